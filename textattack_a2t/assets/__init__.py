@@ -1,0 +1,1 @@
+"""Finding, checking and caching the tables and models that an attack needs."""

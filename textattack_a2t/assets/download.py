@@ -1,0 +1,80 @@
+"""The cache folder, and downloads that put nothing bad into it."""
+
+import hashlib
+import os
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, NamedTuple
+
+import requests
+from tqdm.auto import tqdm
+
+from textattack_a2t.errors import A2TError, brief
+
+SILENCE_SECONDS = 20.0
+TOTAL_SECONDS = 1800.0
+
+
+class Remote(NamedTuple):
+    url: str
+    git_sha1: str
+    flag: str  # What a user gives to use a local file instead.
+
+
+def textattack_cache() -> Path:
+    return Path(os.environ.get("TA_CACHE_DIR") or Path.home() / ".cache" / "textattack")
+
+
+def cache_dir() -> Path:
+    return textattack_cache() / "a2t"
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[IO[bytes]]:
+    """Write a file that appears whole or not at all."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".partial-") as folder:
+        partial = Path(folder, path.name)
+        with partial.open("wb") as file:
+            yield file
+        partial.replace(path)
+
+
+@contextmanager
+def fetched(remote: Remote) -> Iterator[IO[bytes]]:
+    """The checked content, in a temporary file."""
+    with tempfile.TemporaryFile() as file:
+        try:
+            _download(remote.url, file)
+            if _git_sha1(file) != remote.git_sha1:
+                raise OSError("its checksum is wrong, so it was cut short or is an error page")
+        except OSError as error:
+            reason = "no connection" if isinstance(error, requests.ConnectionError) else brief(error)
+            raise A2TError(
+                f"Could not download {remote.url}: {reason}. Try again, or pass a local copy with {remote.flag}."
+            ) from error
+        file.seek(0)
+        yield file
+
+
+def _download(url: str, file: IO[bytes]) -> None:
+    deadline = time.monotonic() + TOTAL_SECONDS
+    with requests.get(url, stream=True, timeout=SILENCE_SECONDS) as response:
+        response.raise_for_status()
+        size = int(response.headers.get("Content-Length", 0)) or None
+        with tqdm(desc=url.rpartition("/")[2], total=size, unit="B", unit_scale=True, delay=1) as progress:
+            for block in response.iter_content(2**14):
+                if time.monotonic() > deadline:
+                    raise TimeoutError(f"it took more than {TOTAL_SECONDS:.0f} seconds")
+                progress.update(file.write(block))
+
+
+def _git_sha1(file: IO[bytes]) -> str:
+    digest = hashlib.sha1(b"blob %d\0" % file.tell())
+    file.seek(0)
+    while block := file.read(2**20):
+        digest.update(block)
+    return digest.hexdigest()

@@ -1,0 +1,129 @@
+"""Which asset plays each part: `paper`, `portable`, or whichever `auto` finds."""
+
+import functools
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from typing import Any
+
+import huggingface_hub as hub
+import requests
+from textattack.shared import logger
+
+from textattack_a2t.assets import synonyms, taggers
+from textattack_a2t.errors import A2TError, brief
+
+MASKED_LM = "google-bert/bert-base-uncased"
+PRESETS = {
+    "paper": {
+        "synonyms": "counter-fitted",
+        "sentence_encoder": "sentence-transformers/stsb-distilbert-base",
+        "pos_tagger": taggers.FLAIR_MODEL,
+    },
+    "portable": {
+        "synonyms": "wordnet",
+        "sentence_encoder": "sentence-transformers/all-MiniLM-L6-v2",
+        "pos_tagger": "portable",
+    },
+}
+PROBE_SECONDS = 5.0
+
+_flags: ContextVar[Mapping[str, Any] | None] = ContextVar("flags", default=None)
+
+
+@contextmanager
+def command_line(flags: Mapping[str, Any]) -> Iterator[None]:
+    """Make flags the defaults of our components, which TextAttack builds without arguments."""
+    token = _flags.set(flags)
+    try:
+        yield
+    finally:
+        _flags.reset(token)
+
+
+def setting(name: str, given: Any, default: Any = None) -> Any:
+    """An argument, else its flag, else the default."""
+    return next((v for v in (given, (_flags.get() or {}).get(name)) if v is not None), default)
+
+
+def choose(part: str, given: Any, assets: str | None) -> Any:
+    """The asset for a part: the one that was asked for, else the preset's."""
+    preset = setting("assets", assets, os.environ.get("TEXTATTACK_A2T_ASSETS") or "auto")
+    if preset not in ("auto", *PRESETS):
+        raise A2TError(f"Unknown assets {preset!r}. Set --assets or TEXTATTACK_A2T_ASSETS to auto, paper or portable.")
+    if (given := setting(part, given)) is not None:
+        return given
+    return PRESETS[_auto() if preset == "auto" else preset][part]
+
+
+@functools.cache
+def _auto() -> str:
+    """All of `paper` or none of it, decided once: a mixture would match no published figure."""
+    encoder, tagger = PRESETS["paper"]["sentence_encoder"], PRESETS["paper"]["pos_tagger"]
+    missing = _failing(
+        {
+            f"the counter-fitted vectors ({synonyms.COUNTER_FITTED.url})": _probe_vectors,
+            encoder: lambda: _probe_hub(encoder, "model.safetensors"),
+            tagger: lambda: _probe_hub(tagger, taggers.FLAIR_FILE),
+        }
+    )
+    if not missing:
+        try:
+            synonyms.load_table("counter-fitted")
+            _fetch_hub(encoder, "model.safetensors", "*.json", "*.txt")
+            _fetch_hub(tagger, taggers.FLAIR_FILE)
+            return "paper"
+        except (A2TError, OSError) as error:
+            missing = [f"a download ({brief(error)})"]
+    logger.warning(
+        f"Using the portable assets, so results will differ from the paper's. Not available: {', '.join(missing)}. "
+        "To get them, run once with --assets paper where GitHub and huggingface.co can be reached, or pass local "
+        "copies with --synonyms, --sentence-encoder and --pos-tagger. --assets portable skips this check."
+    )
+    return "portable"
+
+
+def _failing(probes: Mapping[str, Callable[[], None]]) -> list[str]:
+    """Probes run in threads, because a name look-up obeys no time-out."""
+    passed: set[str] = set()
+
+    def attempt(name: str) -> None:
+        with suppress(OSError):
+            probes[name]()
+            passed.add(name)
+
+    threads = [threading.Thread(target=attempt, args=(name,), daemon=True) for name in probes]
+    deadline = time.monotonic() + PROBE_SECONDS
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join(max(0.0, deadline - time.monotonic()))
+    return [name for name in probes if name not in passed]
+
+
+def _probe_vectors() -> None:
+    if not synonyms.has_counter_fitted():
+        _probe(synonyms.COUNTER_FITTED.url)
+
+
+def _probe_hub(repository: str, file: str) -> None:
+    if not _in_hub_cache(repository, file):
+        _probe(hub.hf_hub_url(repository, file))
+
+
+def _probe(url: str) -> None:
+    if hub.constants.HF_HUB_OFFLINE:
+        raise ConnectionError("offline mode is on")
+    requests.head(url, timeout=PROBE_SECONDS).raise_for_status()
+
+
+def _in_hub_cache(repository: str, file: str) -> bool:
+    return isinstance(hub.try_to_load_from_cache(repository, file), str)
+
+
+def _fetch_hub(repository: str, weights: str, *others: str) -> None:
+    if not _in_hub_cache(repository, weights):
+        hub.snapshot_download(repository, allow_patterns=[weights, *others])

@@ -1,0 +1,96 @@
+"""Part-of-speech taggers. Each turns lists of words into lists of universal tags."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Protocol
+
+from huggingface_hub import hf_hub_download
+
+from textattack_a2t.engine.text import fold
+from textattack_a2t.errors import A2TError, brief
+
+FLAIR_MODEL = "flair/upos-english-fast"
+FLAIR_FILE = "pytorch_model.bin"
+
+# Petrov, Das and McDonald's universal tags, by the first letters of a Penn Treebank tag.
+_UNIVERSAL = {
+    "NOUN": ("NN", "NP"),
+    "VERB": ("VB", "MD"),
+    "ADJ": ("JJ",),
+    "ADV": ("RB", "WRB"),
+    "PRON": ("PRP", "WP"),
+    "DET": ("DT", "PDT", "WDT", "EX"),
+    "ADP": ("IN",),
+    "NUM": ("CD",),
+    "CONJ": ("CC",),
+    "PRT": ("POS", "RP", "TO"),
+    "X": ("FW", "LS", "SYM", "UH"),
+}
+
+
+def _universal(penn: str) -> str:
+    return next((tag for tag, prefixes in _UNIVERSAL.items() if penn.startswith(prefixes)), ".")
+
+
+class Tagger(Protocol):
+    model: Any  # Its neural network, if it has one.
+
+    def tag(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]: ...
+
+
+class PortableTagger:
+    """TextBlob's lexicon tagger: each word's commonest tag, whatever its context."""
+
+    model = None
+
+    def tag(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
+        from textblob.en import parser
+
+        # Its lexicon takes "Great" for a name and does not know "GREAT".
+        return [[_universal(tag) for _, tag in parser.find_tags(list(map(fold, words)))] for words in sentences]
+
+
+class NltkTagger:
+    model = None
+
+    def __init__(self) -> None:
+        from nltk.tag import PerceptronTagger
+
+        try:
+            self._tagger = PerceptronTagger()
+        except LookupError as error:
+            raise A2TError(
+                "NLTK's tagger is not installed. Run `python -m nltk.downloader averaged_perceptron_tagger_eng`, "
+                "or use --pos-tagger portable."
+            ) from error
+
+    def tag(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
+        return [[_universal(tag) for _, tag in self._tagger.tag(list(words))] for words in sentences]
+
+
+class FlairTagger:
+    def __init__(self, name: str) -> None:
+        from flair.models import SequenceTagger
+
+        try:
+            self.model = SequenceTagger.load(name if Path(name).is_file() else hf_hub_download(name, FLAIR_FILE))
+        except Exception as error:  # The hub, torch and pickle share no narrower base.
+            raise A2TError(
+                f"Cannot load the Flair tagger {name!r}: {brief(error)}. "
+                "--pos-tagger takes portable, nltk, flair, or a Flair model's hub id or file."
+            ) from error
+
+    def tag(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
+        from flair.data import Sentence
+
+        tagged = [Sentence(list(words)) for words in sentences]
+        self.model.predict(tagged, mini_batch_size=256, force_token_predictions=True)
+        return [[token.get_label(self.model.label_type).value for token in sentence] for sentence in tagged]
+
+
+def load_tagger(name: str) -> Tagger:
+    if name == "portable":
+        return PortableTagger()
+    if name == "nltk":
+        return NltkTagger()
+    return FlairTagger(FLAIR_MODEL if name == "flair" else name)

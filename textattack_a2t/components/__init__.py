@@ -1,0 +1,1 @@
+"""TextAttack classes over the engine."""

@@ -1,0 +1,98 @@
+"""Batching under TextAttack's own `Attack.attack` and `Attacker`, whose loop, loggers and summary stay in charge."""
+
+import copy
+from collections import OrderedDict, deque
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from textattack import Attack, Attacker
+from textattack.attack_results import AttackResult
+from textattack.shared import AttackedText
+
+from textattack_a2t.components import diagnostics
+from textattack_a2t.components.running import assets_of, attack_rows, is_batched, row_index
+from textattack_a2t.components.search import Example
+from textattack_a2t.data.loggers import JsonlLogger, prepare_loggers
+
+
+def attack_one(original: Callable[..., AttackResult], attack: Attack, example: Any, ground_truth_output: Any) -> AttackResult:
+    """Stands in for `Attack.attack`, whose first query is padded to the model's full length."""
+    if not is_batched(attack) or not isinstance(example, str | OrderedDict | AttackedText):
+        return original(attack, example, ground_truth_output)
+    text = example if isinstance(example, AttackedText) else AttackedText(example)
+    return next(attack.search_method._search_many([Example(text, ground_truth_output)]))
+
+
+def attack_dataset(original: Callable[[Attacker], None], attacker: Attacker) -> None:
+    """Stands in for `Attacker._attack`."""
+    attack, manager = attacker.attack, attacker.attack_log_manager
+    batched = is_batched(attack)
+    logs = [log for log in manager.loggers if isinstance(log, JsonlLogger)]
+    if not batched and not logs:
+        original(attacker)
+        return
+    if batched:
+        if not attacker._checkpoint:
+            manager.results = []  # A notebook cell that is run again must not count its rows twice.
+        prepare_loggers(manager, assets_of(attack), resumed=bool(attacker._checkpoint))
+        manager.metrics = {**diagnostics.SUMMARY_ROWS, **manager.metrics}
+
+    # The loop runs on a copy, so that the user's attacker is never left holding the stand-in.
+    runner = copy.copy(attacker)
+    runner.attack = ahead = _LookAhead(attacker, logs)
+    runner._get_worklist = lambda *args: ahead.follow(*attacker._get_worklist(*args))
+    if attacker._checkpoint:
+        ahead.follow(attacker._checkpoint.worklist, attacker._checkpoint.worklist_candidates)
+    try:
+        original(runner)
+    except BaseException:
+        ahead.log_waiting()
+        manager.flush()
+        raise
+    if batched:
+        diagnostics.warn_about_results(manager.results)
+
+
+class _LookAhead:
+    """Takes the attack's place in `Attacker`'s loop, and has the answer to each call under way before it comes.
+
+    Every entry of the worklist will be attacked, and new ones are drawn from the spare rows in order.
+    """
+
+    def __init__(self, attacker: Attacker, logs: list[JsonlLogger]) -> None:
+        self._attack, self._dataset, self._logs = attacker.attack, attacker.dataset, logs
+        self._order: list[int] = []
+        self._results: Iterator[AttackResult] | None = None
+        self._calls = 0
+
+    def follow(self, worklist: deque[int], spare: deque[int]) -> tuple[deque[int], deque[int]]:
+        self._worklist, self._order = worklist, [*worklist, *spare]
+        if is_batched(self._attack):
+            diagnostics.warn_about_sample(self._attack, self._dataset, list(worklist))
+        return worklist, spare
+
+    def attack(self, _example: AttackedText, _label: Any) -> AttackResult:
+        self._calls += 1
+        if self._results is None:  # Only now has the loop moved the model to its device.
+            self._results = attack_rows(self._attack, self._dataset, self._order, self._wanted)
+        result = next(self._results)
+        self._log(self._calls - 1, result)
+        return result
+
+    def log_waiting(self) -> None:
+        """After an interruption, write the rows that had finished behind a slower one."""
+        for place, result in sorted(getattr(self._results, "finished", {}).items()):
+            self._log(place, result)
+
+    def _wanted(self) -> int:
+        return self._calls + len(self._worklist)
+
+    def _log(self, place: int, result: AttackResult) -> None:
+        for log in self._logs:
+            log.write(row_index(self._dataset, self._order[place]), result)
+
+    def cuda_(self) -> None:
+        self._attack.cuda_()
+
+    def __str__(self) -> str:
+        return str(self._attack)

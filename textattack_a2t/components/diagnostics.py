@@ -1,0 +1,63 @@
+"""Warnings for runs whose figures would mislead, and our rows of TextAttack's summary."""
+
+from collections.abc import Sequence
+
+from textattack import Attack
+from textattack.attack_results import AttackResult
+from textattack.datasets import Dataset
+from textattack.metrics import Metric
+from textattack.shared import logger
+
+from textattack_a2t.components.editable import AttackColumns
+from textattack_a2t.components.results import outcome_of
+
+_ENOUGH_ROWS = 10
+_ENOUGH_WORDS = 10
+_FEW_CANDIDATES = 0.25
+
+
+class OutcomeCount(Metric):
+    def __init__(self, outcome: str) -> None:
+        self.outcome = outcome
+
+    def calculate(self, results: Sequence[AttackResult]) -> int:
+        return sum(outcome_of(result) == self.outcome for result in results)
+
+
+SUMMARY_ROWS = {
+    "Of the failed, out of budget:": OutcomeCount("out_of_budget"),
+    "Of the failed, not attackable:": OutcomeCount("not_attackable"),
+}
+
+
+def announce_columns(attack: Attack, dataset: Dataset) -> None:
+    names = list(dataset.input_columns)
+    for constraint in attack.pre_transformation_constraints:
+        if isinstance(constraint, AttackColumns) and (edited := constraint.among(names)) != names:
+            logger.info(f"Of the columns {names}, only {edited} will be edited. --attack-columns changes that.")
+
+
+def warn_about_sample(attack: Attack, dataset: Dataset, indices: Sequence[int]) -> None:
+    announce_columns(attack, dataset)
+    if len(indices) >= _ENOUGH_ROWS:
+        label = dataset[indices[0]][1]
+        if all(dataset[index][1] == label for index in indices):
+            logger.warning(f"All {len(indices)} rows hold one class, {label}. If the data is sorted, add --shuffle.")
+
+
+def warn_about_results(results: Sequence[AttackResult]) -> None:
+    tried = sum(getattr(result, "words_tried", 0) for result in results)
+    offered = sum(getattr(result, "words_with_candidates", 0) for result in results)
+    if tried >= _ENOUGH_WORDS and offered < _FEW_CANDIDATES * tried:
+        logger.warning(
+            f"Few words have candidates ({offered} of {tried}), so a low success rate does not show a robust model. "
+            "For another language or domain, pass its vectors or table with --synonyms."
+        )
+    if len(results) >= _ENOUGH_ROWS:
+        right = sum(outcome_of(result) != "skipped" for result in results)
+        chance = 1 / max(2, results[0].original_result.raw_output.size)
+        if right < 0.6 * chance * len(results):
+            logger.warning(
+                f"The model is right on {right} of {len(results)} rows, far below chance. The data may number its "
+                "labels in another order: name them with --label-names."
+            )

@@ -1,0 +1,81 @@
+"""Which words an attack may touch."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from textattack.constraints import PreTransformationConstraint
+from textattack.shared import AttackedText
+
+from textattack_a2t.assets.presets import setting
+from textattack_a2t.engine.text import fold, has_letter
+from textattack_a2t.errors import A2TError
+from textattack_a2t.plugin.stopwords import ENGLISH
+
+
+class KeepStopWords(PreTransformationConstraint):
+    """Leaves stop words, in any letter case, and numbers.
+
+    Args:
+        stopwords: By default, NLTK's English list.
+    """
+
+    def __init__(self, stopwords: Iterable[str] | None = None) -> None:
+        self._stopwords = frozenset(map(fold, ENGLISH if stopwords is None else stopwords))
+
+    def _get_modifiable_indices(self, current_text: AttackedText) -> set[int]:
+        return {i for i, word in enumerate(current_text.words) if has_letter(word) and fold(word) not in self._stopwords}
+
+
+class AttackColumns(PreTransformationConstraint):
+    """Confines edits to some columns.
+
+    Args:
+        columns: By default the last one, such as a pair's hypothesis.
+    """
+
+    def __init__(self, columns: str | Sequence[str] | None = None) -> None:
+        columns = setting("attack_columns", columns)
+        self.columns = [columns] if isinstance(columns, str) else list(columns) if columns else None
+
+    def among(self, names: Sequence[str]) -> list[str]:
+        """The columns to edit, of a row that has these."""
+        if unknown := [column for column in self.columns or () if column not in names]:
+            raise A2TError(f"Cannot attack the column {unknown[0]!r}. Give --attack-columns some of {list(names)}.")
+        return self.columns or list(names[-1:])
+
+    def _get_modifiable_indices(self, current_text: AttackedText) -> set[int]:
+        names = current_text.column_labels
+        editable = self.among(names)
+        owners = (name for name, words in zip(names, current_text.words_per_input, strict=True) for _ in words)
+        return {i for i, name in enumerate(owners) if name in editable}
+
+    def extra_repr_keys(self) -> list[str]:
+        return ["columns"] if self.columns else []
+
+
+class EditCap(PreTransformationConstraint):
+    """Allows max(`min_edits`, ⌈`max_modification_rate` × words⌉) edits.
+
+    The words counted are those of the attacked columns that the victim reads, stop words included.
+    """
+
+    def __init__(
+        self,
+        max_modification_rate: float | None = None,
+        *,
+        min_edits: int = 4,
+        columns: str | Sequence[str] | None = None,
+    ) -> None:
+        self.max_modification_rate = setting("max_modification_rate", max_modification_rate, 0.1)
+        if not 0 <= self.max_modification_rate <= 1:
+            raise A2TError(f"--max-modification-rate is {self.max_modification_rate}. Give a share from 0 to 1, like 0.1.")
+        self.min_edits = min_edits
+        self._columns = AttackColumns(columns)
+
+    def _get_modifiable_indices(self, current_text: AttackedText) -> set[int]:
+        counted = self._columns._get_modifiable_indices(current_text) - getattr(current_text, "unread", set())
+        cap = max(self.min_edits, math.ceil(round(self.max_modification_rate * len(counted), 9)))
+        return set(range(current_text.num_words)) if len(current_text.attack_attrs["modified_indices"]) < cap else set()
+
+    def extra_repr_keys(self) -> list[str]:
+        return ["max_modification_rate", "min_edits"]

@@ -1,0 +1,109 @@
+"""TextAttack's results with two more outcomes, and a display in which users' text stays text.
+
+TextAttack derives its logs' result types from these class names, and its checkpoints refer to them.
+"""
+
+import html
+import re
+from typing import Any
+
+from textattack import attack_results as stock
+from textattack.shared.utils import color_text
+
+from textattack_a2t.components.span_text import SpanText, columns_of
+from textattack_a2t.engine.search import Outcome
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def _inert(text: str, color_method: str | None) -> str:
+    if color_method == "html":
+        return html.escape(text)
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text) if color_method else text
+
+
+class _Display:
+    """Stock's display guesses the language, which is slow and raises on a text without letters."""
+
+    original_result: Any
+    perturbed_result: Any
+    words_tried = 0
+    words_with_candidates = 0
+
+    def original_text(self, color_method: str | None = None) -> str:
+        return _render(self.original_result.attacked_text, set(), "", color_method)
+
+    def perturbed_text(self, color_method: str | None = None) -> str:
+        return _render(self.perturbed_result.attacked_text, set(), "", color_method)
+
+    def diff_color(self, color_method: str | None = None) -> tuple[str, str]:
+        before, after = self.original_result, self.perturbed_result
+        changed = before.attacked_text.all_words_diff(after.attacked_text)
+        return (
+            _render(before.attacked_text, changed, before.get_text_color_input(), color_method),
+            _render(after.attacked_text, changed, after.get_text_color_perturbed(), color_method),
+        )
+
+
+def _render(text: SpanText, marked: set[int], color: str, method: str | None) -> str:
+    lines = []
+    spans = [text.source.span(index) for index in sorted(marked)]
+    for number, (name, column) in enumerate(zip(text.column_labels, columns_of(text), strict=True)):
+        line, position = "", 0
+        for start, end in (span[1:] for span in spans if span[0] == number):
+            line += _inert(column[position:start], method) + color_text(_inert(column[start:end], method), color, method)
+            position = end
+        line += _inert(column[position:], method)
+        label = color_text(_inert(name.capitalize(), method), ("bold", "underline"), method)
+        lines.append(line if len(text.column_labels) == 1 else f"{label}: {line}")
+    return "\n".join(lines)
+
+
+class SuccessfulAttackResult(_Display, stock.SuccessfulAttackResult):
+    pass
+
+
+class MaximizedAttackResult(_Display, stock.MaximizedAttackResult):
+    pass
+
+
+class SkippedAttackResult(_Display, stock.SkippedAttackResult):
+    pass
+
+
+class FailedAttackResult(_Display, stock.FailedAttackResult):
+    _verdict = "[FAILED]"
+
+    def goal_function_result_str(self, color_method: str | None = None) -> str:
+        return super().goal_function_result_str(color_method).replace("[FAILED]", self._verdict)
+
+
+class OutOfBudgetAttackResult(FailedAttackResult):
+    """The queries ran out while candidates were left."""
+
+    _verdict = "[OUT OF BUDGET]"
+
+
+class NotAttackableAttackResult(FailedAttackResult):
+    """The model is right, and no editable word has a candidate."""
+
+    _verdict = "[NOT ATTACKABLE]"
+
+
+BY_OUTCOME: dict[Outcome, Any] = {
+    "succeeded": SuccessfulAttackResult,
+    "failed": FailedAttackResult,
+    "out_of_budget": OutOfBudgetAttackResult,
+    "not_attackable": NotAttackableAttackResult,
+}
+
+
+def outcome_of(result: stock.AttackResult, query_budget: float = float("inf")) -> Outcome:
+    """For any attack's result. A stock search does not say why it stopped, so its budget is needed."""
+    if isinstance(result, stock.SkippedAttackResult):
+        return "skipped"
+    if not isinstance(result, stock.FailedAttackResult):
+        return "succeeded"
+    if isinstance(result, _Display):
+        return next(outcome for outcome, cls in BY_OUTCOME.items() if type(result) is cls)
+    return "out_of_budget" if result.num_queries >= query_budget else "failed"

@@ -1,0 +1,104 @@
+"""The JSON Lines log, and what we add to TextAttack's logs."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from textattack import loggers
+from textattack.attack_results import AttackResult
+from textattack.shared import AttackedText
+
+from textattack_a2t import __version__
+from textattack_a2t.components.results import outcome_of
+from textattack_a2t.components.span_text import columns_of, source_of
+from textattack_a2t.errors import A2TError, brief
+
+FORMAT, VERSION = "textattack-a2t/attack-log", 1
+
+
+class JsonlLogger(loggers.Logger):
+    """A header, then one line a row. `Attacker` tells its loggers no row index, so rows come through `write`."""
+
+    def __init__(self, filename: str, query_budget: float, **header: Any) -> None:
+        self.filename, self.query_budget = filename, query_budget
+        budget = None if query_budget == float("inf") else query_budget
+        first = {"format": FORMAT, "version": VERSION, "textattack_a2t": __version__, "query_budget": budget, **header}
+        try:
+            Path(filename).parent.mkdir(parents=True, exist_ok=True)
+            Path(filename).write_text(json.dumps(first) + "\n", encoding="utf-8")
+        except OSError as error:
+            raise A2TError(f"Cannot write {filename}: {brief(error)}. Give --log-to-jsonl another file.") from error
+
+    def write(self, index: int, result: AttackResult) -> None:
+        before, after = result.original_result, result.perturbed_result
+        line = {
+            "index": index,
+            "outcome": outcome_of(result, self.query_budget),
+            "label": before.ground_truth_output,
+            "original": _columns(before.attacked_text),
+            "perturbed": _columns(after.attacked_text),
+            "swaps": _swaps(before.attacked_text, after.attacked_text),
+            "queries": result.num_queries,
+            "original_output": before.output,
+            "perturbed_output": after.output,
+        }
+        with open(self.filename, "a", encoding="utf-8") as file:
+            file.write(json.dumps(line, default=lambda number: number.tolist()) + "\n")
+
+    def rewind(self, rows: int) -> None:
+        """Forget the rows after a checkpoint, which are about to be attacked again."""
+        path = Path(self.filename)
+        if path.exists():
+            with path.open("rb+") as file:
+                file.truncate(sum(len(file.readline()) for _ in range(rows + 1)))
+
+
+def _columns(text: AttackedText) -> dict[str, str]:
+    return dict(zip(text.column_labels, columns_of(text), strict=True))
+
+
+def _swaps(before: AttackedText, after: AttackedText) -> list[dict[str, Any]]:
+    """Offsets are characters of the original column. A word that a stock attack deleted becomes ""."""
+    source, swaps = source_of(before), []
+    for index, moved in enumerate(after.attack_attrs["original_index_map"][: before.num_words]):
+        word = after.words[moved] if 0 <= moved < after.num_words else ""
+        if word != before.words[index]:
+            column, start, end = source.span(index)
+            name = before.column_labels[column]
+            swaps.append({"column": name, "start": start, "end": end, "old": before.words[index], "new": word})
+    return swaps
+
+
+class CSVLogger(loggers.CSVLogger):
+    """TextAttack's columns and one for the assets, with no cell that a spreadsheet would run as a formula."""
+
+    assets = ""
+
+    def log_attack_result(self, result: AttackResult) -> None:
+        # The parent rebuilds its data frame from all rows for each new one.
+        rows, self.row_list = self.row_list, []  # type: ignore[has-type,var-annotated]
+        super().log_attack_result(result)
+        [row] = self.row_list
+        for key in ("original_text", "perturbed_text"):
+            if row[key].startswith(("=", "+", "-", "@", "\t", "\r")):
+                row[key] = "'" + row[key]
+        rows.append({**row, "assets": self.assets})
+        self.row_list = rows
+
+    def flush(self) -> None:
+        self.df = pd.DataFrame.from_records(self.row_list)
+        super().flush()
+
+
+def prepare_loggers(manager: loggers.AttackLogManager, assets: dict[str, str], *, resumed: bool) -> None:
+    """Make each of TextAttack's file logs name the assets."""
+    described = ", ".join(f"{part}={name}" for part, name in assets.items())
+    for log in manager.loggers:
+        if type(log) in (loggers.CSVLogger, CSVLogger):
+            log.__class__, log.assets = CSVLogger, described
+            log.row_list = log.row_list if resumed else []
+        elif isinstance(log, loggers.JsonSummaryLogger):
+            log.json_dictionary["Assets"] = assets
+        elif isinstance(log, loggers.FileLogger) and not log.stdout and assets and not resumed:
+            log.fout.write(f"Assets: {described}\n")

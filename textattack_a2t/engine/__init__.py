@@ -1,0 +1,1 @@
+"""The search and its batched model calls. Nothing here imports TextAttack, Flair or NLTK."""

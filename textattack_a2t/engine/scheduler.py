@@ -1,0 +1,91 @@
+"""Runs many searches at once, so that their small requests become large batches."""
+
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any, Generic, NamedTuple, TypeVar
+
+T = TypeVar("T")
+Service = Callable[[list[Any]], Sequence[Any]]
+
+# Finished results wait for slower rows before them. This bounds how many.
+_MAX_AHEAD = 4096
+
+
+class Request(NamedTuple):
+    """A search yields this, and is sent one answer for each item."""
+
+    service: Service
+    items: Sequence[Any]
+
+
+Steps = Generator[Request, list[Any], T]
+
+
+class Job(NamedTuple):
+    search: Steps[Any]
+    weight: int
+
+
+def ask(service: Service, items: Sequence[Any]) -> Steps[list[Any]]:
+    return (yield Request(service, items)) if items else []
+
+
+class Scheduler(Generic[T]):
+    """Yields the jobs' results in the jobs' order.
+
+    Args:
+        capacity: No job starts while the live ones weigh this much.
+        wanted: How many jobs, counted from the first, are by now certain to be needed. Later ones are not started.
+    """
+
+    def __init__(self, jobs: Iterable[Job], *, capacity: int, wanted: Callable[[], int] | None = None) -> None:
+        self._jobs = enumerate(jobs)
+        self._capacity = capacity
+        self._wanted = wanted
+        self._live: dict[int, Job] = {}
+        self._waiting: dict[Service, dict[int, Sequence[Any]]] = {}
+        self._weight = 0
+        self._started = 0
+        self._yielded = 0
+        self.finished: dict[int, T] = {}
+
+    def __iter__(self) -> Iterator[T]:
+        return self
+
+    def __next__(self) -> T:
+        while self._yielded not in self.finished:
+            self._refill()
+            if self._waiting:
+                self._serve()
+            elif self._yielded not in self.finished:
+                raise StopIteration
+        self._yielded += 1
+        return self.finished.pop(self._yielded - 1)
+
+    def _refill(self) -> None:
+        limit = self._yielded + _MAX_AHEAD
+        if self._wanted:
+            limit = min(limit, self._wanted())
+        while self._started < limit and self._weight < self._capacity and (entry := next(self._jobs, None)):
+            number, job = entry
+            self._live[number] = job
+            self._weight += job.weight
+            self._started += 1
+            self._advance(number, None)
+
+    def _serve(self) -> None:
+        # The longest queue goes first; meanwhile the others grow.
+        service = max(self._waiting, key=lambda s: len(self._waiting[s]))
+        queue = self._waiting.pop(service)
+        answers = iter(service([item for items in queue.values() for item in items]))
+        for number, items in queue.items():
+            self._advance(number, list(islice(answers, len(items))))
+
+    def _advance(self, number: int, answer: Any) -> None:
+        try:
+            request = self._live[number].search.send(answer)
+        except StopIteration as stop:
+            self._weight -= self._live.pop(number).weight
+            self.finished[number] = stop.value
+        else:
+            self._waiting.setdefault(request.service, {})[number] = request.items

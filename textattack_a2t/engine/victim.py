@@ -1,0 +1,139 @@
+"""The model under attack, when it is a transformers classifier."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Protocol
+
+import numpy as np
+import torch
+
+from textattack_a2t.engine import gradients, packed
+from textattack_a2t.engine.batching import (
+    Tokens,
+    device_of,
+    evaluating,
+    in_batches,
+    max_length,
+    pad,
+    token_budget,
+    tokens_of,
+)
+from textattack_a2t.engine.gradients import Question
+from textattack_a2t.engine.text import Text
+
+Columns = tuple[str, ...]
+
+
+class Victim(Protocol):
+    def clip(self, columns: Columns) -> Columns:
+        """A start of each column, such that the rest has no effect on the model, whatever is swapped."""
+
+    def align(self, text: Text) -> list[list[int]]:
+        """Each word's token positions. A word that the model does not read has none."""
+
+    def predict(self, rows: list[Columns]) -> Sequence[torch.Tensor]:
+        """Class probabilities, on the CPU."""
+
+    def importance(self, questions: list[Question]) -> list[list[float]]:
+        """Equation 2 for each word asked about."""
+
+
+class TransformerVictim:
+    """Uses the model where and as it is, and leaves it as it was."""
+
+    def __init__(self, model: Any, tokenizer: Any, *, max_rows: int | None = None) -> None:
+        self.model, self.tokenizer, self.max_rows = model, tokenizer, max_rows
+        self.max_length = max_length(model, tokenizer)
+        self.packed = packed.supports(model)
+        self._pad_id = getattr(model.config, "pad_token_id", None)
+        # Padding on the left shifts positions, and without a padding token a decoder cannot find a row's end.
+        self._unpaddable = not self.packed and (self._pad_id is None or tokenizer.padding_side == "left")
+
+    def encode(self, rows: Sequence[Columns], **options: Any) -> Any:
+        inputs = [row[0] if len(row) == 1 else row for row in rows]
+        return self.tokenizer(
+            inputs, truncation=True, max_length=self.max_length, return_attention_mask=False, **options
+        )
+
+    def clip(self, columns: Columns) -> Columns:
+        return tuple(map(self._clip, columns)) if self.tokenizer.truncation_side == "right" else columns
+
+    def _clip(self, column: str) -> str:
+        # Swaps can free at most as many tokens as were read, so twice that many is always enough.
+        size = 12 * self.max_length
+        while size < len(column):
+            head = column[: max(column.rfind(" ", 0, size), size // 2)]
+            if len(self.tokenizer(head, verbose=False)["input_ids"]) > 2 * self.max_length:
+                return head
+            size *= 2
+        return column
+
+    def align(self, text: Text) -> list[list[int]]:
+        if not self.tokenizer.is_fast:
+            return gradients.align_by_prefix(text, lambda columns: self.encode([columns])["input_ids"][0])
+        encoding = self.encode([text.columns]).encodings[0]
+        owners = [np.full(len(column), -1) for column in text.columns]
+        for index in range(len(text.words)):
+            column, start, end = text.span(index)
+            owners[column][start:end] = index
+        words: list[list[int]] = [[] for _ in text.words]
+        for token, (column, (start, end)) in enumerate(zip(encoding.sequence_ids, encoding.offsets, strict=True)):
+            if column is not None:
+                for index in set(owners[column][start:end].tolist()) - {-1}:
+                    words[index].append(token)
+        return words
+
+    def predict(self, rows: list[Columns]) -> list[torch.Tensor]:
+        def run(batch: list[Tokens]) -> torch.Tensor:
+            return gradients.as_classes(self.logits(batch).float()).softmax(1).cpu()
+
+        with evaluating(self.model), torch.no_grad():
+            return self._batched(run, tokens_of(self.encode(rows)), token_budget(self.model))
+
+    def importance(self, questions: list[Question]) -> list[list[float]]:
+        rows = tokens_of(self.encode([question.columns for question in questions]))
+        asked = {id(row): question for row, question in zip(rows, questions, strict=True)}
+
+        def run(batch: list[Tokens]) -> list[list[float]]:
+            found = self._gradients(batch, [asked[id(row)].label for row in batch])
+            return [gradients.importance(g, asked[id(row)].words) for g, row in zip(found, batch, strict=True)]
+
+        with evaluating(self.model), gradients.recording():
+            # The backward pass keeps every layer's activations.
+            return self._batched(run, rows, token_budget(self.model) // 2)
+
+    def logits(self, batch: list[Tokens]) -> torch.Tensor:
+        """[rows, outputs] for one batch, in the model's current mode."""
+        if self.packed:
+            return packed.classify(self.model, batch)
+        pad_id = self._pad_id or 0
+        # A tokenizer that adds no special tokens gives an empty text no token at all.
+        batch = [row if row.ids else Tokens([pad_id], row.type_ids) for row in batch]
+        with self._any_batch_size():
+            return self.model(**pad(batch, pad_id, device_of(self.model)))[0]
+
+    def _gradients(self, batch: list[Tokens], labels: list[int | None]) -> Sequence[np.ndarray]:
+        embedding = self.model.get_input_embeddings()
+        if self.packed:
+            embedded = embedding(packed.flat_ids(batch)).detach().requires_grad_()
+            gradient = gradients.loss_gradient(packed.classify(self.model, batch, embedded), labels, embedded)
+            return np.split(gradient, np.cumsum([len(row.ids) for row in batch[:-1]], dtype=int))
+        with gradients.tapped(embedding) as outputs:
+            logits = self.logits(batch)
+        gradient = gradients.loss_gradient(logits, labels, outputs[0])
+        return list(gradient.swapaxes(0, 1) if self.model.config.model_type == "xlnet" else gradient)
+
+    def _batched(self, run: Any, rows: list[Tokens], max_tokens: int) -> list[Any]:
+        return in_batches(run, rows, max_tokens=max_tokens, max_rows=self.max_rows, same_length=self._unpaddable)
+
+    @contextmanager
+    def _any_batch_size(self) -> Iterator[None]:
+        """Decoders refuse a batch unless a padding token is set, even when no row is padded."""
+        if self._pad_id is not None:
+            yield
+            return
+        self.model.config.pad_token_id = -1
+        try:
+            yield
+        finally:
+            self.model.config.pad_token_id = None

@@ -1,0 +1,1 @@
+"""Adversarial training: Algorithm 1 of the paper."""
