@@ -45,14 +45,17 @@ def warn_about_sample(attack: Attack, dataset: Dataset, indices: Sequence[int]) 
             logger.warning(f"All {len(indices)} rows hold one class, {label}. If the data is sorted, add --shuffle.")
 
 
-def warn_about_results(results: Sequence[AttackResult]) -> None:
-    tried = sum(getattr(result, "words_tried", 0) for result in results)
-    offered = sum(getattr(result, "words_with_candidates", 0) for result in results)
+def warn_about_candidates(tried: int, offered: int) -> None:
     if tried >= _ENOUGH_WORDS and offered < _FEW_CANDIDATES * tried:
         logger.warning(
             f"Few words have candidates ({offered} of {tried}), so a low success rate does not show a robust model. "
             "For another language or domain, pass its vectors or table with --synonyms."
         )
+
+
+def warn_about_results(results: Sequence[AttackResult]) -> None:
+    tried = sum(getattr(result, "words_tried", 0) for result in results)
+    warn_about_candidates(tried, sum(getattr(result, "words_with_candidates", 0) for result in results))
     if len(results) >= _ENOUGH_ROWS:
         right = sum(outcome_of(result) != "skipped" for result in results)
         chance = 1 / max(2, results[0].original_result.raw_output.size)

@@ -102,6 +102,10 @@ class TransformerVictim:
             # The backward pass keeps every layer's activations.
             return self._batched(run, rows, token_budget(self.model) // 2)
 
+    def forward(self, rows: list[Columns]) -> torch.Tensor:
+        """[rows, outputs] in the model's current mode, for training."""
+        return torch.stack(self._batched(self.logits, tokens_of(self.encode(rows)), token_budget(self.model)))
+
     def logits(self, batch: list[Tokens]) -> torch.Tensor:
         """[rows, outputs] for one batch, in the model's current mode."""
         if self.packed:

@@ -1,0 +1,101 @@
+"""`textattack attack` and `textattack attack-resume`."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+import torch
+from textattack import Attack, Attacker, CommandLineAttackArgs
+from textattack.commands import attack_command, attack_resume_command
+from textattack.datasets import Dataset
+
+from textattack_a2t.commands import flags, inputs
+from textattack_a2t.components.diagnostics import announce_columns
+from textattack_a2t.components.running import assets_of, is_batched
+from textattack_a2t.components.victims import TEXTATTACK_BATCH_SIZE, default_batch_size
+from textattack_a2t.data.loggers import JsonlLogger
+from textattack_a2t.errors import A2TError, brief
+
+_LOG = {"log_to_jsonl": {"metavar": "FILE", "help": "Write a JSON line for each row as it finishes."}}
+
+
+class AttackCommand(attack_command.AttackCommand):
+    @flags.reporting
+    def run(self, args: Namespace) -> None:
+        ours = flags.take(args, flags.DATA, flags.ATTACK, _LOG)
+        ours["model_batch_size"] = args.model_batch_size
+        options = flags.parsed(CommandLineAttackArgs, args)
+        options.a2t_flags = ours  # Checkpoints store the options, so a resumed run finds these too.
+        attack, dataset = _build(options)
+        if options.interactive:
+            Attacker.attack_interactive(attack)
+            return
+        attacker = Attacker(attack, dataset, options)
+        if ours["log_to_jsonl"]:
+            model = options.model_from_huggingface or options.model_from_file or options.model
+            data = options.dataset_from_file or options.dataset_from_huggingface
+            header = {"attack": options.attack_recipe, "model": model, "data": data, "assets": assets_of(attack)}
+            budget = options.query_budget or attack.goal_function.query_budget
+            attacker.attack_log_manager = options.create_loggers_from_args(options)
+            attacker.attack_log_manager.loggers.append(JsonlLogger(ours["log_to_jsonl"], budget, **header))
+        attacker.attack_dataset()
+
+    @staticmethod
+    def register_subcommand(main_parser: Any) -> None:
+        attack_command.AttackCommand.register_subcommand(main_parser)
+        parser = flags.extend(main_parser, "attack", AttackCommand(), {**flags.DATA, **flags.ATTACK, **_LOG})
+        parser.set_defaults(model_batch_size=None)
+
+
+class AttackResumeCommand(attack_resume_command.AttackResumeCommand):
+    @flags.reporting
+    def run(self, args: Namespace) -> None:
+        try:
+            checkpoint = self._parse_checkpoint_from_args(args)
+        except (OSError, AssertionError) as error:
+            raise A2TError(f"Cannot read {args.checkpoint_file}: {brief(error)}. Give -f a .ta.chkpt file.") from error
+        options = checkpoint.attack_args
+        if not isinstance(options, CommandLineAttackArgs):
+            raise A2TError("This checkpoint was made from Python. Resume it there, with Attacker.from_checkpoint.")
+        options.parallel = args.parallel
+        options.checkpoint_dir = args.checkpoint_dir or options.checkpoint_dir
+        options.checkpoint_interval = args.checkpoint_interval or options.checkpoint_interval
+        attacker = Attacker.from_checkpoint(*_build(options), checkpoint)
+        for log in attacker.attack_log_manager.loggers:
+            if isinstance(log, JsonlLogger):
+                log.rewind(checkpoint.results_count)
+        attacker.attack_dataset()
+
+    @staticmethod
+    def register_subcommand(main_parser: Any) -> None:
+        attack_resume_command.AttackResumeCommand.register_subcommand(main_parser)
+        flags.extend(main_parser, "attack-resume", AttackResumeCommand(), {})
+
+
+def _build(options: CommandLineAttackArgs) -> tuple[Attack, Dataset | None]:
+    ours = dict.fromkeys([*flags.DATA, *flags.ATTACK, *_LOG, "model_batch_size"]) | getattr(options, "a2t_flags", {})
+    _check(options, ours)
+    is_ours = options.attack_recipe in ("a2t", "a2t-mlm") or options.search_method.startswith("gradient-ranked")
+    match_labels = None if options.interactive else inputs.read_data(options, ours, check_hub=is_ours)
+    wrapper = inputs.load_model(options)
+    dataset = match_labels(wrapper) if match_labels else None
+    if ours["model_batch_size"] is None:
+        options.model_batch_size = default_batch_size(wrapper) if is_ours else TEXTATTACK_BATCH_SIZE
+    attack = inputs.build_attack(lambda: options._create_attack_from_args(options, wrapper), ours, dataset)
+    if dataset and not is_batched(attack):
+        announce_columns(attack, dataset)
+    return attack, dataset
+
+
+def _check(options: CommandLineAttackArgs, ours: flags.Flags) -> None:
+    for name in ("query_budget", "model_batch_size"):
+        if (value := getattr(options, name)) is not None and value < 1:
+            raise A2TError(f"{flags.spelled(name)} is {value}. Give 1 or more.")
+    if options.parallel and not torch.cuda.device_count():
+        raise A2TError("--parallel needs a GPU, and there is none. Leave it out.")
+    if options.parallel and ours["log_to_jsonl"]:
+        raise A2TError("--log-to-jsonl does not work with --parallel. Leave out one of them.")
+    logs = (ours["log_to_jsonl"], options.log_to_csv, options.log_to_txt, options.log_summary_to_json)
+    sources = {Path(file).resolve() for file in (options.dataset_from_file, ours["synonyms"]) if file}
+    if same := [log for log in logs if log and Path(log).resolve() in sources]:
+        raise A2TError(f"Logging to {same[0]} would overwrite an input of this run. Log to another file.")

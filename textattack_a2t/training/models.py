@@ -1,0 +1,56 @@
+"""The classifier that `textattack train` starts from."""
+
+from collections.abc import Sequence
+
+import transformers
+from textattack.models.wrappers import HuggingFaceModelWrapper
+from textattack.shared import logger
+
+from textattack_a2t.assets.models import loading
+from textattack_a2t.data.labels import Classes, classes_of
+from textattack_a2t.engine.batching import max_length
+from textattack_a2t.errors import A2TError
+
+TEXTATTACK_MODELS = ("lstm", "cnn")
+_FLAG = "--model-name-or-path"
+_PAPER_LENGTH = 512
+
+
+def starting_classes(name: str, size: int | None, names: Sequence[str] | None) -> Classes | None:
+    """A classifier keeps its classes unless others are asked for. None leaves them to the data."""
+    if name not in TEXTATTACK_MODELS:
+        with loading("model", name, _FLAG):
+            config = transformers.AutoConfig.from_pretrained(name)
+        own = classes_of(config)
+        folded = {label.casefold() for label in own.names or ()}
+        same = not names or {label.casefold() for label in names} <= folded
+        if _has_head(config) and size in (None, own.size) and same:
+            return own
+    return Classes(size) if size else None
+
+
+def load_classifier(name: str, classes: Classes, length: int | None) -> HuggingFaceModelWrapper:
+    with loading("model", name, _FLAG):
+        config = transformers.AutoConfig.from_pretrained(name)
+        if not _has_head(config) or classes_of(config) != classes:
+            if _has_head(config) and config.num_labels != classes.size:
+                logger.warning(f"{name} has {config.num_labels} outputs. A new head with {classes.size} replaces them.")
+            names = classes.names or [f"LABEL_{number}" for number in range(classes.size or 2)]
+            config.id2label, config.label2id = dict(enumerate(names)), {label: i for i, label in enumerate(names)}
+            config.problem_type = None
+        model = transformers.AutoModelForSequenceClassification.from_pretrained(
+            name, config=config, ignore_mismatched_sizes=True
+        )
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    default = min(max_length(model, tokenizer), _PAPER_LENGTH)
+    tokenizer.model_max_length = length or default
+    if not tokenizer.num_special_tokens_to_add(pair=True) < tokenizer.model_max_length <= max_length(model, tokenizer):
+        raise A2TError(f"--model-max-length is {length}, which {name} cannot read. Try {default}.")
+    if tokenizer.pad_token is None and tokenizer.eos_token is not None:  # Decoders come without one.
+        tokenizer.pad_token = tokenizer.eos_token
+        model.config.pad_token_id = tokenizer.pad_token_id
+    return HuggingFaceModelWrapper(model, tokenizer)
+
+
+def _has_head(config: transformers.PretrainedConfig) -> bool:
+    return any(name.endswith("ForSequenceClassification") for name in config.architectures or ())

@@ -1,0 +1,49 @@
+"""Faster versions of the steps that `textattack.Trainer` lets a subclass override."""
+
+from typing import Any
+
+import textattack
+import torch
+
+from textattack_a2t.engine.gradients import as_classes
+from textattack_a2t.engine.victim import TransformerVictim
+
+
+class FastSteps(textattack.Trainer):
+    """Transformers run as they do under attack, without needless padding. Other models take the parent's steps."""
+
+    def get_optimizer_and_scheduler(self, model: Any, num_training_steps: int) -> tuple[Any, Any]:
+        optimizer, scheduler = super().get_optimizer_and_scheduler(model, num_training_steps)
+        if all(p.device.type in ("cpu", "cuda") and p.dtype == torch.float32 for p in model.parameters()):
+            for group in optimizer.param_groups:
+                group["fused"] = True
+        return optimizer, scheduler
+
+    def training_step(self, model: Any, tokenizer: Any, batch: Any) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        """The mean over the batch of each row's loss, an adversarial row's weighted by α."""
+        if not _is_transformer(model, tokenizer):
+            return super().training_step(model, tokenizer, batch)
+        texts, targets, adversarial = batch
+        outputs, predictions = self._forward(model, tokenizer, texts)
+        kind = outputs.dtype if self.task_type == "regression" else torch.long
+        losses = self.loss_fct(outputs, targets.to(outputs.device, kind))
+        weights = torch.where(adversarial, float(self.training_args.alpha), 1.0).to(losses.device)
+        return (losses * weights).mean(), predictions, targets
+
+    def evaluate_step(self, model: Any, tokenizer: Any, batch: Any) -> tuple[torch.Tensor, torch.Tensor]:
+        if not _is_transformer(model, tokenizer):
+            return super().evaluate_step(model, tokenizer, batch)
+        texts, targets = batch
+        return self._forward(model, tokenizer, texts)[1], targets
+
+    def _forward(self, model: Any, tokenizer: Any, texts: list[Any]) -> tuple[torch.Tensor, torch.Tensor]:
+        rows = [(text,) if isinstance(text, str) else tuple(text) for text in texts]
+        logits = TransformerVictim(model, tokenizer).forward(rows).float()
+        if self.task_type == "regression":
+            return logits[:, 0], logits[:, 0].detach().cpu()
+        logits = as_classes(logits)
+        return logits, logits.argmax(1).cpu()
+
+
+def _is_transformer(model: Any, tokenizer: Any) -> bool:
+    return hasattr(model, "config") and hasattr(model, "base_model") and hasattr(tokenizer, "is_fast")
