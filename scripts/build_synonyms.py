@@ -2,18 +2,23 @@
 
     python scripts/build_synonyms.py /usr/share/wordnet    # the folder of Debian's wordnet-base
 
-A swap is scored by how likely both words are to carry the sense that they share, from WordNet's sense counts. Each
-surface form gets the best swaps for its lemmas, inflected as it is. The output is the same on every run.
+WordNet proposes each swap, scored by how likely both words are to carry the sense that links them. Its sense counts
+are sparse, so a sentence encoder gives a second opinion: the weaker the link, the closer it must find the two lemmas.
+Each surface form gets the best swaps for its lemmas, inflected as it is.
 """
 
 import argparse
+import math
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import lemminflect
-from textblob.en import lexicon
+import numpy as np
+from sentence_transformers import SentenceTransformer
+from textblob.en import lexicon, sentiment
 
 from textattack_a2t.assets.synonyms import EMBEDDED, write_table
 from textattack_a2t.engine.synonyms import NEIGHBOURS, Table
@@ -24,10 +29,17 @@ KEY_TYPES = {"1": "n", "2": "v", "3": "a", "4": "r", "5": "a"}
 FORMS = {"n": ("NOUN", "NNS"), "v": ("VERB", "VBZ", "VBG", "VBD", "VBN"), "a": ("ADJ", "JJR", "JJS"), "r": ("ADV",)}
 PENN = {"NN": "n", "VB": "v", "JJ": "a", "RB": "r"}
 
-MIN_SOURCE_SHARE = 0.12  # How often the replaced word must carry the shared sense.
-MIN_TARGET_SHARE = 0.12  # And how often its replacement must.
-MIN_SCORE = 0.06
-SIMILAR_WEIGHT = 0.3  # "Similar to" links between adjectives are looser than a shared synset.
+MODALS = {"could", "would", "might", "must", "may", "shall", "ought", "never"}
+COARSE = re.compile(r"shit|fuck|^crap|^piss|^nigg|^fag|retard(ed)?$|^whor(e|ish)|^slut|^bitch")  # Unmarked in WordNet.
+
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+MIN_SHARE = 0.04  # How often each word must carry the sense that links them.
+MIN_SCORE = 0.005
+MIN_COSINE, COSINE_PER_DECADE = 0.18, 0.12  # For a score of 1, and more for each tenfold fall.
+# Links that are looser than a shared synset: similar to, see also, verb group, hypernym.
+CLOSENESS = {"&": 0.4, "^": 0.2, "$": 0.4, "@": 0.1}
+SIBLING = 0.1  # Two adjectives that are similar to the same head.
+UNCOMMON = 0.15  # A replacement that has a hyphen, or that the tagger's lexicon lacks.
 
 Key = tuple[str, str]  # (part of speech, synset offset or lemma)
 
@@ -52,6 +64,10 @@ class WordNet:
         for key, number, count in _records(folder / "cntlist.rev"):
             lemma, rest = key.split("%")
             self.counts[KEY_TYPES[rest[0]], lemma, int(number)] += int(count)
+        self.adverbs: dict[Key, list[Key]] = defaultdict(list)
+        for sense, synset in self.synsets.items():
+            for adjective in dict.fromkeys(synset.links["\\"]) if sense[0] == "r" else ():
+                self.adverbs[adjective].append(sense)
         usages = ("obscenity", "ethnic_slur", "disparagement", "archaism", "slang", "trade_name")
         self.unfit = {sense for usage in usages for sense in self.senses["n", usage]}
 
@@ -65,15 +81,26 @@ class WordNet:
         own = self.senses[pos, lemma]
         heads = [head for s in own if self.synsets[s].satellite for head in self.synsets[s].links["&"]]
         opposite = [other for sense in own + heads for other in self.synsets[sense].links["!"]]
+        opposite += [other for sense in opposite for other in self.synsets[sense].links["&"]]
         return {word for sense in opposite for word in self.synsets[sense].words}
+
+    def cluster(self, head: str) -> set[str]:
+        """The adjectives that are similar to one. Numbers are all "similar to" each other."""
+        similar = (other for sense in self.senses["a", head] for other in self.synsets[sense].links["&"])
+        return {word for sense in similar for word in self.synsets[sense].words}
 
     def related(self, sense: Key) -> Iterator[tuple[Key, float]]:
         yield sense, 1.0
         synset = self.synsets[sense]
-        # From a broad head to its many satellites (good → satisfactory, redemptive...), the meaning narrows.
-        spread = 1.0 if synset.satellite else min(1.0, 6 / max(1, len(synset.links["&"])))
-        for other in synset.links["&"]:
-            yield other, SIMILAR_WEIGHT * spread
+        for symbol, closeness in CLOSENESS.items():
+            if symbol != "@" or sense[0] == "v":  # A noun's hypernym says less than the noun.
+                yield from ((other, closeness) for other in synset.links[symbol] if other[0] == sense[0])
+        for head in synset.links["&"] if synset.satellite else ():
+            yield from ((other, SIBLING) for other in self.synsets[head].links["&"] if other != sense)
+        # Adverbs have no links of their own kind, so they follow their adjectives.
+        for adjective in synset.links["\\"] if sense[0] == "r" else ():
+            for other, closeness in self.related(adjective):
+                yield from ((adverb, 0.5 * closeness) for adverb in self.adverbs[other] if adverb != sense)
 
 
 def _records(path: Path) -> Iterator[list[str]]:
@@ -104,52 +131,81 @@ def is_plain(word: str) -> bool:
     return len(word) > 2 and word.isascii() and word.replace("-", "").isalpha() and word.islower()
 
 
-def build(wordnet: WordNet) -> Table:
-    forms = {key: inflections(*key) for key in wordnet.senses if is_plain(key[1])}
-    weights = {key: wordnet.weights(*key) for key in forms}
-    readings: dict[str, dict[Key, str]] = defaultdict(dict)
-    for key, its_forms in forms.items():
-        for tag, form in its_forms.items():
-            # A form that is both past tense and participle takes the tagger's reading.
-            if key not in readings[form] or lexicon.get(form) == tag:
-                readings[form][key] = tag
+def is_known(pos: str, lemma: str) -> bool:
+    """A noun that the tagger's lexicon lacks is a technical term."""
+    return is_plain(lemma) and (pos != "n" or bool(lexicon.get(lemma)))
 
-    def use(form: str, key: Key) -> float:
-        """How much of a form's use is this lemma's, leaning to the part of speech that the tagger gives it."""
-        return 4.0 if PENN.get((lexicon.get(form) or "")[:2]) == key[0] else 1.0
 
-    totals = {form: sum(use(form, k) * sum(weights[k].values()) for k in keys) for form, keys in readings.items()}
+class Builder:
+    def __init__(self, wordnet: WordNet, vectors: Mapping[str, np.ndarray]) -> None:
+        self.wordnet, self.vectors = wordnet, vectors
+        self.forms = {key: inflections(*key) for key in wordnet.senses if is_known(*key)}
+        self.weights = {key: wordnet.weights(*key) for key in self.forms}
+        self.readings: dict[str, dict[Key, list[str]]] = defaultdict(lambda: defaultdict(list))
+        for key, forms in self.forms.items():
+            for tag, form in forms.items():
+                self.readings[form][key].append(tag)
+        self.totals = {
+            form: sum(_use(form, key) * sum(self.weights[key].values()) for key in keys)
+            for form, keys in self.readings.items()
+        }
+        self.left_alone = {*ENGLISH, *MODALS, *wordnet.cluster("cardinal"), *wordnet.cluster("ordinal")}
 
-    def share(form: str, key: Key, sense: Key) -> float:
-        return use(form, key) * weights[key][sense] / totals[form]
+    def table(self) -> Table:
+        entries = ((form, self.swaps(form)) for form in sorted(self.readings.keys() - self.left_alone))
+        return {form: swaps for form, swaps in entries if swaps}
 
-    table: Table = {}
-    stop_words = set(ENGLISH)
-    for form in sorted(readings.keys() - stop_words):
-        scores: dict[str, float] = defaultdict(float)
-        opposites = {word for key in readings[form] for word in wordnet.antonyms(*key)}
-        for key, tag in readings[form].items():
-            for sense in weights[key]:
-                source = share(form, key, sense)
-                if source < MIN_SOURCE_SHARE:
-                    continue
-                if key[1] not in wordnet.synsets[sense].words:  # The sense is a name: Bush, not bush.
-                    continue
-                for other, closeness in wordnet.related(sense):
-                    if wordnet.unfit.intersection(wordnet.synsets[other].links[";u"]):
-                        continue
-                    for lemma in wordnet.synsets[other].words:
-                        swap = forms.get((key[0], lemma), {}).get(tag)
-                        if not swap or lemma == key[1] or lemma in opposites or swap in stop_words:
-                            continue
-                        target = share(swap, (key[0], lemma), other)
-                        # A word that the tagger's lexicon lacks is too rare to read well.
-                        if target >= MIN_TARGET_SHARE and (lexicon.get(swap) or lexicon.get(lemma)):
-                            scores[swap] += source * closeness * target**0.5
-        ranked = sorted((s for s in scores if scores[s] >= MIN_SCORE and s != form), key=lambda s: (-scores[s], s))
-        if ranked:
-            table[form] = ranked[:NEIGHBOURS]
-    return table
+    def swaps(self, form: str) -> list[str]:
+        opposites = {word for key in self.readings[form] for word in self.wordnet.antonyms(*key)}
+        margins: dict[str, float] = {}
+        for key, tags in self.readings[form].items():
+            for (lemma, swap), score in self._scores(form, key, tags).items():
+                fits = swap != form and swap not in self.left_alone and _degree(swap) == _degree(form)
+                if fits and score >= MIN_SCORE and lemma not in opposites and not _jars(key[1], lemma):
+                    cosine = float(self.vectors[key[1]] @ self.vectors[lemma])
+                    margin = round(cosine - MIN_COSINE + COSINE_PER_DECADE * math.log10(score), 4)
+                    margins[swap] = max(margin, margins.get(swap, margin))
+        return sorted((swap for swap in margins if margins[swap] >= 0), key=lambda s: (-margins[s], s))[:NEIGHBOURS]
+
+    def _scores(self, form: str, key: Key, tags: list[str]) -> dict[tuple[str, str], float]:
+        pos, synsets = key[0], self.wordnet.synsets
+        scores: dict[tuple[str, str], float] = defaultdict(float)
+        for sense in self.weights[key]:
+            source = self._share(form, key, sense)
+            if source < MIN_SHARE or key[1] not in synsets[sense].words:  # Else it is a name: Bush, not bush.
+                continue
+            for other, closeness in dict(reversed(list(self.wordnet.related(sense)))).items():
+                for lemma in (
+                    () if self.wordnet.unfit.intersection(synsets[other].links[";u"]) else synsets[other].words
+                ):
+                    # "Arrived" is a past tense and a participle, and "came" can stand in for only one of them.
+                    swap, *rivals = {self.forms.get((pos, lemma), {}).get(tag) for tag in tags}
+                    if swap and not rivals and lemma != key[1]:
+                        target = self._share(swap, (pos, lemma), other)
+                        if target >= MIN_SHARE:
+                            common = "-" not in lemma and lexicon.get(lemma)
+                            scores[lemma, swap] += source * closeness * target**0.5 * (1 if common else UNCOMMON)
+        return scores
+
+    def _share(self, form: str, key: Key, sense: Key) -> float:
+        return _use(form, key) * self.weights[key][sense] / self.totals[form]
+
+
+def _jars(old: str, new: str) -> bool:
+    """WordNet links "bad" to the "pretty" of "a pretty mess". TextBlob's polarities tell such pairs."""
+    polarities = [sentiment.get(word, {}).get(None, [0.0])[0] for word in (old, new)]
+    return polarities[0] * polarities[1] < -0.02 or bool(COARSE.search(new))
+
+
+def _degree(form: str) -> str:
+    """WordNet lists "worse" and "best" as lemmas beside "bad" and "good"."""
+    tag = lexicon.get(form) or ""
+    return tag[2:] if tag[:2] in ("JJ", "RB") else ""
+
+
+def _use(form: str, key: Key) -> float:
+    """How much of a form's use is this lemma's, leaning to the part of speech that the tagger gives it."""
+    return 4.0 if PENN.get((lexicon.get(form) or "")[:2]) == key[0] else 1.0
 
 
 def main() -> None:
@@ -159,7 +215,10 @@ def main() -> None:
     args = parser.parse_args()
     if not (args.wordnet / "cntlist.rev").is_file():
         parser.error(f"{args.wordnet} holds no WordNet database. On Debian: apt-get install wordnet-base")
-    table = build(WordNet(args.wordnet))
+    wordnet = WordNet(args.wordnet)
+    lemmas = sorted({lemma for pos, lemma in wordnet.senses if is_known(pos, lemma)})
+    vectors = SentenceTransformer(ENCODER).encode(lemmas, batch_size=256, normalize_embeddings=True)
+    table = Builder(wordnet, dict(zip(lemmas, vectors, strict=True))).table()
     write_table(args.output, table, source="WordNet 3.0, Copyright 2006 by Princeton University; see WORDNET-LICENSE")
     print(f"{len(table)} words, {sum(map(len, table.values()))} swaps, {args.output.stat().st_size} bytes")
 

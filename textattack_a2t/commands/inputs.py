@@ -48,7 +48,9 @@ def read_data(args: Any, flags: Flags, *, check_hub: bool) -> Callable[[ModelWra
         table = hub_table(args.dataset_from_huggingface, args.dataset_split, ["train"])
     else:
         refuse_data_flags(flags)
-        if not (args.dataset_from_file or args.dataset_from_huggingface or getattr(args, "model", args.dataset_by_model)):
+        if not (
+            args.dataset_from_file or args.dataset_from_huggingface or getattr(args, "model", args.dataset_by_model)
+        ):
             raise A2TError("There is no data. Give --dataset-from-file or --dataset-from-huggingface.")
         stock = DatasetArgs._create_dataset_from_args(args)
         return lambda _: stock

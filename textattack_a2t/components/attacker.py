@@ -15,7 +15,9 @@ from textattack_a2t.components.search import Example
 from textattack_a2t.data.loggers import JsonlLogger, prepare_loggers
 
 
-def attack_one(original: Callable[..., AttackResult], attack: Attack, example: Any, ground_truth_output: Any) -> AttackResult:
+def attack_one(
+    original: Callable[..., AttackResult], attack: Attack, example: Any, ground_truth_output: Any
+) -> AttackResult:
     """Stands in for `Attack.attack`, whose first query is padded to the model's full length."""
     if not is_batched(attack) or not isinstance(example, str | OrderedDict | AttackedText):
         return original(attack, example, ground_truth_output)

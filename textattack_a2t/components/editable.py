@@ -23,7 +23,9 @@ class KeepStopWords(PreTransformationConstraint):
         self._stopwords = frozenset(map(fold, ENGLISH if stopwords is None else stopwords))
 
     def _get_modifiable_indices(self, current_text: AttackedText) -> set[int]:
-        return {i for i, word in enumerate(current_text.words) if has_letter(word) and fold(word) not in self._stopwords}
+        return {
+            i for i, word in enumerate(current_text.words) if has_letter(word) and fold(word) not in self._stopwords
+        }
 
 
 class AttackColumns(PreTransformationConstraint):
@@ -68,7 +70,9 @@ class EditCap(PreTransformationConstraint):
     ) -> None:
         self.max_modification_rate = setting("max_modification_rate", max_modification_rate, 0.1)
         if not 0 <= self.max_modification_rate <= 1:
-            raise A2TError(f"--max-modification-rate is {self.max_modification_rate}. Give a share from 0 to 1, like 0.1.")
+            raise A2TError(
+                f"--max-modification-rate is {self.max_modification_rate}. Give a share from 0 to 1, like 0.1."
+            )
         self.min_edits = min_edits
         self._columns = AttackColumns(columns)
 

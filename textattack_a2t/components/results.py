@@ -51,7 +51,9 @@ def _render(text: SpanText, marked: set[int], color: str, method: str | None) ->
     for number, (name, column) in enumerate(zip(text.column_labels, columns_of(text), strict=True)):
         line, position = "", 0
         for start, end in (span[1:] for span in spans if span[0] == number):
-            line += _inert(column[position:start], method) + color_text(_inert(column[start:end], method), color, method)
+            line += _inert(column[position:start], method) + color_text(
+                _inert(column[start:end], method), color, method
+            )
             position = end
         line += _inert(column[position:], method)
         label = color_text(_inert(name.capitalize(), method), ("bold", "underline"), method)

@@ -149,7 +149,9 @@ class Row:
         index_at = {whole.source.span(i)[:2]: i for i in range(whole.num_words)}
         changed = edited.attack_attrs["modified_indices"]
         initial.attacked_text = whole
-        final.attacked_text = whole.swapped({index_at[self._original.source.span(i)[:2]]: edited.words[i] for i in changed})
+        final.attacked_text = whole.swapped(
+            {index_at[self._original.source.span(i)[:2]]: edited.words[i] for i in changed}
+        )
 
     def _require_finite(self, values: Sequence[float], what: str) -> None:
         if not all(map(math.isfinite, values)):

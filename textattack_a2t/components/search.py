@@ -45,7 +45,9 @@ class GradientRankedSearch(SearchMethod):
         initial_result.attacked_text = result.original_result.attacked_text  # So that both count the same words.
         return result.perturbed_result
 
-    def _search_many(self, examples: Iterable[Example], wanted: Callable[[], int] | None = None) -> Scheduler[AttackResult]:
+    def _search_many(
+        self, examples: Iterable[Example], wanted: Callable[[], int] | None = None
+    ) -> Scheduler[AttackResult]:
         # An `Attack` hands its search method bound methods, but not itself.
         attack = self.get_transformations.__self__
         goal = attack.goal_function

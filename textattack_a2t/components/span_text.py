@@ -56,7 +56,9 @@ class SpanText(AttackedText):
         source = self.source
         for index in changed:
             source = source.swap(index, words[index])
-        attrs = {key: self.attack_attrs[key] for key in ("label_names", "original_index_map") if key in self.attack_attrs}
+        attrs = {
+            key: self.attack_attrs[key] for key in ("label_names", "original_index_map") if key in self.attack_attrs
+        }
         attrs["modified_indices"] = self.attack_attrs["modified_indices"] | changed
         attrs["newly_modified_indices"] = changed
         attrs["previous_attacked_text"] = self
@@ -66,10 +68,17 @@ class SpanText(AttackedText):
 
     def __reduce__(self) -> tuple[Any, ...]:
         # TextAttack's checkpoints are pickles. Plain values keep them readable whatever becomes of `Text`.
-        return restore, (list(self._text_input.items()), self.words_per_input, self.source.starts.tolist(), self.attack_attrs)
+        return restore, (
+            list(self._text_input.items()),
+            self.words_per_input,
+            self.source.starts.tolist(),
+            self.attack_attrs,
+        )
 
 
-def restore(columns: list[tuple[str, str]], words: list[list[str]], starts: list[int], attrs: dict[str, Any]) -> SpanText:
+def restore(
+    columns: list[tuple[str, str]], words: list[list[str]], starts: list[int], attrs: dict[str, Any]
+) -> SpanText:
     names, values = zip(*columns, strict=True)
     column_of = tuple(column for column, its_words in enumerate(words) for _ in its_words)
     flat = tuple(word for its_words in words for word in its_words)

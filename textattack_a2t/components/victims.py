@@ -91,7 +91,9 @@ class _WrapperVictim:
             # The inherited `get_grad` turns dropout on and overwrites `.grad`.
             model = wrapper.model
             tables = (module for module in model.modules() if isinstance(module, torch.nn.Embedding))
-            self._embedding = model.get_input_embeddings() if hasattr(model, "get_input_embeddings") else next(tables, None)
+            self._embedding = (
+                model.get_input_embeddings() if hasattr(model, "get_input_embeddings") else next(tables, None)
+            )
             usable = self._embedding is not None
         else:
             usable = type(wrapper).get_grad is not ModelWrapper.get_grad

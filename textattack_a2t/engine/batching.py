@@ -58,7 +58,12 @@ def in_batches(
     width = 0
     for i in sorted(range(len(rows)), key=lambda i: -len(rows[i].ids)):
         size = len(batches[-1]) if batches else 0
-        if not size or size == max_rows or (size + 1) * width > max_tokens or (same_length and len(rows[i].ids) < width):
+        if (
+            not size
+            or size == max_rows
+            or (size + 1) * width > max_tokens
+            or (same_length and len(rows[i].ids) < width)
+        ):
             batches.append([])
             width = len(rows[i].ids)
         batches[-1].append(i)

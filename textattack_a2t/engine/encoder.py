@@ -62,7 +62,9 @@ class Encoder:
         pair_of = dict(by_key)
 
         def compute(keys: list[bytes]) -> list[float]:
-            before = self._originals.get([pair_of[key][0] for key in keys], lambda t: [*map(torch.clone, self._embed(t))])
+            before = self._originals.get(
+                [pair_of[key][0] for key in keys], lambda t: [*map(torch.clone, self._embed(t))]
+            )
             after = self._embed([pair_of[key][1] for key in keys])
             return (torch.stack(before) * after).sum(1).tolist()
 

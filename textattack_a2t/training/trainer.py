@@ -90,7 +90,11 @@ class Trainer(FastSteps):
             self._track_epoch(epoch, train_score, eval_score)
             if args.checkpoint_interval_epochs and epoch % args.checkpoint_interval_epochs == 0:
                 self._save(epoch=epoch)
-            if args.early_stopping_epochs and self._best_epoch and epoch - self._best_epoch > args.early_stopping_epochs:
+            if (
+                args.early_stopping_epochs
+                and self._best_epoch
+                and epoch - self._best_epoch > args.early_stopping_epochs
+            ):
                 logger.info(f"Stopping early: epoch {self._best_epoch} has not been beaten.")
                 break
 
