@@ -160,8 +160,8 @@ class Builder:
         margins: dict[str, float] = {}
         for key, tags in self.readings[form].items():
             for (lemma, swap), score in self._scores(form, key, tags).items():
-                fits = swap != form and swap not in self.left_alone and _degree(swap) == _degree(form)
-                if fits and score >= MIN_SCORE and lemma not in opposites and not _jars(key[1], lemma):
+                fits = is_plain(swap) and swap not in self.left_alone and _degree(swap) == _degree(form)
+                if fits and swap != form and score >= MIN_SCORE and lemma not in opposites and not _jars(key[1], lemma):
                     cosine = float(self.vectors[key[1]] @ self.vectors[lemma])
                     margin = round(cosine - MIN_COSINE + COSINE_PER_DECADE * math.log10(score), 4)
                     margins[swap] = max(margin, margins.get(swap, margin))

@@ -37,7 +37,7 @@ class Row:
         self._attack, self._victim, self._label, self._name, self._stock = attack, victim, label, name, stock
         self._given = text
         columns = columns_of(text)
-        self._clipped = not stock and victim.clip(columns) or columns
+        self._clipped = (not stock and victim.clip(columns)) or columns
         self._original = SpanText.unedited(source_of(text) if stock else Text.split(self._clipped), text)
         # A goal function holds one example's state. `copy.copy` would allocate it a large cache too.
         self._goal = object.__new__(type(attack.goal_function))
@@ -118,7 +118,7 @@ class Row:
         if self._batched_goal:
             outputs = yield from ask(self._victim.predict, [columns_of(text) for text in texts])
             self._require_finite([float(output.sum()) for output in outputs], "outputs")
-            if not isinstance(self._label, Integral) or not 0 <= self._label < len(outputs[0]):
+            if not isinstance(self._label, Integral) or not 0 <= int(self._label) < len(outputs[0]):
                 raise A2TError(
                     f"{self._name} has the label {self._label!r}, and the model's labels are 0 to "
                     f"{len(outputs[0]) - 1}. Correct the row, or leave it out."

@@ -11,6 +11,8 @@ from textattack.shared import AttackedText
 
 from textattack_a2t.engine.text import Text
 
+_INHERITED: set[str] = {"label_names", "original_index_map"}
+
 
 class SpanText(AttackedText):
     """Costs microseconds to make, where its parent class splits the whole text again for every candidate.
@@ -56,9 +58,7 @@ class SpanText(AttackedText):
         source = self.source
         for index in changed:
             source = source.swap(index, words[index])
-        attrs = {
-            key: self.attack_attrs[key] for key in ("label_names", "original_index_map") if key in self.attack_attrs
-        }
+        attrs = {key: value for key, value in self.attack_attrs.items() if key in _INHERITED}
         attrs["modified_indices"] = self.attack_attrs["modified_indices"] | changed
         attrs["newly_modified_indices"] = changed
         attrs["previous_attacked_text"] = self

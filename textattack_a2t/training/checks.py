@@ -1,5 +1,6 @@
 """What must hold before a training run starts."""
 
+import math
 from importlib.util import find_spec
 from numbers import Integral
 
@@ -49,8 +50,11 @@ def _checked_labels(name: str, dataset: Dataset, classes: int | None) -> set[Int
         row = f"The {name} row at index {index}"
         if missing := [column for column, text in columns.items() if not isinstance(text, str)]:
             raise A2TError(f"{row} has no text for its {missing[0]!r}. Give it one, or leave the row out.")
-        if not isinstance(label, Integral) or label < 0 or (classes and label >= classes):
+        if not isinstance(label, Integral) or not 0 <= int(label) < (classes or math.inf):
             valid = f"0 to {classes - 1}" if classes else "integers from 0"
-            raise A2TError(f"{row} has the label {label!r}, and the model's are {valid}. Correct it, or leave it out.")
+            raise A2TError(
+                f"{row} has the label {label!r}, and the model's are {valid}. "
+                "Correct the row, or give the model more classes with --model-num-labels."
+            )
         labels.add(label)
     return labels

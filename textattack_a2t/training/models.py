@@ -37,7 +37,7 @@ def load_classifier(name: str, classes: Classes, length: int | None) -> HuggingF
                 logger.warning(f"{name} has {config.num_labels} outputs. A new head with {classes.size} replaces them.")
             names = classes.names or [f"LABEL_{number}" for number in range(classes.size or 2)]
             config.id2label, config.label2id = dict(enumerate(names)), {label: i for i, label in enumerate(names)}
-            config.problem_type = None
+            config.problem_type = "regression" if classes.size == 1 else None
         model = transformers.AutoModelForSequenceClassification.from_pretrained(
             name, config=config, ignore_mismatched_sizes=True
         )

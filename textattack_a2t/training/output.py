@@ -52,7 +52,7 @@ def record_epoch(folder: Path, metrics: dict[str, Any]) -> None:
     with (folder / "metrics.jsonl").open("a", encoding="utf-8") as file:
         file.write(json.dumps({**metrics, "format": FORMAT, "version": VERSION}) + "\n")
     scores = [
-        f"{name.replace('_', ' ')} {value:.2%}" if name.endswith("accuracy") else f"{name} {value:.4f}"
+        f"{name.replace('_', ' ')} {value:{'.2%' if name.endswith('accuracy') else '.4f'}}"
         for name, value in metrics.items()
         if name.startswith(("train_", "eval_")) and value is not None
     ]

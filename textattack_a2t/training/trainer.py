@@ -214,7 +214,8 @@ class Trainer(FastSteps):
         if args.save_last:
             self._save(last=True)
         if args.load_best_model_at_end:
-            self.model_wrapper.model.load_state_dict(vars(self).pop("_best_weights"))
+            self.model_wrapper.model.load_state_dict(self._best_weights)
+            self._best_weights.clear()
         if self.attack:
             self.attack.clear_cache()
         if args.log_to_tb:
