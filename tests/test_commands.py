@@ -129,6 +129,8 @@ def test_ctrl_c_loses_no_finished_row_and_the_run_goes_on(attack, cli, monkeypat
         (["--query-budget", 0], "--query-budget is 0"),
         (["--model-from-huggingface", "no/such-model"], "Cannot load the model"),
         (["--dataset-from-file", "nowhere.csv"], "There is no file"),
+        (["--dataset-from-file", "nowhere.py^rows"], "There is no file nowhere.py"),
+        (["-o", 40], "Give 0 to 39"),
         (["--dataset-from-file", "log.jsonl"], "would overwrite an input"),
     ],
 )
@@ -136,6 +138,13 @@ def test_bad_input_ends_in_one_line(attack, flags, message):
     with pytest.raises(SystemExit, match=f"^textattack: error: .*{message}.*$"):
         attack(*flags)
     assert not Path("log.jsonl").exists()
+
+
+def test_a_model_without_a_trained_head_is_pointed_out(attack, files, log):
+    attack()
+    assert "not a classifier" not in log.text
+    attack("--model-from-huggingface", files.base)
+    assert "not a classifier" in log.text
 
 
 def test_eval_and_peek_read_our_files(cli, files, log):

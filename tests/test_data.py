@@ -140,6 +140,7 @@ def test_a_bad_file_gets_one_line(tmp_path, name, content, message):
 @pytest.mark.parametrize(
     ("labels", "message"),
     [
+        (["positive", "negatve", "positive"], r"row 2: the rare label 'negatve'"),
         ([0, 1, 1, 7], r"row 4: the label '7'"),
         ([*["good", "awful"] * 10, "awfull"], r"row 21: the rare label 'awfull'"),
     ],

@@ -114,6 +114,18 @@ def test_a_stock_attack_works_and_leaves_no_gradient_behind(files, train, wrappe
     assert metrics[1]["examples_found"] == 3
 
 
+def test_a_stock_attack_may_trip_over_a_row_but_not_over_all(train, wrapper, log):
+    attack = textattack.attack_recipes.DeepWordBugGao2018.build(wrapper)
+    odd = "a <SPLIT> good film"
+    rows = Dataset([(odd, wrapper([odd]).argmax().item()), *ROWS[:9]])
+    metrics = train(attack, rows, num_epochs=2, gamma=1.0)
+    assert (metrics[1]["outcomes"]["error"], metrics[1]["rows_attacked"]) == (1, 10)
+    assert "cannot handle the row at index 0" in log.text
+    attack.attack = lambda *_: int("broken")
+    with pytest.raises(ValueError, match="broken"):
+        train(attack)
+
+
 def test_the_rate_ends_at_zero_when_examples_fall_short(train, wrapper, build, log):
     attack = build(wrapper, synonyms={"film": ["film"]})
     metrics = train(attack, learning_rate=1e-6, gamma=1.0, gradient_accumulation_steps=3, num_warmup_steps=0)

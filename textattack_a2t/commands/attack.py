@@ -79,6 +79,8 @@ def _build(options: CommandLineAttackArgs) -> tuple[Attack, Dataset | None]:
     match_labels = None if options.interactive else inputs.read_data(options, ours, check_hub=is_ours)
     wrapper = inputs.load_model(options)
     dataset = match_labels(wrapper) if match_labels else None
+    if dataset and not 0 <= options.num_examples_offset < len(dataset):
+        raise A2TError(f"--num-examples-offset is {options.num_examples_offset}. Give 0 to {len(dataset) - 1}.")
     if ours["model_batch_size"] is None:
         options.model_batch_size = default_batch_size(wrapper) if is_ours else TEXTATTACK_BATCH_SIZE
     attack = inputs.build_attack(lambda: options._create_attack_from_args(options, wrapper), ours, dataset)
@@ -91,6 +93,8 @@ def _check(options: CommandLineAttackArgs, ours: flags.Flags) -> None:
     for name in ("query_budget", "model_batch_size"):
         if (value := getattr(options, name)) is not None and value < 1:
             raise A2TError(f"{flags.spelled(name)} is {value}. Give 1 or more.")
+    if options.checkpoint_interval and options.num_successful_examples:
+        raise A2TError("TextAttack cannot save checkpoints under --num-successful-examples. Use -n, or no checkpoints.")
     if options.parallel and not torch.cuda.device_count():
         raise A2TError("--parallel needs a GPU, and there is none. Leave it out.")
     if options.parallel and ours["log_to_jsonl"]:

@@ -1,6 +1,7 @@
 """From parsed flags to a model, a data set and an attack."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 from textattack import Attack, DatasetArgs, ModelArgs
@@ -20,10 +21,17 @@ from textattack_a2t.data.dataset import TableDataset, classified
 from textattack_a2t.data.labels import classes_of
 from textattack_a2t.data.tables import Table, read_file, read_hub
 from textattack_a2t.errors import A2TError
+from textattack_a2t.training.models import has_head
 
 
 def is_python(file: str) -> bool:
     return file.split(ARGS_SPLIT_TOKEN)[0].endswith(".py")
+
+
+def require_file(spec: str) -> None:
+    """`spec` is TextAttack's file.py^variable."""
+    if not Path(file := spec.split(ARGS_SPLIT_TOKEN)[0]).is_file():
+        raise A2TError(f"There is no file {file}. Check its path.")
 
 
 def hub_table(spec: str, split: str | None, defaults: Sequence[str]) -> Table:
@@ -52,6 +60,8 @@ def read_data(args: Any, flags: Flags, *, check_hub: bool) -> Callable[[ModelWra
             args.dataset_from_file or args.dataset_from_huggingface or getattr(args, "model", args.dataset_by_model)
         ):
             raise A2TError("There is no data. Give --dataset-from-file or --dataset-from-huggingface.")
+        if args.dataset_from_file:
+            require_file(args.dataset_from_file)
         stock = DatasetArgs._create_dataset_from_args(args)
         return lambda _: stock
     columns = find_columns(table, flags["input_columns"], flags["label_column"])
@@ -73,12 +83,17 @@ def filtered(dataset: Dataset, labels: list[int] | None) -> Dataset:
 
 
 def load_model(args: ModelArgs) -> ModelWrapper:
-    if args.model_from_huggingface:
-        with loading("model", args.model_from_huggingface, "--model-from-huggingface"):
-            return ModelArgs._create_model_from_args(args)
-    if not (args.model or args.model_from_file):
+    if args.model_from_file:
+        require_file(args.model_from_file)
+        return ModelArgs._create_model_from_args(args)
+    if not (name := args.model_from_huggingface or args.model):
         raise A2TError("There is no model. Give --model-from-huggingface, --model-from-file or --model.")
-    return ModelArgs._create_model_from_args(args)
+    with loading("model", name, "--model-from-huggingface"):
+        wrapper = ModelArgs._create_model_from_args(args)
+    config = getattr(wrapper.model, "config", None)
+    if getattr(config, "architectures", None) and not has_head(config):
+        logger.warning(f"{name} is not a classifier, so its answers are random. Train it with `textattack train`.")
+    return wrapper
 
 
 def build_attack(build: Callable[[], Attack | None], flags: Flags, dataset: Dataset | None) -> Attack | None:

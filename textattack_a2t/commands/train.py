@@ -72,6 +72,8 @@ def _check(options: _Options) -> None:
         raise A2TError(f"--task-type is {options.task_type!r}. Give classification or regression.")
     if not options.dataset and not options.dataset_from_file:
         raise A2TError("There is no data. Give --dataset-from-file or --dataset.")
+    if options.gamma is not None and options.attack is None:
+        logger.warning("--gamma has no effect without --attack: every epoch will be clean.")
     check_arguments(options, attacking=options.attack is not None)
     check_output_dir(options)
 
@@ -89,6 +91,7 @@ def _datasets(options: _Options, ours: flags.Flags) -> tuple[Dataset, Dataset | 
     if options.dataset_from_file and inputs.is_python(options.dataset_from_file):
         if not held_out:
             inputs.refuse_data_flags(ours)
+        inputs.require_file(options.dataset_from_file)
         train, evaluation = options._create_dataset_from_args(options)
     else:
         if options.dataset_from_file:

@@ -11,6 +11,7 @@ from textattack_a2t.data.tables import Table
 from textattack_a2t.errors import A2TError
 
 UNLABELLED = -1
+_FAMILIAR = ["negative", "positive", "neutral", "entailment", "contradiction"]
 
 
 class Classes(NamedTuple):
@@ -96,6 +97,8 @@ def _classes_in(table: Table, column: str) -> Classes:
         return Classes(max(2, next(number for number in range(len(counts) + 1) if str(number) not in counts)))
     for key, count in counts.items():
         common = [other for other in counts if counts[other] >= 10 * count]
+        if count == 1 and key not in _FAMILIAR and counts.keys() & _FAMILIAR:
+            common += _FAMILIAR
         if near := difflib.get_close_matches(key, common, 1, 0.85):
             index = next(i for i, cell in enumerate(cells) if _key(cell) == key)
             raise A2TError(

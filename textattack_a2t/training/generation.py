@@ -2,21 +2,25 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from textattack import Attack
 from textattack.datasets import Dataset
+from textattack.shared import logger
 from tqdm.auto import tqdm
 
 from textattack_a2t.components.diagnostics import warn_about_candidates
 from textattack_a2t.components.results import outcome_of
-from textattack_a2t.components.running import assets_of, attack_rows, row_index
+from textattack_a2t.components.running import assets_of, attack_rows, is_batched, row_index
 from textattack_a2t.components.span_text import columns_of
 from textattack_a2t.data.loggers import JsonlLogger
 from textattack_a2t.engine.batching import evaluating
+from textattack_a2t.errors import A2TError
+
+_FEW_ERRORS = 5  # With more than this and a tenth of the rows, the fault is not in the rows.
 
 
 class Generated(NamedTuple):
@@ -39,11 +43,13 @@ def generate(attack: Attack, dataset: Dataset, wanted: int, *, budget: int | Non
     ):
         writer = JsonlLogger(str(log), limit, assets=assets_of(attack))
         # Even if all that are under way succeed, this many rows are needed.
-        results = attack_rows(attack, dataset, order, lambda: outcomes.total() + wanted - len(examples))
+        results = _results(attack, dataset, order, lambda: outcomes.total() + wanted - len(examples))
         for index in order:
             if len(examples) == wanted:
                 break
-            result = next(results)
+            if (result := next(results)) is None:
+                outcomes["error"] += 1
+                continue
             writer.write(row_index(dataset, index), result)
             outcome = outcome_of(result, limit)
             outcomes[outcome] += 1
@@ -57,6 +63,24 @@ def generate(attack: Attack, dataset: Dataset, wanted: int, *, budget: int | Non
             progress.update(outcome == "succeeded")
     warn_about_candidates(tried, offered)
     return Generated(Dataset(examples, input_columns=(*dataset.input_columns, "_example_type")), outcomes)
+
+
+def _results(attack: Attack, dataset: Dataset, order: list[int], wanted: Callable[[], int]) -> Iterator[Any]:
+    """None for a row that another attack trips over, as stock's do on some punctuation. One row must not end a run."""
+    if is_batched(attack):
+        yield from attack_rows(attack, dataset, order, wanted)
+        return
+    errors = 0
+    for done, index in enumerate(order):
+        try:
+            result = next(attack_rows(attack, dataset, [index]))
+        except (ValueError, IndexError, AssertionError) as error:
+            errors += 1
+            if isinstance(error, A2TError) or errors > _FEW_ERRORS + done // 10:
+                raise
+            logger.warning(f"The attack cannot handle the row at index {row_index(dataset, index)}: {error!r}")
+            result = None
+        yield result
 
 
 @contextmanager

@@ -24,7 +24,7 @@ def starting_classes(name: str, size: int | None, names: Sequence[str] | None) -
         own = classes_of(config)
         folded = {label.casefold() for label in own.names or ()}
         same = not names or {label.casefold() for label in names} <= folded
-        if _has_head(config) and size in (None, own.size) and same:
+        if has_head(config) and size in (None, own.size) and same:
             return own
     return Classes(size) if size else None
 
@@ -32,8 +32,8 @@ def starting_classes(name: str, size: int | None, names: Sequence[str] | None) -
 def load_classifier(name: str, classes: Classes, length: int | None) -> HuggingFaceModelWrapper:
     with loading("model", name, _FLAG):
         config = transformers.AutoConfig.from_pretrained(name)
-        if not _has_head(config) or classes_of(config) != classes:
-            if _has_head(config) and config.num_labels != classes.size:
+        if not has_head(config) or classes_of(config) != classes:
+            if has_head(config) and config.num_labels != classes.size:
                 logger.warning(f"{name} has {config.num_labels} outputs. A new head with {classes.size} replaces them.")
             names = classes.names or [f"LABEL_{number}" for number in range(classes.size or 2)]
             config.id2label, config.label2id = dict(enumerate(names)), {label: i for i, label in enumerate(names)}
@@ -52,5 +52,5 @@ def load_classifier(name: str, classes: Classes, length: int | None) -> HuggingF
     return HuggingFaceModelWrapper(model, tokenizer)
 
 
-def _has_head(config: transformers.PretrainedConfig) -> bool:
+def has_head(config: transformers.PretrainedConfig) -> bool:
     return any(name.endswith("ForSequenceClassification") for name in config.architectures or ())
