@@ -5,7 +5,7 @@ from benchmarks.contender import measure, parser
 
 def main() -> None:
     flags = parser("Measure the peak resident memory of our attack's whole process.")
-    flags.add_argument("--rows", type=int, nargs="+", default=[10, 100], help="the sizes to compare")
+    flags.add_argument("--rows", type=int, nargs="+", default=[50, 200], help="the sizes to compare")
     args = flags.parse_args()
     peaks = [measure("ours", rows, args, tagger="portable").peak_bytes for rows in args.rows]
     print("| Rows | Peak memory, GB | Against the first |\n|---|---|---|")

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import torch
 
+from textattack_a2t.engine import allocator
+
 T = TypeVar("T")
 
 # A CPU is fastest while a batch's activations fit its cache. A GPU needs far more to be kept busy.
@@ -70,6 +72,7 @@ def in_batches(
     outputs: dict[int, T] = {}
     for batch in batches:
         outputs.update(zip(batch, run([rows[i] for i in batch]), strict=True))
+        allocator.after_batch()
     return [outputs[i] for i in range(len(rows))]
 
 

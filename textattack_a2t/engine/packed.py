@@ -150,7 +150,9 @@ def _attend_from(layer: _Layer, focus: torch.Tensor, x: torch.Tensor, groups: Gr
 
 def _feed_forward(layer: _Layer, x: torch.Tensor, attended: torch.Tensor) -> torch.Tensor:
     x = layer.attention_norm(layer.project_dropout(layer.project(attended)).add_(x))
-    return layer.norm(layer.dropout(layer.contract(layer.activation(layer.expand(x)))).add_(x))
+    # Transposed, GELU bypasses oneDNN, which keeps a kernel for each shape and so fragments the heap without end.
+    activated = layer.activation(layer.expand(x).T).T
+    return layer.norm(layer.dropout(layer.contract(activated)).add_(x))
 
 
 def _layers(base: Any) -> list[_Layer]:
