@@ -20,7 +20,7 @@ def report(attack: textattack.Attack, dataset: textattack.datasets.Dataset, *, s
     fooled = [result for result in right if isinstance(result, SuccessfulAttackResult)]
     for result in fooled[:show]:
         print(result.__str__(color_method="file").replace("\n\n", "\n"), end="\n\n")
-    return f"right on {len(right)} of {len(results)} rows, and fooled on {len(fooled)} of those"
+    return f"right on {len(right)} of {len(results)} rows, and on {len(right) - len(fooled)} under attack"
 
 
 def main() -> None:
@@ -37,11 +37,10 @@ def main() -> None:
     print("\n2. Hardening it on other rows\n")
     # The model is already a classifier and the sample is tiny, so: no clean epoch, and every example that is found.
     args = a2t.TrainingArgs(
-        num_epochs=3,
+        num_epochs=4,
         num_clean_epochs=0,
         num_train_adv_examples=-1,
-        learning_rate=2e-5,
-        per_device_train_batch_size=16,
+        per_device_train_batch_size=8,
         save_last=False,
         output_dir=OUTPUT,
         overwrite=True,

@@ -19,6 +19,12 @@ class FastSteps(textattack.Trainer):
                 group["fused"] = True
         return optimizer, scheduler
 
+    def get_train_dataloader(self, dataset: Any, adv_dataset: Any, batch_size: int) -> Any:
+        return _unpinned(super().get_train_dataloader(dataset, adv_dataset, batch_size))
+
+    def get_eval_dataloader(self, dataset: Any, batch_size: int) -> Any:
+        return _unpinned(super().get_eval_dataloader(dataset, batch_size))
+
     def training_step(self, model: Any, tokenizer: Any, batch: Any) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         """The mean over the batch of each row's loss, an adversarial row's weighted by α."""
         if not _is_transformer(model, tokenizer):
@@ -43,6 +49,12 @@ class FastSteps(textattack.Trainer):
             return logits[:, 0], logits[:, 0].detach().cpu()
         logits = as_classes(logits)
         return logits, logits.argmax(1).cpu()
+
+
+def _unpinned(loader: Any) -> Any:
+    """A batch is strings and labels, so pinning gains nothing, and without a GPU it warns."""
+    loader.pin_memory = False
+    return loader
 
 
 def _is_transformer(model: Any, tokenizer: Any) -> bool:
