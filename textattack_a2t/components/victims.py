@@ -12,7 +12,7 @@ from textattack_a2t.engine import gradients
 from textattack_a2t.engine.batching import device_of, evaluating
 from textattack_a2t.engine.gradients import Question
 from textattack_a2t.engine.text import Text
-from textattack_a2t.engine.victim import Columns, TransformerVictim, Victim
+from textattack_a2t.engine.victim import Columns, TransformerVictim, Victim, is_transformer
 from textattack_a2t.errors import A2TError
 
 TEXTATTACK_BATCH_SIZE = 32
@@ -34,8 +34,7 @@ def victim_of(wrapper: ModelWrapper, batch_size: int) -> Victim:
 
 
 def _is_transformer(wrapper: ModelWrapper) -> bool:
-    tokenizer = getattr(wrapper, "tokenizer", None)
-    return hasattr(wrapper.model, "config") and hasattr(wrapper.model, "base_model") and hasattr(tokenizer, "is_fast")
+    return is_transformer(wrapper.model, getattr(wrapper, "tokenizer", None))
 
 
 def _is_plain_transformer(wrapper: ModelWrapper) -> bool:

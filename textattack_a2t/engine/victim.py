@@ -38,6 +38,10 @@ class Victim(Protocol):
         """Equation 2 for each word asked about."""
 
 
+def is_transformer(model: Any, tokenizer: Any) -> bool:
+    return hasattr(model, "config") and hasattr(model, "base_model") and hasattr(tokenizer, "is_fast")
+
+
 class TransformerVictim:
     """Uses the model where and as it is, and leaves it as it was."""
 

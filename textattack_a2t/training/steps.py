@@ -6,7 +6,7 @@ import textattack
 import torch
 
 from textattack_a2t.engine.gradients import as_classes
-from textattack_a2t.engine.victim import TransformerVictim
+from textattack_a2t.engine.victim import TransformerVictim, is_transformer
 
 
 class FastSteps(textattack.Trainer):
@@ -27,7 +27,7 @@ class FastSteps(textattack.Trainer):
 
     def training_step(self, model: Any, tokenizer: Any, batch: Any) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         """The mean over the batch of each row's loss, an adversarial row's weighted by α."""
-        if not _is_transformer(model, tokenizer):
+        if not is_transformer(model, tokenizer):
             return super().training_step(model, tokenizer, batch)
         texts, targets, adversarial = batch
         outputs, predictions = self._forward(model, tokenizer, texts)
@@ -37,7 +37,7 @@ class FastSteps(textattack.Trainer):
         return (losses * weights).mean(), predictions, targets
 
     def evaluate_step(self, model: Any, tokenizer: Any, batch: Any) -> tuple[torch.Tensor, torch.Tensor]:
-        if not _is_transformer(model, tokenizer):
+        if not is_transformer(model, tokenizer):
             return super().evaluate_step(model, tokenizer, batch)
         texts, targets = batch
         return self._forward(model, tokenizer, texts)[1], targets
@@ -55,7 +55,3 @@ def _unpinned(loader: Any) -> Any:
     """A batch is strings and labels, so pinning gains nothing, and without a GPU it warns."""
     loader.pin_memory = False
     return loader
-
-
-def _is_transformer(model: Any, tokenizer: Any) -> bool:
-    return hasattr(model, "config") and hasattr(model, "base_model") and hasattr(tokenizer, "is_fast")
