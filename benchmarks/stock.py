@@ -17,7 +17,9 @@ from textattack_a2t.engine.synonyms import NEIGHBOURS
 
 def build_stock(wrapper: Any, table: Mapping[str, list[str]], encoder: str, masked_lm: str | None = None) -> Attack:
     with (
-        patch.dict("textattack.shared.utils.GLOBAL_OBJECTS", textattack_counterfitted_GLOVE_embedding=_embed(table)),
+        patch.dict(
+            "textattack.shared.utils.GLOBAL_OBJECTS", textattack_counterfitted_GLOVE_embedding=embedding_of(table)
+        ),
         patch.object(recipe, "SBERT", lambda **options: SBERT(**{**options, "model_name": encoder})),
         patch.object(recipe, "WordSwapMaskedLM", partial(WordSwapMaskedLM, masked_language_model=masked_lm)),
     ):
@@ -36,7 +38,7 @@ def pad_to_the_batch(tokenizer: Any) -> None:
     tokenizer.__class__ = Mended
 
 
-def _embed(table: Mapping[str, list[str]]) -> WordEmbedding:
+def embedding_of(table: Mapping[str, list[str]]) -> WordEmbedding:
     words = sorted({*table, *(word for neighbours in table.values() for word in neighbours)})
     index = {word: i for i, word in enumerate(words)}
     # Stock skips a row's first entry, and drops a swap of a word for itself.

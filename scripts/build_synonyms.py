@@ -171,7 +171,7 @@ class Builder:
         pos, synsets = key[0], self.wordnet.synsets
         scores: dict[tuple[str, str], float] = defaultdict(float)
         for sense in self.weights[key]:
-            source = self._share(form, key, sense)
+            source = self.share(form, key, sense)
             if source < MIN_SHARE or key[1] not in synsets[sense].words:  # Else it is a name: Bush, not bush.
                 continue
             for other, closeness in dict(reversed(list(self.wordnet.related(sense)))).items():
@@ -181,13 +181,13 @@ class Builder:
                     # "Arrived" is a past tense and a participle, and "came" can stand in for only one of them.
                     swap, *rivals = {self.forms.get((pos, lemma), {}).get(tag) for tag in tags}
                     if swap and not rivals and lemma != key[1]:
-                        target = self._share(swap, (pos, lemma), other)
+                        target = self.share(swap, (pos, lemma), other)
                         if target >= MIN_SHARE:
                             common = "-" not in lemma and lexicon.get(lemma)
                             scores[lemma, swap] += source * closeness * target**0.5 * (1 if common else UNCOMMON)
         return scores
 
-    def _share(self, form: str, key: Key, sense: Key) -> float:
+    def share(self, form: str, key: Key, sense: Key) -> float:
         return _use(form, key) * self.weights[key][sense] / self.totals[form]
 
 

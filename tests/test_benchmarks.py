@@ -3,9 +3,9 @@
 from argparse import Namespace
 
 import torch
+from textattack.models.wrappers import HuggingFaceModelWrapper
 
-from benchmarks import arithmetic, contender, hardening, speed
-from tests import tiny
+from benchmarks import arithmetic, baselines, contender, speed
 
 
 def test_contenders_attack_the_same_rows(files, monkeypatch):
@@ -25,14 +25,13 @@ def test_operations_are_counted():
     assert count.flops == 2 * 3 * 5 * 7
 
 
-def test_hardening_rates(tmp_path, monkeypatch, capsys):
-    outcomes = {"a": ["skipped", "succeeded", "succeeded", "failed"], "b": ["failed", "succeeded", "failed", "failed"]}
-    logs = [
-        tiny.write_jsonl(tmp_path / name, [{}, *({"index": i, "outcome": o} for i, o in enumerate(its_outcomes * 10))])
-        for name, its_outcomes in outcomes.items()
-    ]
-    monkeypatch.setattr("sys.argv", ["hardening", *logs])
-    hardening.main()
-    shown = capsys.readouterr().out
-    assert "| Clean accuracy | 75.0% | 100.0% | +25.0 |" in shown
-    assert "| Attack success | 66.7% | 25.0% | -41.7 |" in shown
+def test_baselines_are_timed_with_both_victims(files, monkeypatch, capsys):
+    calls, call = [], HuggingFaceModelWrapper.__call__
+    monkeypatch.setattr(
+        HuggingFaceModelWrapper, "__call__", lambda self, texts: calls.extend(texts) or call(self, texts)
+    )
+    flags = ["--model", files.victim, "--synonyms", files.synonyms, "--attacks", "pwws", "--rows", "3"]
+    monkeypatch.setattr("sys.argv", ["baselines", files.data, *flags])
+    baselines.main()
+    assert capsys.readouterr().out.endswith("× | 3 |\n")
+    assert len(calls) == len(set(calls)) > 3  # Only stock's turn goes through the wrapper.

@@ -111,7 +111,7 @@ def test_ctrl_c_loses_no_finished_row_and_the_run_goes_on(attack, cli, monkeypat
             raise KeyboardInterrupt
         finished.append(finish(self, *args))
 
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+    with monkeypatch.context() as patch, pytest.raises(SystemExit, match="130"):
         patch.setattr(Row, "_finish", interrupted)
         attack("--checkpoint-interval", 1)
     assert len(tiny.read_jsonl("log.jsonl")) == 1 + 38

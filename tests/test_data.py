@@ -120,7 +120,7 @@ def test_an_empty_text_is_kept_and_pointed_out(tmp_path, log):
         ("a.csv", "text,text,label\na,b,1\n", r"two columns named 'text'"),
         ("a.csv", "text,label\n", r"has no rows"),
         ("a.csv", "", r"has no rows"),
-        ("a.csv", b"text,label\ncaf\xe9,1\n", r"line 2 is not UTF-8"),
+        ("a.csv", "text,label\nхорошо,1\n".encode("cp1251"), r"line 2 is not UTF-8"),
         ("a.csv.gz", gzip.compress(b"text,label\na,1\n")[:-9], r"Cannot read"),
         ("a.jsonl", '{"text": "a", "label": 1}\n\n{"label": 0}\n', r"line 3: 'text' is missing"),
         ("a.jsonl", '{"text": "a", "label": 1}\n{"text": "b", "label": [1]}\n', r"line 2: the label \[1\]"),

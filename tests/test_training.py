@@ -10,6 +10,7 @@ from benchmarks.stock import build_stock
 from tests import tiny
 from textattack_a2t import A2TError, Trainer, TrainingArgs
 from textattack_a2t.components.results import outcome_of
+from textattack_a2t.training import updates
 
 ROWS = tiny.reviews(50)
 
@@ -118,6 +119,8 @@ def test_a_stock_attack_may_trip_over_a_row_but_not_over_all(train, wrapper, log
     attack = textattack.attack_recipes.DeepWordBugGao2018.build(wrapper)
     odd = "a <SPLIT> good film"
     rows = Dataset([(odd, wrapper([odd]).argmax().item()), *ROWS[:9]])
+    whole = attack.attack
+    attack.attack = lambda text, label: int("odd") if text.text == odd else whole(text, label)
     metrics = train(attack, rows, num_epochs=2, gamma=1.0)
     assert (metrics[1]["outcomes"]["error"], metrics[1]["rows_attacked"]) == (1, 10)
     assert "cannot handle the row at index 0" in log.text
@@ -146,6 +149,17 @@ def test_accumulation_with_a_remainder_equals_one_large_batch(files, tmp_path):
         Plain(wrapper, train_dataset=Dataset([(text, 0) for text, _ in ROWS[:22]]), training_args=args).train()
         weights.append(wrapper.model.classifier.weight)
     torch.testing.assert_close(*weights)
+
+
+def test_sparse_embedding_gradients_change_nothing(files, tmp_path, monkeypatch):
+    tables = []
+    for size in (0, updates.LARGE_TABLE):
+        monkeypatch.setattr(updates, "LARGE_TABLE", size)
+        wrapper, args = tiny.load_wrapper(files.victim), TrainingArgs(2, output_dir=str(tmp_path / str(size)))
+        Trainer(wrapper, train_dataset=Dataset(ROWS), training_args=args).train()
+        tables.append(wrapper.model.get_input_embeddings())
+    torch.testing.assert_close(tables[0].weight, tables[1].weight, atol=1e-6, rtol=0)
+    assert not tables[0].sparse
 
 
 def test_the_adversarial_set_is_kept_between_attacks(train, wrapper, build):

@@ -9,13 +9,14 @@ import transformers
 
 from tests import tiny
 from textattack_a2t.engine import packed
+from textattack_a2t.engine.batching import tokens_of
 from textattack_a2t.engine.gradients import Question
 from textattack_a2t.engine.masked_lm import MaskedLM
 from textattack_a2t.engine.text import Text
 from textattack_a2t.engine.victim import TransformerVictim
 
 PACKED = ["bert", "distilbert", "roberta", "xlm-roberta"]
-FAMILIES = [*PACKED, "albert", "gpt2"]
+FAMILIES = [*PACKED, "albert", "deberta-v2", "modernbert", "gpt2", "llama", "qwen2"]
 SINGLES = [("the film was good .",), ("the film was bad .",), ("Unlovely, dull music",), ("a",), ("good " * 100,)]
 PAIRS = [("the film was good", "bad music"), ("a", "the story was dull and bad"), ("good " * 100, "awful")]
 
@@ -29,7 +30,7 @@ def ask(victim, row, label=1):
 
 
 @pytest.mark.parametrize("rows", [SINGLES, PAIRS], ids=["singles", "pairs"])
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", [*FAMILIES, "bart"])
 def test_batched_probabilities(family, rows):
     model, tokenizer = tiny.untrained(family, num_labels=3)
     victim = TransformerVictim(model, tokenizer)
@@ -59,6 +60,23 @@ def test_importance_is_equation_2(family):
         model(inputs_embeds=embedded, labels=torch.tensor([question.label])).loss.backward()
         expected = [embedded.grad[0, tokens].mean(0).abs().sum().item() for tokens in question.words]
         np.testing.assert_allclose(found, expected, rtol=2e-3)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_shifted_embeddings_and_the_pooled_token(family):
+    model, tokenizer = tiny.untrained(family)
+    victim = TransformerVictim(model, tokenizer)
+    rows = tokens_of(victim.encode(SINGLES))
+    shifts = [torch.randn(len(row.ids), victim.embedding.weight.shape[1]) / 10 for row in rows]
+    for row, shift, logits, pooled in zip(
+        rows, shifts, victim.shifted(rows, shifts), victim.pooled(SINGLES), strict=True
+    ):
+        ids = torch.tensor([row.ids])
+        torch.testing.assert_close(
+            logits, model(inputs_embeds=victim.embedding(ids) + shift).logits[0], atol=1e-4, rtol=0
+        )
+        place = -1 if family in ("gpt2", "llama", "qwen2") else 0
+        torch.testing.assert_close(pooled, model.base_model(ids)[0][0, place], atol=1e-4, rtol=0)
 
 
 @pytest.mark.parametrize("family", PACKED)

@@ -29,6 +29,16 @@ SYNONYMS = {
 WORDS = sorted({*NOUNS, *SYNONYMS, *(w for ws in SYNONYMS.values() for w in ws), *["the", "was", "and", "a", "not"]})
 SIZE = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
 LENGTH = 64
+_BART = {"decoder_layers": 1, "decoder_attention_heads": 2, "encoder_ffn_dim": 64, "decoder_ffn_dim": 64}
+_OWN_SETTINGS = {
+    "distilbert": {"hidden_dim": 64},
+    "albert": {"embedding_size": 16},
+    "deberta-v2": {"relative_attention": True, "pos_att_type": ["p2c", "c2p"], "pooler_hidden_size": 32},
+    "modernbert": {"local_attention": 8, "reference_compile": False},
+    "llama": {"num_key_value_heads": 2},
+    "qwen2": {"num_key_value_heads": 1},
+    "bart": {**_BART, "init_std": 0.2},
+}
 
 
 def reviews(count, seed=0, good=GOOD, bad=BAD):
@@ -70,11 +80,19 @@ def sentencepiece():
 
 def untrained(family, head=transformers.AutoModelForSequenceClassification, **options):
     """A model with weights large enough for every word to matter, and its tokenizer."""
-    tokenizer = {"roberta": byte_level, "gpt2": byte_level, "xlm-roberta": sentencepiece}.get(family, wordpiece)()
-    if family in ("distilbert", "gpt2"):
+    spelling = dict.fromkeys(("roberta", "gpt2", "bart", "modernbert", "qwen2"), byte_level)
+    tokenizer = {**spelling, **dict.fromkeys(("xlm-roberta", "deberta-v2", "llama"), sentencepiece)}.get(
+        family, wordpiece
+    )()
+    if family == "distilbert":
         tokenizer.model_input_names = ["input_ids", "attention_mask"]
-    size = {"hidden_dim": 64} if family == "distilbert" else {"embedding_size": 16} if family == "albert" else {}
-    settings = {**SIZE, **size, "max_position_embeddings": LENGTH + 2, "initializer_range": 0.2, **options}
+    settings = {
+        **SIZE,
+        **_OWN_SETTINGS.get(family, {}),
+        "max_position_embeddings": LENGTH + 2,
+        "initializer_range": 0.2,
+        **options,
+    }
     settings.setdefault("pad_token_id", tokenizer.pad_token_id)
     config = transformers.AutoConfig.for_model(family, vocab_size=len(tokenizer), **settings)
     torch.manual_seed(0)
@@ -110,8 +128,11 @@ def write_jsonl(path, records):
 
 def make_files(home):
     files = SimpleNamespace(**{name: str(home / name) for name in ("victim", "base", "encoder", "masked_lm")})
+    files.hardened, files.nli = str(home / "hardened"), str(home / "nli")
     for folder, made in (
-        (files.victim, _trained_victim()),
+        (files.victim, _trained_victim([*GOOD, "odd"], [*BAD, "fine", "decent"])),
+        (files.hardened, _trained_victim([*GOOD, "fine", "decent"], [*BAD, "odd"])),
+        (files.nli, untrained("bert", id2label={0: "contradiction", 1: "ENTAILMENT", 2: "neutral"})),
         (files.base, untrained("bert", transformers.AutoModel, initializer_range=0.05)),
         (files.masked_lm, untrained("bert", transformers.AutoModelForMaskedLM, max_position_embeddings=512)),
     ):
@@ -123,11 +144,13 @@ def make_files(home):
     Path(files.synonyms).write_text(json.dumps(SYNONYMS))
     files.data = write_jsonl(home / "reviews.jsonl", [{"text": text, "label": label} for text, label in reviews(40)])
     files.flags = ["--synonyms", files.synonyms, "--sentence-encoder", files.encoder, "--pos-tagger", "portable"]
+    files.options = {"synonyms": files.synonyms, "sentence_encoder": files.encoder, "pos_tagger": "portable"}
+    files.options.update(min_similarity=0.5, masked_lm=files.masked_lm, assets="portable")
     files.flags += ["--min-similarity", "0.5"]
     return files
 
 
-def _trained_victim():
+def _trained_victim(good, bad):
     model, tokenizer = untrained(
         "bert",
         initializer_range=0.05,
@@ -136,7 +159,7 @@ def _trained_victim():
         id2label={0: "NEGATIVE", 1: "POSITIVE"},
         label2id={"NEGATIVE": 0, "POSITIVE": 1},
     )
-    texts, labels = zip(*reviews(128, 1, [*GOOD, "odd"], [*BAD, "fine", "decent"]), strict=True)
+    texts, labels = zip(*reviews(128, 1, good, bad), strict=True)
     inputs = tokenizer(list(texts), padding=True, return_tensors="pt")
     optimizer = torch.optim.Adam(model.parameters(), 3e-3)
     for _ in range(60):

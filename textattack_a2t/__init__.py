@@ -21,7 +21,9 @@ _HOMES = {
     "SynonymSwap": "components.swaps",
     "Trainer": "training.trainer",
     "TrainingArgs": "training.args",
+    "audit_constraint": "audit.protocol",
     "load_dataset": "data.dataset",
+    "robustness": "evaluation.protocol",
 }
 __all__ = sorted(_HOMES)
 

@@ -1,5 +1,8 @@
 """The one exception that users are meant to see."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class A2TError(ValueError):
     """Bad input or a missing asset. The message names the cause and the fix."""
@@ -7,5 +10,24 @@ class A2TError(ValueError):
 
 def brief(error: BaseException) -> str:
     """A library's error as part of one of our lines."""
-    lines = str(error).strip().splitlines()
-    return lines[0][:200].rstrip(".") if lines else type(error).__name__
+    lines = (line.strip() for line in str(error).splitlines() if any(map(str.isalpha, line)))
+    return next(lines, type(error).__name__)[:200].rstrip(".")
+
+
+@contextmanager
+def writing(path: object, flag: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise A2TError(f"Cannot write to {path}: {brief(error)}. Free some space, or choose another {flag}.") from error
+
+
+def at_least(least: float, **values: float | None) -> None:
+    for name, value in values.items():
+        if value is not None and not least <= value < float("inf"):
+            raise A2TError(f"{spelled(name)} is {value}. Give {least} or more.")
+
+
+def spelled(name: str) -> str:
+    """An argument as its flag."""
+    return "--" + name.replace("_", "-")

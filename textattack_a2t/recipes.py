@@ -1,6 +1,6 @@
 """The attacks of Yoo and Qi, "Towards Improving Adversarial Training of NLP Models" (2021), appendix A.1."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +11,15 @@ from textattack.goal_functions import UntargetedClassification
 from textattack.models.wrappers import ModelWrapper
 from textattack.transformations import WordSwapMaskedLM
 
-from textattack_a2t.assets.presets import MASKED_LM, setting
+from textattack_a2t.assets.presets import MASKED_LM
+from textattack_a2t.assets.settings import setting
+from textattack_a2t.components import strict as strictness
 from textattack_a2t.components.constraints import SamePartOfSpeech, SentenceSimilarity
-from textattack_a2t.components.editable import AttackColumns, EditCap, KeepStopWords
+from textattack_a2t.components.editable import AttackColumns, EditCap, KeepStopWords, LiteralEditCap
 from textattack_a2t.components.search import GradientRankedSearch
 from textattack_a2t.components.swaps import MaskedLMSwap, SynonymSwap
 from textattack_a2t.components.victims import default_batch_size, victim_of
+from textattack_a2t.errors import A2TError
 
 EVALUATION_BUDGET = 2000
 
@@ -39,8 +42,8 @@ class A2T(AttackRecipe):
             synonyms: See `SynonymSwap`.
             assets: `auto`, `paper` or `portable`.
             stock_conventions: Behave as TextAttack's own `a2t` does wherever we depart from it on purpose.
-            options: `sentence_encoder`, `min_similarity`, `pos_tagger`, `max_modification_rate`, `attack_columns`
-                and `query_budget`.
+            options: `sentence_encoder`, `min_similarity`, `pos_tagger`, `max_modification_rate`, `attack_columns`,
+                `stop_words`, `query_budget` and `strict`.
         """
         goal, constraints, search = _shared_parts(model_wrapper, assets, stock_conventions, **options)
         swap = SynonymSwap(synonyms, assets=assets, stock_conventions=stock_conventions)
@@ -81,11 +84,23 @@ def _shared_parts(
     max_modification_rate: float | None = None,
     attack_columns: Sequence[str] | None = None,
     query_budget: int = EVALUATION_BUDGET,
+    stop_words: str | Path | Iterable[str] | None = None,
+    strict: bool | None = None,
+    **unknown: Any,
 ) -> tuple[UntargetedClassification, list[Any], GradientRankedSearch]:
+    if unknown:
+        raise A2TError(f"The recipe has no option {next(iter(unknown))!r}. Check its spelling, or leave it out.")
     victim_of(wrapper, 1)  # Refuses an unusable model before any download.
     goal = UntargetedClassification(wrapper, query_budget=query_budget, model_batch_size=default_batch_size(wrapper))
     columns, cap = AttackColumns(attack_columns), EditCap(max_modification_rate, columns=attack_columns)
-    editable = [KeepStopWords(), columns, cap]
+    words = []
+    if setting("strict", strict):
+        cap = LiteralEditCap(max_modification_rate, min_edits=0, columns=attack_columns)
+        words, min_similarity = (
+            [strictness.StrictWords()],
+            setting("min_similarity", min_similarity, strictness.MIN_SIMILARITY),
+        )
+    editable = [KeepStopWords(stop_words), columns, cap]
     if stock_conventions:
         editable = [
             stock.StopwordModification(),
@@ -95,6 +110,7 @@ def _shared_parts(
     constraints = [
         stock.RepeatModification(),
         *editable,
+        *words,
         SamePartOfSpeech(pos_tagger, assets=assets, stock_conventions=stock_conventions),
         SentenceSimilarity(sentence_encoder, min_similarity, assets=assets, stock_conventions=stock_conventions),
     ]

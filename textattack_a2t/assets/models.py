@@ -1,32 +1,80 @@
-"""Loading the sentence encoder and the masked language model."""
+"""Loading the models that an attack uses."""
 
+import os
+import pickle
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from typing import Any
+from contextlib import AbstractContextManager, contextmanager, suppress
+from importlib.util import find_spec
+from typing import Any, TypeVar
 
 import torch
 import transformers
+from safetensors import SafetensorError
 from textattack.shared.utils import device
 
+from textattack_a2t.assets.settings import command_line, setting
 from textattack_a2t.engine.encoder import Encoder
 from textattack_a2t.engine.masked_lm import MaskedLM
 from textattack_a2t.errors import A2TError, brief
+
+T = TypeVar("T")
+
+USE_URL = "https://tfhub.dev/google/universal-sentence-encoder/3"  # The one that TextAttack's recipes use.
+
+
+def sharing() -> AbstractContextManager[None]:
+    """Within this block each model is loaded once, and the attacks that name it share its caches."""
+    return command_line({"loaded": setting("loaded", None, {})})
 
 
 def load_encoder(name: str) -> Encoder:
     from sentence_transformers import SentenceTransformer
 
-    with loading("sentence encoder", name, "--sentence-encoder"), torch.random.fork_rng(devices=[]):
-        return Encoder(_cache_first(SentenceTransformer, name, device=str(device)).eval())
+    def load() -> Encoder:
+        with loading("sentence encoder", name, "--sentence-encoder"), torch.random.fork_rng(devices=[]):
+            return Encoder(cache_first(SentenceTransformer, name, device=str(device)).eval())
+
+    return _shared(("encoder", name), load)
 
 
 def load_masked_lm(name: str) -> MaskedLM:
-    with loading("masked language model", name, "--masked-lm"), torch.random.fork_rng(devices=[]), _quiet():
-        model, report = _cache_first(transformers.AutoModelForMaskedLM.from_pretrained, name, output_loading_info=True)
-        tokenizer = _cache_first(transformers.AutoTokenizer.from_pretrained, name)
-        if report["missing_keys"] or tokenizer.mask_token is None:
-            raise ValueError("it was not trained to fill masks")
-    return MaskedLM(model.to(device), tokenizer)
+    def load() -> MaskedLM:
+        with loading("masked language model", name, "--masked-lm"), torch.random.fork_rng(devices=[]), quiet():
+            auto = transformers.AutoModelForMaskedLM
+            model, report = cache_first(auto.from_pretrained, name, output_loading_info=True)
+            tokenizer = cache_first(transformers.AutoTokenizer.from_pretrained, name)
+            if report["missing_keys"] or tokenizer.mask_token is None:
+                raise ValueError("it was not trained to fill masks")
+        return MaskedLM(model.to(device), tokenizer)
+
+    return _shared(("masked", name), load)
+
+
+def use_location() -> str:
+    return os.environ.get("TEXTATTACK_A2T_USE") or USE_URL
+
+
+def load_use(location: str | None = None) -> Any:
+    """The Universal Sentence Encoder, as TensorFlow's own callable."""
+    if not find_spec("tensorflow_hub"):
+        raise A2TError(
+            "The Universal Sentence Encoder needs TensorFlow. Install the `tensorflow-hub` extra, as in "
+            "`pip install '.[tensorflow-hub]'`."
+        )
+    location = location or use_location()
+
+    def load() -> Any:
+        import tensorflow_hub
+
+        with loading("Universal Sentence Encoder", location, "TEXTATTACK_A2T_USE"):
+            return tensorflow_hub.load(location)
+
+    return _shared(("use", location), load)
+
+
+def remote_code() -> dict[str, bool]:
+    """Left unsaid, transformers would stop and ask at the terminal."""
+    return {"trust_remote_code": bool(setting("trust_remote_code", None))}
 
 
 @contextmanager
@@ -35,25 +83,36 @@ def loading(what: str, name: str, flag: str) -> Iterator[None]:
         yield
     except A2TError:
         raise
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RuntimeError, ImportError, SafetensorError, pickle.UnpicklingError) as error:
+        if "trust_remote_code" in str(error):
+            raise A2TError(
+                f"The {what} {name!r} comes with code of its own. If you trust it, add --trust-remote-code."
+            ) from error
         raise A2TError(
             f"Cannot load the {what} {name!r}: {brief(error)}. Give {flag} a hub id that you can reach, or a folder."
         ) from error
 
 
-def _cache_first(load: Callable[..., Any], name: str, **options: Any) -> Any:
+def cache_first(load: Callable[..., Any], name: str, **options: Any) -> Any:
     """A full cache needs no network, and no waiting for one."""
     with suppress(Exception):  # A partial cache fails in many ways; the second attempt reports the real cause.
-        return load(name, local_files_only=True, **options)
-    return load(name, **options)
+        return load(name, local_files_only=True, **remote_code(), **options)
+    return load(name, **remote_code(), **options)
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
-    """BERT's checkpoint has a next-sentence head too, which transformers warns about at length."""
+def quiet() -> Iterator[None]:
+    """A checkpoint may hold more than is asked for, which transformers warns about at length."""
     level = transformers.logging.get_verbosity()
     transformers.logging.set_verbosity_error()
     try:
         yield
     finally:
         transformers.logging.set_verbosity(level)
+
+
+def _shared(key: tuple[str, str], load: Callable[[], T]) -> T:
+    loaded = setting("loaded", None, {})
+    if key not in loaded:
+        loaded[key] = load()
+    return loaded[key]

@@ -4,9 +4,8 @@ import functools
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import huggingface_hub as hub
@@ -14,9 +13,11 @@ import requests
 from textattack.shared import logger
 
 from textattack_a2t.assets import synonyms, taggers
+from textattack_a2t.assets.settings import setting
 from textattack_a2t.errors import A2TError, brief
 
 MASKED_LM = "google-bert/bert-base-uncased"
+NLI_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
 PRESETS = {
     "paper": {
         "synonyms": "counter-fitted",
@@ -31,32 +32,24 @@ PRESETS = {
 }
 PROBE_SECONDS = 5.0
 
-_flags: ContextVar[Mapping[str, Any] | None] = ContextVar("flags", default=None)
+
+def preset_asked(assets: str | None) -> str:
+    preset = setting("assets", assets, os.environ.get("TEXTATTACK_A2T_ASSETS") or "auto")
+    if preset not in ("auto", *PRESETS):
+        raise A2TError(f"Unknown assets {preset!r}. Set --assets or TEXTATTACK_A2T_ASSETS to auto, paper or portable.")
+    return preset
 
 
-@contextmanager
-def command_line(flags: Mapping[str, Any]) -> Iterator[None]:
-    """Make flags the defaults of our components, which TextAttack builds without arguments."""
-    token = _flags.set(flags)
-    try:
-        yield
-    finally:
-        _flags.reset(token)
-
-
-def setting(name: str, given: Any, default: Any = None) -> Any:
-    """An argument, else its flag, else the default."""
-    return next((v for v in (given, (_flags.get() or {}).get(name)) if v is not None), default)
+def preset_used(assets: str | None) -> str:
+    preset = preset_asked(assets)
+    return _auto() if preset == "auto" else preset
 
 
 def choose(part: str, given: Any, assets: str | None) -> Any:
     """The asset for a part: the one that was asked for, else the preset's."""
-    preset = setting("assets", assets, os.environ.get("TEXTATTACK_A2T_ASSETS") or "auto")
-    if preset not in ("auto", *PRESETS):
-        raise A2TError(f"Unknown assets {preset!r}. Set --assets or TEXTATTACK_A2T_ASSETS to auto, paper or portable.")
-    if (given := setting(part, given)) is not None:
-        return given
-    return PRESETS[_auto() if preset == "auto" else preset][part]
+    preset_asked(assets)
+    given = setting(part, given)
+    return PRESETS[preset_used(assets)][part] if given is None else given
 
 
 @functools.cache
@@ -105,7 +98,7 @@ def _failing(probes: Mapping[str, Callable[[], None]]) -> list[str]:
 
 
 def _probe_vectors() -> None:
-    if not synonyms.has_counter_fitted():
+    if not synonyms.counter_fitted_path():
         _probe(synonyms.COUNTER_FITTED.url)
 
 

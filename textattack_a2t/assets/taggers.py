@@ -50,6 +50,15 @@ class PortableTagger:
         return [[_universal(tag) for _, tag in parser.find_tags(list(map(fold, words)))] for words in sentences]
 
 
+class NoTagger:
+    """Lets every swap through, for a language that has no tagger."""
+
+    model = None
+
+    def tag(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
+        return [["X"] * len(words) for words in sentences]
+
+
 class NltkTagger:
     model = None
 
@@ -77,7 +86,7 @@ class FlairTagger:
         except Exception as error:  # The hub, torch and pickle share no narrower base.
             raise A2TError(
                 f"Cannot load the Flair tagger {name!r}: {brief(error)}. "
-                "--pos-tagger takes portable, nltk, flair, or a Flair model's hub id or file."
+                "--pos-tagger takes portable, nltk, flair, none, or a Flair model's hub id or file."
             ) from error
 
     def tag(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
@@ -89,8 +98,5 @@ class FlairTagger:
 
 
 def load_tagger(name: str) -> Tagger:
-    if name == "portable":
-        return PortableTagger()
-    if name == "nltk":
-        return NltkTagger()
-    return FlairTagger(FLAIR_MODEL if name == "flair" else name)
+    plain: dict[str, type[Tagger]] = {"portable": PortableTagger, "nltk": NltkTagger, "none": NoTagger}
+    return plain[name]() if name in plain else FlairTagger(FLAIR_MODEL if name == "flair" else name)

@@ -9,12 +9,13 @@ from textattack import Attack, Attacker, CommandLineAttackArgs
 from textattack.commands import attack_command, attack_resume_command
 from textattack.datasets import Dataset
 
+from textattack_a2t.assets.settings import command_line, setting
 from textattack_a2t.commands import flags, inputs
 from textattack_a2t.components.diagnostics import announce_columns
 from textattack_a2t.components.running import assets_of, is_batched
 from textattack_a2t.components.victims import TEXTATTACK_BATCH_SIZE, default_batch_size
 from textattack_a2t.data.loggers import JsonlLogger
-from textattack_a2t.errors import A2TError, brief
+from textattack_a2t.errors import A2TError, at_least, brief, writing
 
 _LOG = {"log_to_jsonl": {"metavar": "FILE", "help": "Write a JSON line for each row as it finishes."}}
 
@@ -23,7 +24,7 @@ class AttackCommand(attack_command.AttackCommand):
     @flags.reporting
     def run(self, args: Namespace) -> None:
         ours = flags.take(args, flags.DATA, flags.ATTACK, _LOG)
-        ours["model_batch_size"] = args.model_batch_size
+        ours.update(model_batch_size=args.model_batch_size, trust_remote_code=setting("trust_remote_code", None))
         options = flags.parsed(CommandLineAttackArgs, args)
         options.a2t_flags = ours  # Checkpoints store the options, so a resumed run finds these too.
         attack, dataset = _build(options)
@@ -31,12 +32,13 @@ class AttackCommand(attack_command.AttackCommand):
             Attacker.attack_interactive(attack)
             return
         attacker = Attacker(attack, dataset, options)
+        with writing("a log", "file for it"):
+            attacker.attack_log_manager = options.create_loggers_from_args(options)
         if ours["log_to_jsonl"]:
             model = options.model_from_huggingface or options.model_from_file or options.model
             data = options.dataset_from_file or options.dataset_from_huggingface
             header = {"attack": options.attack_recipe, "model": model, "data": data, "assets": assets_of(attack)}
             budget = options.query_budget or attack.goal_function.query_budget
-            attacker.attack_log_manager = options.create_loggers_from_args(options)
             attacker.attack_log_manager.loggers.append(JsonlLogger(ours["log_to_jsonl"], budget, **header))
         attacker.attack_dataset()
 
@@ -77,22 +79,32 @@ def _build(options: CommandLineAttackArgs) -> tuple[Attack, Dataset | None]:
     _check(options, ours)
     is_ours = options.attack_recipe in ("a2t", "a2t-mlm") or options.search_method.startswith("gradient-ranked")
     match_labels = None if options.interactive else inputs.read_data(options, ours, check_hub=is_ours)
-    wrapper = inputs.load_model(options)
+    with command_line(ours):
+        wrapper = inputs.load_model(options)
     dataset = match_labels(wrapper) if match_labels else None
     if dataset and not 0 <= options.num_examples_offset < len(dataset):
         raise A2TError(f"--num-examples-offset is {options.num_examples_offset}. Give 0 to {len(dataset) - 1}.")
     if ours["model_batch_size"] is None:
         options.model_batch_size = default_batch_size(wrapper) if is_ours else TEXTATTACK_BATCH_SIZE
-    attack = inputs.build_attack(lambda: options._create_attack_from_args(options, wrapper), ours, dataset)
+    attack = inputs.build_attack(lambda: _create(options, wrapper), ours, dataset)
     if dataset and not is_batched(attack):
         announce_columns(attack, dataset)
     return attack, dataset
 
 
+def _create(options: CommandLineAttackArgs, wrapper: Any) -> Attack:
+    if options.attack_from_file and not options.attack_recipe:
+        return inputs.attack_from_file(options.attack_from_file, wrapper)
+    try:
+        return options._create_attack_from_args(options, wrapper)
+    except A2TError:
+        raise
+    except (ValueError, TypeError, SyntaxError, NameError, OSError, LookupError) as error:  # It evaluates its flags.
+        raise A2TError(f"Cannot build the attack: {brief(error)}. `textattack list` shows the valid names.") from error
+
+
 def _check(options: CommandLineAttackArgs, ours: flags.Flags) -> None:
-    for name in ("query_budget", "model_batch_size"):
-        if (value := getattr(options, name)) is not None and value < 1:
-            raise A2TError(f"{flags.spelled(name)} is {value}. Give 1 or more.")
+    at_least(1, query_budget=options.query_budget, model_batch_size=options.model_batch_size)
     if options.checkpoint_interval and options.num_successful_examples:
         raise A2TError("TextAttack cannot save checkpoints under --num-successful-examples. Use -n, or no checkpoints.")
     if options.parallel and not torch.cuda.device_count():

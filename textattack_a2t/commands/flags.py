@@ -2,57 +2,94 @@
 
 import functools
 import os
+import shlex
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
-from textattack_a2t.data.tables import KINDS
-from textattack_a2t.errors import A2TError
+from textattack_a2t.assets.settings import command_line
+from textattack_a2t.components.results import inert
+from textattack_a2t.data.sources import KINDS
+from textattack_a2t.errors import A2TError, spelled
 
 T = TypeVar("T")
 Flags = dict[str, Any]
+Table = dict[str, dict[str, Any]]
 
-DATA: dict[str, dict[str, Any]] = {
+SWITCH: dict[str, Any] = {"action": "store_true", "default": None}
+DATA: Table = {
     "input_columns": {"nargs": "+", "metavar": "COLUMN", "help": "The text's column, or a pair's two."},
     "label_column": {"metavar": "COLUMN", "help": "The label's column."},
     "label_names": {"nargs": "+", "metavar": "NAME", "help": "The data's classes, from class 0 up."},
+    "encoding": {"metavar": "NAME", "help": "Of a data file that is in neither Unicode nor Windows-1252."},
 }
-ATTACK: dict[str, dict[str, Any]] = {
+ATTACK: Table = {
     "attack_columns": {"nargs": "+", "metavar": "COLUMN", "help": "The columns to edit. Left out: the last."},
     "assets": {
         "choices": ["auto", "paper", "portable"],
         "help": "Which synonyms, encoder and tagger to use. Left out: TEXTATTACK_A2T_ASSETS, else auto.",
     },
-    "synonyms": {"metavar": "FILE", "help": "A JSON table {word: [neighbours]}, or word vectors as text."},
+    "synonyms": {"metavar": "FILE", "help": "A table of words and their neighbours, or word vectors as text."},
     "sentence_encoder": {"metavar": "MODEL", "help": "A sentence-transformers model: a hub id or a folder."},
     "min_similarity": {"type": float, "metavar": "COSINE", "help": "To the original text. Left out: 0.9."},
-    "pos_tagger": {"metavar": "TAGGER", "help": "portable, nltk, flair, or a Flair model's hub id or file."},
+    "pos_tagger": {"metavar": "TAGGER", "help": "portable, nltk, flair, none, or a Flair model's hub id or file."},
     "masked_lm": {"metavar": "MODEL", "help": "For a2t-mlm: a hub id or a folder."},
     "max_modification_rate": {"type": float, "metavar": "SHARE", "help": "Of a text's words. Left out: 0.1."},
+    "stop_words": {"metavar": "FILE", "help": "Words to leave: a file, one of NLTK's languages, or none."},
+    "strict": {**SWITCH, "help": "The strict preset, whose examples keep their meaning more often."},
+}
+_EVERYWHERE: Table = {
+    "trust_remote_code": {**SWITCH, "help": "Run code that comes with a model."},
+    "traceback": {**SWITCH, "help": "Show where an error was raised."},
+}
+SAMPLED: Table = {
+    "dataset_from_file": {"metavar": "FILE", "help": f"{KINDS}, or a folder of splits."},
+    "dataset_split": {"metavar": "SPLIT", "help": "Left out: test, else validation, else train."},
+    "random_seed": {"type": int, "metavar": "SEED", "help": "Chooses the rows."},
 }
 
 
-def spelled(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
-def extend(subparsers: Any, name: str, command: object, flags: dict[str, dict[str, Any]]) -> ArgumentParser:
+def extend(subparsers: Any, name: str, command: object, flags: Table) -> ArgumentParser:
     """Hand one of TextAttack's subcommands to `command`, with more flags."""
     parser = subparsers.choices[name]
-    parser.set_defaults(func=command)
-    group = parser.add_argument_group("textattack-a2t")
-    for flag, options in flags.items():
-        group.add_argument(spelled(flag), **options)
     for action in parser._actions:
         if action.dest == "dataset_from_file":
-            action.help = f"{KINDS}. Or a Python file: {action.help}"
+            action.help = f"{KINDS}, or a folder of splits. Or a Python file: {action.help}"
+    _add(parser.add_argument_group("textattack-a2t"), flags)
+    parser.set_defaults(func=command)
     return parser
+
+
+def add_command(subparsers: Any, name: str, command: object, flags: Table) -> ArgumentParser:
+    """A subcommand of our own, which its class's docstring describes."""
+    parser = subparsers.add_parser(name, prog=f"textattack {name}", help=command.__doc__, description=command.__doc__)
+    _add(parser, flags)
+    parser.set_defaults(func=command)
+    return parser
+
+
+def _add(parser: Any, flags: Table) -> None:
+    for flag, options in {**flags, **_EVERYWHERE}.items():
+        short = ["-n"] if flag == "num_examples" else []
+        parser.add_argument(spelled(flag), *short, **options)
 
 
 def take(args: Namespace, *tables: dict[str, Any]) -> Flags:
     """Remove our flags, which TextAttack's argument classes would refuse."""
     return {name: vars(args).pop(name, None) for table in tables for name in table}
+
+
+def given(args: Namespace) -> Flags:
+    """What is left out takes the default of the function that is called."""
+    return {name: value for name, value in vars(args).items() if value is not None}
+
+
+def named(specs: Sequence[str]) -> list[tuple[str, str]]:
+    """NAME=VALUE, or a value that is its own name."""
+    split = ((spec, spec) if "=" not in spec or Path(spec).exists() else spec.split("=", 1) for spec in specs)
+    return [(name or value, value) for name, value in split]
 
 
 def parsed(cls: Callable[..., T], args: Namespace) -> T:
@@ -67,11 +104,18 @@ def reporting(run: Callable[[Any, Namespace], None]) -> Callable[[Any, Namespace
 
     @functools.wraps(run)
     def reported(command: Any, args: Namespace) -> None:
+        common = {**take(args, _EVERYWHERE), "command": shlex.join(["textattack", *sys.argv[1:]])}
         try:
-            run(command, args)
+            with command_line(common):
+                run(command, args)
         except A2TError as error:
-            if os.environ.get("TEXTATTACK_A2T_TRACEBACK"):
+            if common["traceback"] or os.environ.get("TEXTATTACK_A2T_TRACEBACK"):
                 raise
-            sys.exit(f"textattack: error: {error}")
+            sys.exit(f"textattack: error: {inert(' '.join(str(error).splitlines()), 'ansi')}")
+        except KeyboardInterrupt as stop:
+            if common["traceback"]:
+                raise
+            print(f"\ntextattack: interrupted. {stop}".rstrip(), file=sys.stderr)
+            sys.exit(130)
 
     return reported

@@ -4,40 +4,60 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from textattack import Attack, DatasetArgs, ModelArgs
-from textattack.constraints.pre_transformation import InputColumnModification
+from textattack import Attack, ModelArgs
+from textattack.dataset_args import DatasetArgs
 from textattack.datasets import Dataset
 from textattack.models.wrappers import ModelWrapper
 from textattack.shared import logger
-from textattack.shared.utils import ARGS_SPLIT_TOKEN
+from textattack.shared.utils import ARGS_SPLIT_TOKEN, load_module_from_file
 
+from textattack_a2t.assets import classifiers
 from textattack_a2t.assets.models import loading
-from textattack_a2t.assets.presets import command_line
-from textattack_a2t.commands.flags import ATTACK, DATA, Flags, spelled
-from textattack_a2t.components.editable import AttackColumns
+from textattack_a2t.assets.settings import command_line
+from textattack_a2t.commands.flags import ATTACK, DATA, Flags
+from textattack_a2t.components.editable import AttackColumns, confine
 from textattack_a2t.components.running import parts_of
 from textattack_a2t.data.columns import find_columns
 from textattack_a2t.data.dataset import TableDataset, classified
 from textattack_a2t.data.labels import classes_of
-from textattack_a2t.data.tables import Table, read_file, read_hub
-from textattack_a2t.errors import A2TError
-from textattack_a2t.training.models import has_head
+from textattack_a2t.data.sources import TEST, TRAIN, read_hub, read_source
+from textattack_a2t.data.table import Table
+from textattack_a2t.errors import A2TError, brief, spelled
 
 
 def is_python(file: str) -> bool:
     return file.split(ARGS_SPLIT_TOKEN)[0].endswith(".py")
 
 
-def require_file(spec: str) -> None:
-    """`spec` is TextAttack's file.py^variable."""
-    if not Path(file := spec.split(ARGS_SPLIT_TOKEN)[0]).is_file():
+def python_module(file: str) -> Any:
+    if not Path(file).is_file():
         raise A2TError(f"There is no file {file}. Check its path.")
+    try:
+        return load_module_from_file(file)
+    except A2TError:
+        raise
+    except Exception as error:  # It is the user's own code.
+        raise A2TError(f"{file} raises {type(error).__name__}: {brief(error)}. --traceback shows where.") from error
+
+
+def python_value(spec: str, default: str, kind: Any = object) -> Any:
+    """`spec` is TextAttack's file.py^variable."""
+    file, _, name = spec.partition(ARGS_SPLIT_TOKEN)
+    return variable(python_module(file), file, name or default, kind)
+
+
+def variable(module: Any, file: str, name: str, kind: Any) -> Any:
+    if not hasattr(module, name):
+        raise A2TError(f"{file} has no variable {name!r}. Define it, or name another as {file}^NAME.")
+    if not isinstance(value := getattr(module, name), kind):
+        raise A2TError(f"In {file}, {name!r} is a {type(value).__name__}. Make it a {kind.__name__}.")
+    return value
 
 
 def hub_table(spec: str, split: str | None, defaults: Sequence[str]) -> Table:
     """`spec` is TextAttack's name^subset^split, of which only the name is needed."""
     name, subset, own_split = [*spec.split(ARGS_SPLIT_TOKEN), "", ""][:3]
-    return read_hub(name, subset or None, [split or own_split] if split or own_split else defaults)
+    return read_hub(name, subset or None, split or own_split or defaults)
 
 
 def refuse_data_flags(flags: Flags) -> None:
@@ -51,18 +71,12 @@ def read_data(args: Any, flags: Flags, *, check_hub: bool) -> Callable[[ModelWra
     Unless `check_hub` or a flag asks for more, TextAttack loads hub data sets, which need not be classification.
     """
     if args.dataset_from_file and not is_python(args.dataset_from_file):
-        table = read_file(args.dataset_from_file)
+        table = read_source(args.dataset_from_file, args.dataset_split or TEST, flags["encoding"])
     elif isinstance(args.dataset_from_huggingface, str) and (check_hub or any(flags[name] for name in DATA)):
-        table = hub_table(args.dataset_from_huggingface, args.dataset_split, ["train"])
+        table = hub_table(args.dataset_from_huggingface, args.dataset_split, TRAIN)
     else:
         refuse_data_flags(flags)
-        if not (
-            args.dataset_from_file or args.dataset_from_huggingface or getattr(args, "model", args.dataset_by_model)
-        ):
-            raise A2TError("There is no data. Give --dataset-from-file or --dataset-from-huggingface.")
-        if args.dataset_from_file:
-            require_file(args.dataset_from_file)
-        stock = DatasetArgs._create_dataset_from_args(args)
+        stock = _stock_dataset(args)
         return lambda _: stock
     columns = find_columns(table, flags["input_columns"], flags["label_column"])
     AttackColumns(flags.get("attack_columns")).among(columns.inputs)
@@ -72,6 +86,15 @@ def read_data(args: Any, flags: Flags, *, check_hub: bool) -> Callable[[ModelWra
         return filtered(dataset, args.filter_by_labels)
 
     return matched
+
+
+def _stock_dataset(args: Any) -> Dataset:
+    if args.dataset_from_file:
+        return filtered(python_value(args.dataset_from_file, "dataset", Dataset), args.filter_by_labels)
+    if not (name := args.dataset_from_huggingface or getattr(args, "model", args.dataset_by_model)):
+        raise A2TError("There is no data. Give --dataset-from-file or --dataset-from-huggingface.")
+    with loading("data set", str(name), "--dataset-from-huggingface"):
+        return DatasetArgs._create_dataset_from_args(args)
 
 
 def filtered(dataset: Dataset, labels: list[int] | None) -> Dataset:
@@ -84,23 +107,31 @@ def filtered(dataset: Dataset, labels: list[int] | None) -> Dataset:
 
 def load_model(args: ModelArgs) -> ModelWrapper:
     if args.model_from_file:
-        require_file(args.model_from_file)
-        return ModelArgs._create_model_from_args(args)
+        return python_value(args.model_from_file, "model", ModelWrapper)
     if not (name := args.model_from_huggingface or args.model):
         raise A2TError("There is no model. Give --model-from-huggingface, --model-from-file or --model.")
-    with loading("model", name, "--model-from-huggingface"):
-        wrapper = ModelArgs._create_model_from_args(args)
-    config = getattr(wrapper.model, "config", None)
-    if getattr(config, "architectures", None) and not has_head(config):
+    if args.model_from_huggingface or (Path(name).is_dir() and not Path(name, "t5-wrapper-config.json").exists()):
+        wrapper = classifiers.load_wrapper(name, "--model-from-huggingface")
+    else:
+        with loading("model", name, "--model-from-huggingface"):
+            return ModelArgs._create_model_from_args(args)
+    if classifiers.lacks_head(wrapper):
         logger.warning(f"{name} is not a classifier, so its answers are random. Train it with `textattack train`.")
     return wrapper
+
+
+def attack_from_file(spec: str, wrapper: ModelWrapper) -> Attack:
+    if not isinstance(attack := python_value(spec, "attack", Callable)(wrapper), Attack):
+        raise A2TError(f"{spec} returns a {type(attack).__name__}. Make it return a textattack.Attack.")
+    return attack
 
 
 def build_attack(build: Callable[[], Attack | None], flags: Flags, dataset: Dataset | None) -> Attack | None:
     with command_line(flags):
         attack = build()
         if attack:
-            _confine(attack, flags["attack_columns"], dataset)
+            pairs = isinstance(dataset, TableDataset) and len(dataset.input_columns) > 1
+            confine(attack, flags["attack_columns"], pairs=pairs)
     parts = parts_of(attack) if attack else []
     for name in ATTACK:
         # Our components keep each setting under its flag's name.
@@ -108,13 +139,3 @@ def build_attack(build: Callable[[], Attack | None], flags: Flags, dataset: Data
         if flags[name] is not None and not used:
             logger.warning(f"{spelled(name)} has no effect: nothing in this run uses it.")
     return attack
-
-
-def _confine(attack: Attack, columns: list[str] | None, dataset: Dataset | None) -> None:
-    """Stock recipes protect a pair's first column only if it is named "premise"."""
-    constraints = attack.pre_transformation_constraints
-    pairs = isinstance(dataset, TableDataset) and len(dataset.input_columns) > 1
-    if (columns or pairs) and not any(isinstance(constraint, AttackColumns) for constraint in constraints):
-        if columns:
-            constraints[:] = [c for c in constraints if not isinstance(c, InputColumnModification)]
-        constraints.append(AttackColumns(columns))

@@ -7,6 +7,7 @@ from typing import Any
 
 from textattack import Attack, Attacker
 from textattack.attack_results import AttackResult
+from textattack.goal_functions import ClassificationGoalFunction
 from textattack.shared import AttackedText
 
 from textattack_a2t.components import diagnostics
@@ -28,12 +29,13 @@ def attack_one(
 def attack_dataset(original: Callable[[Attacker], None], attacker: Attacker) -> None:
     """Stands in for `Attacker._attack`."""
     attack, manager = attacker.attack, attacker.attack_log_manager
-    batched = is_batched(attack)
+    # Under our command, stock recipes get our display and logs too.
+    ours = is_batched(attack) or hasattr(attacker.attack_args, "a2t_flags")
     logs = [log for log in manager.loggers if isinstance(log, JsonlLogger)]
-    if not batched and not logs:
+    if not ours and not logs:
         original(attacker)
         return
-    if batched:
+    if ours:
         if not attacker._checkpoint:
             manager.results = []  # A notebook cell that is run again must not count its rows twice.
         prepare_loggers(manager, assets_of(attack), resumed=bool(attacker._checkpoint))
@@ -51,7 +53,7 @@ def attack_dataset(original: Callable[[Attacker], None], attacker: Attacker) -> 
         ahead.log_waiting()
         manager.flush()
         raise
-    if batched:
+    if ours and isinstance(attack.goal_function, ClassificationGoalFunction):
         diagnostics.warn_about_results(manager.results)
 
 

@@ -9,7 +9,8 @@ from textattack.shared import AttackedText
 from textattack.shared.validators import transformation_consists_of_word_swaps
 
 from textattack_a2t.assets.models import load_encoder
-from textattack_a2t.assets.presets import choose, setting
+from textattack_a2t.assets.presets import choose
+from textattack_a2t.assets.settings import setting
 from textattack_a2t.assets.taggers import load_tagger
 from textattack_a2t.components.span_text import source_of
 from textattack_a2t.engine.encoder import Encoder
@@ -26,6 +27,9 @@ class BatchedConstraint(Constraint):
 
     @abstractmethod
     def _accept(self, pairs: Pairs) -> list[bool]: ...
+
+    def _forget(self) -> None:
+        """Empty the caches. Which texts share a batch depends on them, and with it the last digits of a score."""
 
     def _check_constraint_many(self, transformed_texts: list[AttackedText], reference_text: AttackedText) -> list[Any]:
         verdicts = self._accept([(text, reference_text) for text in transformed_texts])
@@ -74,6 +78,9 @@ class SentenceSimilarity(BatchedConstraint):
             text.attack_attrs["similarity_score"] = score
         return [score >= self.min_similarity for score in scores]
 
+    def _forget(self) -> None:
+        self._encoder.forget()
+
     def extra_repr_keys(self) -> list[str]:
         return ["sentence_encoder", "min_similarity"]
 
@@ -86,7 +93,7 @@ class SamePartOfSpeech(BatchedConstraint):
     """Requires a new word to get the old one's universal tag, among four words before it and three after.
 
     Args:
-        pos_tagger: `portable`, `nltk`, `flair`, or a Flair model's hub id or file.
+        pos_tagger: `portable`, `nltk`, `flair`, `none`, or a Flair model's hub id or file.
         assets: `auto`, `paper` or `portable`, which supplies the tagger if none is given.
         stock_conventions: Where a word occurs twice in that window, read the tag of the first.
     """
@@ -112,8 +119,14 @@ class SamePartOfSpeech(BatchedConstraint):
         ]
         tagged = self._tags.get([words for _, words, _ in windows], self._tagger.tag)
         tags = [its_tags[slot] for its_tags, (_, _, slot) in zip(tagged, windows, strict=True)]
-        refused = {windows[i][0] for i in range(0, len(tags), 2) if tags[i] != tags[i + 1]}
+        refused = {windows[i][0] for i in range(0, len(tags), 2) if not self._agree(tags[i], tags[i + 1])}
         return [number not in refused for number in range(len(pairs))]
+
+    def _forget(self) -> None:
+        self._tags.clear()
+
+    def _agree(self, old: str, new: str) -> bool:
+        return old == new
 
     def _window(self, words: list[str], index: int, word: str) -> tuple[tuple[str, ...], int]:
         before = words[max(0, index - 4) : index]

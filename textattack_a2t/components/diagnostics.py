@@ -11,9 +11,9 @@ from textattack.shared import logger
 from textattack_a2t.components.editable import AttackColumns
 from textattack_a2t.components.results import outcome_of
 
-_ENOUGH_ROWS = 10
+ENOUGH_ROWS = 10
 _ENOUGH_WORDS = 10
-_FEW_CANDIDATES = 0.25
+FEW_CANDIDATES = 0.25
 
 
 class OutcomeCount(Metric):
@@ -39,14 +39,14 @@ def announce_columns(attack: Attack, dataset: Dataset) -> None:
 
 def warn_about_sample(attack: Attack, dataset: Dataset, indices: Sequence[int]) -> None:
     announce_columns(attack, dataset)
-    if len(indices) >= _ENOUGH_ROWS:
+    if len(indices) >= ENOUGH_ROWS:
         label = dataset[indices[0]][1]
         if all(dataset[index][1] == label for index in indices):
             logger.warning(f"All {len(indices)} rows hold one class, {label}. If the data is sorted, add --shuffle.")
 
 
 def warn_about_candidates(tried: int, offered: int) -> None:
-    if tried >= _ENOUGH_WORDS and offered < _FEW_CANDIDATES * tried:
+    if tried >= _ENOUGH_WORDS and offered < FEW_CANDIDATES * tried:
         logger.warning(
             f"Few words have candidates ({offered} of {tried}), so a low success rate does not show a robust model. "
             "For another language or domain, pass its vectors or table with --synonyms."
@@ -56,7 +56,7 @@ def warn_about_candidates(tried: int, offered: int) -> None:
 def warn_about_results(results: Sequence[AttackResult]) -> None:
     tried = sum(getattr(result, "words_tried", 0) for result in results)
     warn_about_candidates(tried, sum(getattr(result, "words_with_candidates", 0) for result in results))
-    if len(results) >= _ENOUGH_ROWS:
+    if len(results) >= ENOUGH_ROWS:
         right = sum(outcome_of(result) != "skipped" for result in results)
         chance = 1 / max(2, results[0].original_result.raw_output.size)
         if right < 0.6 * chance * len(results):

@@ -2,11 +2,16 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
 
+from textattack import Attack
 from textattack.constraints import PreTransformationConstraint
+from textattack.constraints.pre_transformation import InputColumnModification
 from textattack.shared import AttackedText
 
-from textattack_a2t.assets.presets import setting
+from textattack_a2t.assets.settings import setting
+from textattack_a2t.assets.stop_words import load_stop_words
 from textattack_a2t.engine.text import fold, has_letter
 from textattack_a2t.errors import A2TError
 from textattack_a2t.plugin.stopwords import ENGLISH
@@ -16,11 +21,12 @@ class KeepStopWords(PreTransformationConstraint):
     """Leaves stop words, in any letter case, and numbers.
 
     Args:
-        stopwords: By default, NLTK's English list.
+        stopwords: Words, a file of them, one of NLTK's languages, or `none`. By default, NLTK's English list.
     """
 
-    def __init__(self, stopwords: Iterable[str] | None = None) -> None:
-        self._stopwords = frozenset(map(fold, ENGLISH if stopwords is None else stopwords))
+    def __init__(self, stopwords: str | Path | Iterable[str] | None = None) -> None:
+        self._stopwords = frozenset(map(fold, load_stop_words(setting("stop_words", stopwords, ENGLISH))))
+        self.stop_words = len(self._stopwords)
 
     def _get_modifiable_indices(self, current_text: AttackedText) -> set[int]:
         return {
@@ -55,11 +61,23 @@ class AttackColumns(PreTransformationConstraint):
         return ["columns"] if self.columns else []
 
 
+def confine(attack: Attack, columns: Sequence[str] | None, *, pairs: bool) -> None:
+    """Stock recipes protect a pair's first column only if it is named "premise", and some not even then."""
+    constraints = attack.pre_transformation_constraints
+    if (columns or pairs) and not any(isinstance(constraint, AttackColumns) for constraint in constraints):
+        constraints[:] = [
+            *(c for c in constraints if not isinstance(c, InputColumnModification)),
+            AttackColumns(columns),
+        ]
+
+
 class EditCap(PreTransformationConstraint):
     """Allows max(`min_edits`, ⌈`max_modification_rate` × words⌉) edits.
 
     The words counted are those of the attacked columns that the victim reads, stop words included.
     """
+
+    _rounded: Any = staticmethod(math.ceil)
 
     def __init__(
         self,
@@ -76,10 +94,19 @@ class EditCap(PreTransformationConstraint):
         self.min_edits = min_edits
         self._columns = AttackColumns(columns)
 
+    def _cap(self, text: AttackedText) -> int:
+        counted = self._columns._get_modifiable_indices(text) - getattr(text, "unread", set())
+        return max(self.min_edits, self._rounded(round(self.max_modification_rate * len(counted), 9)))
+
     def _get_modifiable_indices(self, current_text: AttackedText) -> set[int]:
-        counted = self._columns._get_modifiable_indices(current_text) - getattr(current_text, "unread", set())
-        cap = max(self.min_edits, math.ceil(round(self.max_modification_rate * len(counted), 9)))
-        return set(range(current_text.num_words)) if len(current_text.attack_attrs["modified_indices"]) < cap else set()
+        spent = len(current_text.attack_attrs["modified_indices"]) >= self._cap(current_text)
+        return set() if spent else set(range(current_text.num_words))
 
     def extra_repr_keys(self) -> list[str]:
         return ["max_modification_rate", "min_edits"]
+
+
+class LiteralEditCap(EditCap):
+    """Never more than that share of the words, so a short text may allow no edit at all."""
+
+    _rounded = staticmethod(math.floor)

@@ -8,15 +8,16 @@ import re
 from typing import Any
 
 from textattack import attack_results as stock
+from textattack.shared import AttackedText
 from textattack.shared.utils import color_text
 
-from textattack_a2t.components.span_text import SpanText, columns_of
+from textattack_a2t.components.span_text import columns_of, source_of
 from textattack_a2t.engine.search import Outcome
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
-def _inert(text: str, color_method: str | None) -> str:
+def inert(text: str, color_method: str | None) -> str:
     if color_method == "html":
         return html.escape(text)
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text) if color_method else text
@@ -38,25 +39,25 @@ class _Display:
 
     def diff_color(self, color_method: str | None = None) -> tuple[str, str]:
         before, after = self.original_result, self.perturbed_result
-        changed = before.attacked_text.all_words_diff(after.attacked_text)
+        old, new = before.attacked_text, after.attacked_text
+        places = zip(range(old.num_words), new.attack_attrs["original_index_map"], strict=False)
+        kept = {i: j for i, j in places if 0 <= j < new.num_words and old.words[i] == new.words[j]}
         return (
-            _render(before.attacked_text, changed, before.get_text_color_input(), color_method),
-            _render(after.attacked_text, changed, after.get_text_color_perturbed(), color_method),
+            _render(old, set(range(old.num_words)) - {*kept}, before.get_text_color_input(), color_method),
+            _render(new, set(range(new.num_words)) - {*kept.values()}, after.get_text_color_perturbed(), color_method),
         )
 
 
-def _render(text: SpanText, marked: set[int], color: str, method: str | None) -> str:
+def _render(text: AttackedText, marked: set[int], color: str, method: str | None) -> str:
     lines = []
-    spans = [text.source.span(index) for index in sorted(marked)]
+    spans = list(map(source_of(text).span, sorted(marked)))
     for number, (name, column) in enumerate(zip(text.column_labels, columns_of(text), strict=True)):
         line, position = "", 0
         for start, end in (span[1:] for span in spans if span[0] == number):
-            line += _inert(column[position:start], method) + color_text(
-                _inert(column[start:end], method), color, method
-            )
+            line += inert(column[position:start], method) + color_text(inert(column[start:end], method), color, method)
             position = end
-        line += _inert(column[position:], method)
-        label = color_text(_inert(name.capitalize(), method), ("bold", "underline"), method)
+        line += inert(column[position:], method)
+        label = color_text(inert(name.capitalize(), method), ("bold", "underline"), method)
         lines.append(line if len(text.column_labels) == 1 else f"{label}: {line}")
     return "\n".join(lines)
 
@@ -98,6 +99,17 @@ BY_OUTCOME: dict[Outcome, Any] = {
     "out_of_budget": OutOfBudgetAttackResult,
     "not_attackable": NotAttackableAttackResult,
 }
+
+
+def displayable(result: stock.AttackResult, query_budget: float) -> stock.AttackResult:
+    """Give a stock result our display, and say whether it ran out of queries."""
+    before, after = result.original_result, result.perturbed_result
+    if isinstance(result, _Display):
+        return result
+    if isinstance(result, stock.SkippedAttackResult):
+        return SkippedAttackResult(before)
+    maximized = isinstance(result, stock.MaximizedAttackResult)
+    return (MaximizedAttackResult if maximized else BY_OUTCOME[outcome_of(result, query_budget)])(before, after)
 
 
 def outcome_of(result: stock.AttackResult, query_budget: float = float("inf")) -> Outcome:

@@ -10,8 +10,10 @@ from textattack.shared import AttackedText
 
 from textattack_a2t.assets.presets import PRESETS
 from textattack_a2t.components.constraints import SamePartOfSpeech, SentenceSimilarity
+from textattack_a2t.components.other_searches import attack_row
 from textattack_a2t.components.row import inherits
 from textattack_a2t.components.search import Example, GradientRankedSearch
+from textattack_a2t.components.strict import StrictWords
 from textattack_a2t.components.swaps import MaskedLMSwap, SynonymSwap
 from textattack_a2t.errors import A2TError
 
@@ -20,6 +22,7 @@ _ASSET_OF = {
     MaskedLMSwap: "masked_lm",
     SentenceSimilarity: "sentence_encoder",
     SamePartOfSpeech: "pos_tagger",
+    StrictWords: "strict",
 }
 
 
@@ -36,7 +39,7 @@ def attack_rows(
     examples = (_example(dataset, index) for index in indices)
     if is_batched(attack):
         return attack.search_method._search_many(examples, wanted)
-    return (attack.attack(text, label) for text, label, _ in examples)
+    return (attack_row(attack, text, label) for text, label, _ in examples)
 
 
 def row_index(dataset: Dataset, index: int) -> int:
@@ -58,7 +61,7 @@ def parts_of(attack: Attack) -> list[Any]:
     return [attack.search_method, *transformations, *attack.constraints, *attack.pre_transformation_constraints]
 
 
-def assets_of(attack: Attack) -> dict[str, str]:
+def assets_of(attack: Attack) -> dict[str, Any]:
     """What our components in an attack use, under the name of the preset that this amounts to."""
     used = {key: getattr(p, key) for p in parts_of(attack) for cls, key in _ASSET_OF.items() if isinstance(p, cls)}
     if not used:

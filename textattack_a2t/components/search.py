@@ -28,6 +28,11 @@ class Example(NamedTuple):
     name: str = "The text"  # For error messages.
 
 
+def weight_of(text: str) -> int:
+    """Roughly what a row costs, in characters."""
+    return min(len(text) + 20, _CHARACTERS_READ)
+
+
 class GradientRankedSearch(SearchMethod):
     """Swaps words greedily, in order of the loss gradient's L1 norm at their embeddings (Algorithm 2).
 
@@ -59,7 +64,7 @@ class GradientRankedSearch(SearchMethod):
         jobs = (
             Job(
                 Row(attack, victim, text, label, name, self.stock_conventions).search(),
-                weight=min(len(text.text) + 20, _CHARACTERS_READ),
+                weight=weight_of(text.text),
             )
             for text, label, name in examples
         )

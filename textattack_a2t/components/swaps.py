@@ -7,7 +7,8 @@ from textattack.shared import AttackedText
 from textattack.transformations import WordSwap
 
 from textattack_a2t.assets.models import load_masked_lm
-from textattack_a2t.assets.presets import MASKED_LM, choose, setting
+from textattack_a2t.assets.presets import MASKED_LM, choose
+from textattack_a2t.assets.settings import setting
 from textattack_a2t.assets.synonyms import load_table
 from textattack_a2t.components.span_text import source_of
 from textattack_a2t.engine.synonyms import NEIGHBOURS

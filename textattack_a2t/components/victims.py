@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from textattack.models.tokenizers import GloveTokenizer
 from textattack.models.wrappers import HuggingFaceModelWrapper, ModelWrapper, PyTorchModelWrapper
 
 from textattack_a2t.engine import gradients
@@ -23,14 +24,27 @@ def default_batch_size(wrapper: ModelWrapper) -> int:
     return 2048 if _is_plain_transformer(wrapper) else TEXTATTACK_BATCH_SIZE
 
 
-def victim_of(wrapper: ModelWrapper, batch_size: int) -> Victim:
-    if getattr(getattr(wrapper.model, "config", None), "problem_type", None) == "regression":
-        raise A2TError("This model is set up for regression, and A2T attacks classifiers. Use a classification model.")
+def victim_of(wrapper: ModelWrapper, batch_size: int, *, gradients: bool = True) -> Victim:
+    """With `gradients`, a model that gives none is refused."""
+    config = getattr(wrapper.model, "config", None)
+    kind = getattr(config, "problem_type", None)
+    if kind == "regression" or (kind == "multi_label_classification" and getattr(config, "num_labels", 1) > 1):
+        raise A2TError(
+            f"This model is set up for {kind.replace('_', ' ')}, and A2T attacks classifiers that pick one class. "
+            "Use such a model."
+        )
     if _is_plain_transformer(wrapper):
         return TransformerVictim(wrapper.model, wrapper.tokenizer, max_rows=batch_size)
     if _is_transformer(wrapper):
         return _CalledTransformer(wrapper, batch_size)
-    return _WrapperVictim(wrapper, batch_size)
+    victim = _WrapperVictim(wrapper, batch_size)
+    if gradients and not victim.has_gradients:
+        raise A2TError(
+            f"A2T ranks words by gradients, and this {type(wrapper).__name__} gives none. Wrap a model that has "
+            "an embedding layer in HuggingFaceModelWrapper or PyTorchModelWrapper, define `get_grad` and "
+            "`_tokenize`, or use a black-box search such as GreedyWordSwapWIR('delete')."
+        )
+    return victim
 
 
 def _is_transformer(wrapper: ModelWrapper) -> bool:
@@ -38,7 +52,9 @@ def _is_transformer(wrapper: ModelWrapper) -> bool:
 
 
 def _is_plain_transformer(wrapper: ModelWrapper) -> bool:
-    return _is_transformer(wrapper) and type(wrapper).__call__ is HuggingFaceModelWrapper.__call__
+    # HuggingFaceModelWrapper refuses a PEFT model, so people reach for its parent.
+    plain = (HuggingFaceModelWrapper.__call__, PyTorchModelWrapper.__call__)
+    return _is_transformer(wrapper) and type(wrapper).__call__ in plain
 
 
 def _single(columns: Columns) -> str | Columns:
@@ -47,6 +63,8 @@ def _single(columns: Columns) -> str | Columns:
 
 def _call(wrapper: ModelWrapper, rows: list[Columns], batch_size: int) -> list[torch.Tensor]:
     """Probabilities from a wrapper's own `__call__`, which may return them or logits."""
+    if isinstance(getattr(wrapper, "tokenizer", None), GloveTokenizer) and any(len(row) > 1 for row in rows):
+        raise A2TError("TextAttack's LSTM and CNN read one text, not a pair. Name one with --input-columns.")
     order = sorted(range(len(rows)), key=lambda i: sum(map(len, rows[i])))
     found: dict[int, torch.Tensor] = {}
     with evaluating(wrapper.model) if isinstance(wrapper.model, torch.nn.Module) else nullcontext():
@@ -93,16 +111,12 @@ class _WrapperVictim:
             self._embedding = (
                 model.get_input_embeddings() if hasattr(model, "get_input_embeddings") else next(tables, None)
             )
-            usable = self._embedding is not None
+            self.has_gradients = self._embedding is not None
         else:
-            usable = type(wrapper).get_grad is not ModelWrapper.get_grad
-            usable = usable and type(wrapper)._tokenize is not ModelWrapper._tokenize
-        if not usable:
-            raise A2TError(
-                f"A2T ranks words by gradients, and this {type(wrapper).__name__} gives none. Wrap a model that has "
-                "an embedding layer in HuggingFaceModelWrapper or PyTorchModelWrapper, define `get_grad` and "
-                "`_tokenize`, or use a black-box search such as GreedyWordSwapWIR('delete')."
+            own = (
+                getattr(type(wrapper), name) is not getattr(ModelWrapper, name) for name in ("get_grad", "_tokenize")
             )
+            self.has_gradients = all(own)
 
     def clip(self, columns: Columns) -> Columns:
         return columns

@@ -1,26 +1,14 @@
 """Which columns of a table hold the text, and which the label."""
 
+import dataclasses
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from textattack.shared import logger
 
-from textattack_a2t.data.tables import Table
+from textattack_a2t import limits
+from textattack_a2t.data.table import INPUT_COLUMNS, LABEL_COLUMNS, Table, is_prose
 from textattack_a2t.errors import A2TError
-
-_LABELS = ("label", "labels", "gold_label", "gold", "class", "target", "sentiment", "polarity", "category")
-_INPUTS = (
-    ("premise", "hypothesis"),
-    ("sentence1", "sentence2"),
-    ("question1", "question2"),
-    ("question", "sentence"),
-    ("text1", "text2"),
-    ("text_a", "text_b"),
-    ("text", "text_pair"),
-    ("text",),
-    ("sentence",),
-    ("review",),
-)
 
 
 class Columns(NamedTuple):
@@ -32,7 +20,7 @@ def find_columns(table: Table, inputs: str | Sequence[str] | None, label: str | 
     """Take those that are named, infer the rest, and check that every row has its text."""
     if not any(map(len, table.columns.values())):
         raise A2TError(f"{table.name} has no rows. It needs a text and a label in each, under a header.")
-    given = [inputs] if isinstance(inputs, str) else inputs or ()
+    given = [inputs] if isinstance(inputs, str) else inputs or table.inputs
     found = tuple(_named(table, name, "--input-columns") for name in given)
     label = _named(table, label, "--label-column") if label else _infer_label(table, found)
     found = found or _infer_inputs(table, label)
@@ -48,6 +36,14 @@ def find_columns(table: Table, inputs: str | Sequence[str] | None, label: str | 
     return Columns(found, label)
 
 
+def find_texts(table: Table, inputs: str | Sequence[str] | None) -> tuple[str, ...]:
+    """For a table that needs no labels."""
+    label = _infer_label(table, ()) if len(table.columns) > 1 and not inputs else None
+    columns = {name: cells for name, cells in table.columns.items() if name != label}
+    rows = max(map(len, columns.values()), default=0)
+    return find_columns(dataclasses.replace(table, columns={**columns, "label": [0] * rows}), inputs, "label").inputs
+
+
 def _lookup(table: Table, name: str) -> str | None:
     alike = (column for column in table.columns if column.strip().casefold() == name.strip().casefold())
     return name if name in table.columns else next(alike, None)
@@ -60,7 +56,7 @@ def _named(table: Table, name: str, flag: str) -> str:
 
 
 def _infer_label(table: Table, inputs: tuple[str, ...]) -> str | None:
-    known = [column for name in _LABELS if (column := _lookup(table, name)) and column not in inputs]
+    known = [column for name in LABEL_COLUMNS if (column := _lookup(table, name)) and column not in inputs]
     if known and (len(known) == 1 or known[0] == _lookup(table, "label")):
         return known[0]
     others = list(table.class_names) or [c for c in table.columns if c not in (inputs or _infer_inputs(table, None))]
@@ -68,17 +64,13 @@ def _infer_label(table: Table, inputs: tuple[str, ...]) -> str | None:
 
 
 def _infer_inputs(table: Table, label: str | None) -> tuple[str, ...]:
-    for names in _INPUTS:
+    for names in INPUT_COLUMNS:
         found = tuple(column for name in names if (column := _lookup(table, name)) and column != label)
         if len(found) == len(names):
             return found
     others = [column for column in table.columns if column != label]
-    prose = [column for column in others if _is_prose(table.columns[column][:100])]
+    prose = [column for column in others if is_prose(table.columns[column][:100])]
     return tuple(others) if len(others) == 1 else tuple(prose) if len(prose) <= 2 else ()
-
-
-def _is_prose(cells: Sequence[object]) -> bool:
-    return 2 * sum(isinstance(cell, str) and len(cell.split(None, 2)) > 2 for cell in cells) > len(cells)
 
 
 def _check_texts(table: Table, column: str) -> None:
@@ -87,6 +79,11 @@ def _check_texts(table: Table, column: str) -> None:
         if not isinstance(cell, str):
             problem = "is missing" if cell is None else f"is {cell!r:.60}, not a string"
             raise A2TError(f"{table.where(index)}: {column!r} {problem}. Give the row a text, or delete it.")
+        if len(cell) > limits.TEXT_CHARACTERS:
+            raise A2TError(
+                f"{table.where(index)}: {column!r} is over the limit of {limits.TEXT_CHARACTERS:,} characters a text. "
+                "Shorten it: a model reads only its start."
+            )
         try:
             cell.encode()
         except UnicodeEncodeError as error:  # Tokenizers refuse it.

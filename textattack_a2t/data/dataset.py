@@ -5,13 +5,17 @@ from pathlib import Path
 from typing import Any
 
 import datasets
+import pandas as pd
 from textattack.datasets import Dataset
 from textattack.shared import logger
 
 from textattack_a2t.data.columns import Columns, find_columns
 from textattack_a2t.data.labels import UNLABELLED, Classes, classes_of, read_labels, read_scores
-from textattack_a2t.data.tables import Table, from_dataset, read_file
+from textattack_a2t.data.sources import TEST, read_source
+from textattack_a2t.data.table import Table
 from textattack_a2t.errors import A2TError
+
+LABEL = "label"
 
 
 class TableDataset(Dataset):
@@ -19,7 +23,7 @@ class TableDataset(Dataset):
 
     def __init__(self, table: Table, columns: Columns, labels: Sequence[float], classes: Classes | None) -> None:
         texts = zip(*(table.columns[column] for column in columns.inputs), strict=True)
-        rows = [(*row, index) for index, row in enumerate(zip(texts, labels, strict=True))]
+        rows = list(zip(texts, labels, table.places or range(len(labels)), strict=True))
         kept = [row for row in rows if classes is None or row[1] != UNLABELLED]
         if not kept:
             raise A2TError(f"Every label in {table.name} is -1, which means none. Use a file or split with labels.")
@@ -31,27 +35,48 @@ class TableDataset(Dataset):
     def source_index(self, index: int) -> int:
         return self._dataset[index][2]
 
+    @property
+    def places(self) -> list[int]:
+        return [row[2] for row in self._dataset]
+
 
 def load_dataset(
-    source: str | Path | datasets.Dataset,
+    source: str | Path | pd.DataFrame | datasets.Dataset | datasets.DatasetDict,
     model: Any = None,
     *,
     input_columns: str | Sequence[str] | None = None,
     label_column: str | None = None,
     label_names: Sequence[str] | None = None,
+    split: str | None = None,
+    encoding: str | None = None,
 ) -> Dataset:
     """Read and check labelled texts.
 
     Args:
-        source: A CSV, TSV, JSON, JSON Lines or Parquet file, or a `datasets.Dataset`.
+        source: A data file, a folder of splits, a data frame, or a `datasets` data set.
         model: A model or its wrapper, whose classes the labels are matched to. Without one, names are numbered in
             alphabetical order.
         input_columns: One column, or the two of a pair. Inferred where that is possible, as is `label_column`.
         label_names: The name of each of the data's classes, from class 0 up.
+        split: Of a folder, or a workbook's sheet. By default the first of test, validation and train that exists.
+        encoding: Of a text file that is in neither Unicode nor Windows-1252.
     """
-    table = from_dataset("The data set", source) if isinstance(source, datasets.Dataset) else read_file(source)
+    table = read_source(source, split or TEST, encoding)
     columns = find_columns(table, input_columns, label_column)
     return classified(table, columns, label_names, None if model is None else classes_of(model))
+
+
+def table_of(source: Any, split: str | None = None, encoding: str | None = None) -> Table:
+    """Any source that `load_dataset` takes, or a TextAttack data set."""
+    if not isinstance(source, Dataset):
+        return read_source(source, split or TEST, encoding)
+    rows, names = [source[index] for index in range(len(source))], source.label_names
+    columns: dict[str, Any] = {name: [texts[name] for texts, _ in rows] for name in source.input_columns}
+    # As names, because a name may be a numeral.
+    columns[LABEL] = [names[y] if names and isinstance(y, int) and 0 <= y < len(names) else y for _, y in rows]
+    table = Table("The data set", columns, {LABEL: list(names)} if names else {}, inputs=tuple(source.input_columns))
+    table.places = source.places if isinstance(source, TableDataset) else None
+    return table
 
 
 def classified(table: Table, columns: Columns, names: Sequence[str] | None, model: Classes | None) -> TableDataset:

@@ -7,11 +7,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from textattack_a2t.data.tables import Table
+from textattack_a2t.data.table import FAMILIAR_LABELS, Table
 from textattack_a2t.errors import A2TError
 
 UNLABELLED = -1
-_FAMILIAR = ["negative", "positive", "neutral", "entailment", "contradiction"]
+_TRUTH = {"false": 0, "true": 1}  # How spreadsheets save a yes-or-no label.
 
 
 class Classes(NamedTuple):
@@ -51,7 +51,7 @@ def read_labels(
 
     labels = []
     for index, cell in enumerate(cells):
-        number = numbers.get(_key(cell), _integer(cell))
+        number = numbers.get(_key(cell), _TRUTH.get(_key(cell), _integer(cell)))
         if number is None or not (_key(cell) in numbers or UNLABELLED <= number < limit):
             found = "is missing" if cell is None or cell == "" else f"{cell!r:.60} is not one of the model's"
             raise A2TError(f"{table.where(index)}: the label {found}. {_advice(names, limit)}")
@@ -97,8 +97,8 @@ def _classes_in(table: Table, column: str) -> Classes:
         return Classes(max(2, next(number for number in range(len(counts) + 1) if str(number) not in counts)))
     for key, count in counts.items():
         common = [other for other in counts if counts[other] >= 10 * count]
-        if count == 1 and key not in _FAMILIAR and counts.keys() & _FAMILIAR:
-            common += _FAMILIAR
+        if count == 1 and key not in FAMILIAR_LABELS and counts.keys() & FAMILIAR_LABELS:
+            common += FAMILIAR_LABELS
         if near := difflib.get_close_matches(key, common, 1, 0.85):
             index = next(i for i, cell in enumerate(cells) if _key(cell) == key)
             raise A2TError(
@@ -116,8 +116,9 @@ def _key(label: Any) -> str:
 
 def _number(cell: Any) -> float:
     try:
-        return float(cell)
-    except (TypeError, ValueError):
+        # A decimal comma, unless it could mark thousands.
+        return float(re.sub(r",(?=\d\d?\s*$)", ".", cell) if isinstance(cell, str) else cell)
+    except (TypeError, ValueError, OverflowError):
         return math.nan
 
 

@@ -31,20 +31,11 @@ class JsonlLogger(loggers.Logger):
             raise A2TError(f"Cannot write {filename}: {brief(error)}. Give --log-to-jsonl another file.") from error
 
     def write(self, index: int, result: AttackResult) -> None:
-        before, after = result.original_result, result.perturbed_result
-        line = {
-            "index": index,
-            "outcome": outcome_of(result, self.query_budget),
-            "label": before.ground_truth_output,
-            "original": _columns(before.attacked_text),
-            "perturbed": _columns(after.attacked_text),
-            "swaps": _swaps(before.attacked_text, after.attacked_text),
-            "queries": result.num_queries,
-            "original_output": before.output,
-            "perturbed_output": after.output,
-        }
+        self.write_line(line_of(index, result, self.query_budget))
+
+    def write_line(self, line: dict[str, Any]) -> None:
         with open(self.filename, "a", encoding="utf-8") as file:
-            file.write(json.dumps(line, default=lambda number: number.tolist()) + "\n")
+            file.write(json.dumps(line) + "\n")
 
     def rewind(self, rows: int) -> None:
         """Forget the rows after a checkpoint, which are about to be attacked again."""
@@ -52,6 +43,27 @@ class JsonlLogger(loggers.Logger):
         if path.exists():
             with path.open("rb+") as file:
                 file.truncate(sum(len(file.readline()) for _ in range(rows + 1)))
+
+
+def line_of(index: int, result: AttackResult, query_budget: float) -> dict[str, Any]:
+    """One row of an attack log, in plain values."""
+    before, after = result.original_result, result.perturbed_result
+    line = {
+        "index": index,
+        "outcome": outcome_of(result, query_budget),
+        "label": before.ground_truth_output,
+        "original": _columns(before.attacked_text),
+        "perturbed": _columns(after.attacked_text),
+        "swaps": _swaps(before.attacked_text, after.attacked_text),
+        "queries": result.num_queries,
+        "original_output": before.output,
+        "perturbed_output": after.output,
+    }
+    return {key: value.tolist() if hasattr(value, "tolist") else value for key, value in line.items()}
+
+
+def spreadsheet_safe(cell: str) -> str:
+    return "'" + cell if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
 
 
 def _columns(text: AttackedText) -> dict[str, str]:
@@ -81,8 +93,7 @@ class CSVLogger(loggers.CSVLogger):
         super().log_attack_result(result)
         [row] = self.row_list
         for key in ("original_text", "perturbed_text"):
-            if row[key].startswith(("=", "+", "-", "@", "\t", "\r")):
-                row[key] = "'" + row[key]
+            row[key] = spreadsheet_safe(row[key])
         rows.append({**row, "assets": self.assets})
         self.row_list = rows
 
@@ -91,14 +102,14 @@ class CSVLogger(loggers.CSVLogger):
         super().flush()
 
 
-def prepare_loggers(manager: loggers.AttackLogManager, assets: dict[str, str], *, resumed: bool) -> None:
+def prepare_loggers(manager: loggers.AttackLogManager, assets: dict[str, Any], *, resumed: bool) -> None:
     """Make each of TextAttack's file logs name the assets."""
     described = ", ".join(f"{part}={name}" for part, name in assets.items())
     for log in manager.loggers:
         if type(log) in (loggers.CSVLogger, CSVLogger):
             log.__class__, log.assets = CSVLogger, described
             log.row_list = log.row_list if resumed else []
-        elif isinstance(log, loggers.JsonSummaryLogger):
+        elif isinstance(log, loggers.JsonSummaryLogger) and assets:
             log.json_dictionary["Assets"] = assets
         elif isinstance(log, loggers.FileLogger) and not log.stdout and assets and not resumed:
             log.fout.write(f"Assets: {described}\n")

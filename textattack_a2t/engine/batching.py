@@ -41,7 +41,7 @@ def max_length(model: Any, tokenizer: Any) -> int:
     limits = [tokenizer.model_max_length] if tokenizer.model_max_length < 10**9 else []
     positions = getattr(model.config, "max_position_embeddings", None) or 0
     if positions > 0:
-        table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
+        table = next((m for name, m in model.named_modules() if name.endswith("embeddings.position_embeddings")), None)
         reserved = getattr(table, "padding_idx", None)  # RoBERTa counts positions from past this index.
         limits.append(positions if reserved is None else positions - reserved - 1)
     return min(limits, default=512)

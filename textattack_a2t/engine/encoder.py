@@ -1,8 +1,7 @@
 """Sentence similarity that sees every edit, however long the text."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -10,10 +9,9 @@ from torch.nn.functional import normalize
 
 from textattack_a2t.engine import packed
 from textattack_a2t.engine.batching import evaluating, in_batches, token_budget, tokens_of
+from textattack_a2t.engine.chunks import Pair, lowest_over_chunks
 from textattack_a2t.engine.memo import Memo
 from textattack_a2t.engine.text import Text
-
-Pair = tuple[str, str]
 
 _PROBES = ["A Short one.", " Then a LONGER sentence, which shows how the model pools its tokens. "]
 
@@ -31,30 +29,17 @@ class Encoder:
         self._prompt = prompt or ""
         self._lengths: Memo[str, int] = Memo(2**10)
         self._originals: Memo[str, torch.Tensor] = Memo(2**11)
-        # Training attacks the same rows in every epoch, and a similarity does not depend on the victim.
+        # A similarity does not depend on the victim, so it serves every model that is attacked on the same rows.
         self._cosines: Memo[bytes, float] = Memo(2**19)
         self._mean_pooled: bool | None = None
 
     def similarity(self, pairs: Sequence[tuple[Text, Text]]) -> list[float]:
         """For each (original, edited), the lowest cosine of any chunk that holds an edit."""
-        chunks = [list(self.changed_chunks(*pair)) for pair in pairs]
-        cosines = iter(self.cosines([chunk for its_chunks in chunks for chunk in its_chunks]))
-        return [min([next(cosines) for _ in its_chunks], default=1.0) for its_chunks in chunks]
+        return lowest_over_chunks(pairs, self._fits, self.cosines)
 
-    def changed_chunks(self, original: Text, edited: Text) -> Iterator[Pair]:
-        """Halve both texts until the encoder reads each piece to its end. A text that fits is one chunk."""
-        place = _places(original, edited)
-        ranges = [(0, len(original.words))]
-        while ranges:
-            first, stop = ranges.pop()
-            before, after = original.between(first, stop), edited.between(place[first], place[stop])
-            if before == after:
-                continue
-            if stop - first <= 1 or (self._fits(before) and self._fits(after)):
-                yield before, after
-            else:
-                middle = (first + stop) // 2
-                ranges += [(first, middle), (middle, stop)]
+    def forget(self) -> None:
+        self._originals.clear()
+        self._cosines.clear()
 
     def cosines(self, pairs: Sequence[Pair]) -> list[float]:
         """Of whole strings, which the encoder truncates."""
@@ -63,9 +48,9 @@ class Encoder:
 
         def compute(keys: list[bytes]) -> list[float]:
             before = self._originals.get(
-                [pair_of[key][0] for key in keys], lambda t: [*map(torch.clone, self._embed(t))]
+                [pair_of[key][0] for key in keys], lambda t: [*map(torch.clone, self.embed(t))]
             )
-            after = self._embed([pair_of[key][1] for key in keys])
+            after = self.embed([pair_of[key][1] for key in keys])
             return (torch.stack(before) * after).sum(1).tolist()
 
         return self._cosines.get([key for key, _ in by_key], compute)
@@ -81,7 +66,7 @@ class Encoder:
         assert self._tokenizer is not None
         return self._tokenizer([string.strip() for string in strings], return_attention_mask=False, **options)
 
-    def _embed(self, strings: list[str]) -> torch.Tensor:
+    def embed(self, strings: list[str]) -> torch.Tensor:
         """Unit vectors, [strings, width]."""
         body = getattr(self.model[0], "auto_model", None)
         if body is not None and packed.supports(body):
@@ -104,13 +89,3 @@ class Encoder:
         rows = max(1, token_budget(self.model) // tokens_each)
         vectors = self.model.encode(strings, batch_size=rows, convert_to_tensor=True, show_progress_bar=False)
         return normalize(vectors.float()).cpu()
-
-
-def _places(original: Text, edited: Text) -> Sequence[int]:
-    """For each word boundary of `original`, the matching one of `edited`."""
-    if len(original.words) == len(edited.words):
-        return range(len(original.words) + 1)
-    places = []
-    for _, a0, a1, b0, b1 in SequenceMatcher(None, original.words, edited.words, autojunk=False).get_opcodes():
-        places += [min(b0 + step, b1) for step in range(a1 - a0)]
-    return [0, *places[1:], len(edited.words)] if places else [0]

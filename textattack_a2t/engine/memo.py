@@ -24,5 +24,8 @@ class Memo(Generic[K, V]):
             self._values.popitem(last=False)
         return found
 
+    def clear(self) -> None:
+        self._values.clear()
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Memo, (self._size,)  # Worker processes start with an empty one.

@@ -40,7 +40,7 @@ class _Layer(NamedTuple):
 
 def supports(model: Any) -> bool:
     """Hooks, adapters, subclasses and patched modules all change what `forward` computes, so they rule this out."""
-    if type(model).__name__ not in _CLASSES or model.is_gradient_checkpointing:
+    if type(model).__name__ not in _CLASSES or model.is_gradient_checkpointing or torch.is_autocast_enabled("cpu"):
         return False
     config = model.config
     if getattr(config, "is_decoder", False) or getattr(config, "pruned_heads", None):
@@ -75,6 +75,11 @@ def mean_pool(model: Any, batch: Sequence[Tokens]) -> torch.Tensor:
     """The mean of the last layer over each row's tokens, [rows, width]."""
     hidden = _encode(model, batch, None, focus_only=False)
     return torch.cat([part.mean(1) for part in _split(hidden, _groups(batch))])
+
+
+def first_token(model: Any, batch: Sequence[Tokens]) -> torch.Tensor:
+    """The last layer at each row's first token, [rows, width]."""
+    return _encode(model, batch, None, focus_only=True)
 
 
 def flat_ids(batch: Sequence[Tokens]) -> torch.Tensor:

@@ -1,5 +1,6 @@
 """The model under attack, when it is a transformers classifier."""
 
+import inspect
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Protocol
@@ -50,8 +51,17 @@ class TransformerVictim:
         self.max_length = max_length(model, tokenizer)
         self.packed = packed.supports(model)
         self._pad_id = getattr(model.config, "pad_token_id", None)
+        self._plain = model.get_base_model() if hasattr(model, "get_base_model") else model  # Under PEFT.
+        # A model without token types may have been saved with a tokenizer that gives them.
+        self._takes_types = "token_type_ids" in inspect.signature(self._plain.forward).parameters
         # Padding on the left shifts positions, and without a padding token a decoder cannot find a row's end.
         self._unpaddable = not self.packed and (self._pad_id is None or tokenizer.padding_side == "left")
+
+    @property
+    def embedding(self) -> torch.nn.Module:
+        """An encoder-decoder shares its table's weights, and never calls the module that it names."""
+        model = self.model.base_model.get_encoder() if self.model.config.is_encoder_decoder else self.model
+        return model.get_input_embeddings()
 
     def encode(self, rows: Sequence[Columns], **options: Any) -> Any:
         inputs = [row[0] if len(row) == 1 else row for row in rows]
@@ -114,14 +124,56 @@ class TransformerVictim:
         """[rows, outputs] for one batch, in the model's current mode."""
         if self.packed:
             return packed.classify(self.model, batch)
+        with self._any_batch_size():
+            return self.model(**self._padded(batch))[0]
+
+    def shifted(self, rows: list[Tokens], shifts: Sequence[torch.Tensor]) -> torch.Tensor:
+        """[rows, outputs] in the model's current mode, with a [tokens, width] shift added to each row's embeddings."""
+        embedding = self.embedding
+        shift_of = {id(row): shift for row, shift in zip(rows, shifts, strict=True)}
+
+        def run(batch: list[Tokens]) -> torch.Tensor:
+            parts = [shift_of[id(row)] for row in batch]
+            if self.packed:
+                return packed.classify(self.model, batch, embedding(packed.flat_ids(batch)) + torch.cat(parts))
+
+            def add(_module: Any, _inputs: Any, output: torch.Tensor) -> torch.Tensor:
+                rows_first = self.model.config.model_type != "xlnet"
+                output = output if rows_first else output.transpose(0, 1)
+                shift = torch.stack([torch.nn.functional.pad(p, (0, 0, 0, output.shape[1] - len(p))) for p in parts])
+                output = output + shift.to(output)
+                return output if rows_first else output.transpose(0, 1)
+
+            with embedding.register_forward_hook(add):
+                return self.logits(batch)
+
+        return torch.stack(self._batched(run, rows, token_budget(self.model)))
+
+    def pooled(self, rows: list[Columns]) -> list[torch.Tensor]:
+        """The last layer at the token that the head reads: [CLS], or a decoder's last."""
+        body = self._plain.base_model
+        first = not hasattr(self.model, "score") and not self.model.config.is_encoder_decoder
+
+        def run(batch: list[Tokens]) -> torch.Tensor:
+            if self.packed:
+                return packed.first_token(body, batch)
+            hidden = body(**self._padded(batch))[0]
+            return hidden[range(len(batch)), [0 if first else len(row.ids) - 1 for row in batch]].float().cpu()
+
+        with evaluating(self.model), torch.no_grad():
+            return self._batched(run, tokens_of(self.encode(rows)), token_budget(self.model))
+
+    def _padded(self, batch: list[Tokens]) -> dict[str, torch.Tensor]:
         pad_id = self._pad_id or 0
         # A tokenizer that adds no special tokens gives an empty text no token at all.
-        batch = [row if row.ids else Tokens([pad_id], row.type_ids) for row in batch]
-        with self._any_batch_size():
-            return self.model(**pad(batch, pad_id, device_of(self.model)))[0]
+        batch = [row if row.ids else Tokens([pad_id], row.type_ids and [0]) for row in batch]
+        inputs = pad(batch, pad_id, device_of(self.model))
+        if not self._takes_types:
+            inputs.pop("token_type_ids", None)
+        return inputs
 
     def _gradients(self, batch: list[Tokens], labels: list[int | None]) -> Sequence[np.ndarray]:
-        embedding = self.model.get_input_embeddings()
+        embedding = self.embedding
         if self.packed:
             embedded = embedding(packed.flat_ids(batch)).detach().requires_grad_()
             gradient = gradients.loss_gradient(packed.classify(self.model, batch, embedded), labels, embedded)

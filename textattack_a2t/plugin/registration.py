@@ -29,6 +29,8 @@ COMMANDS = {
     "EvalModelCommand": "inspect",
     "PeekDatasetCommand": "inspect",
 }
+# TextAttack's parser has no hook for new subcommands, so they are registered behind its last one.
+NEW_COMMANDS = {"RobustnessCommand": "robustness", "AuditCommand": "audit", "DoctorCommand": "doctor"}
 SEAMS = (
     "Attack.attack",
     "Attacker._attack",
@@ -56,6 +58,9 @@ def register(textattack: Any) -> None:
         getattr(textattack.attack_args, table).update({key: f"textattack.a2t.{cls}" for key, cls in names.items()})
     for command, module in COMMANDS.items():
         setattr(textattack.commands.textattack_cli, command, _LazyCommand(module, command))
+    textattack.commands.textattack_cli.PeekDatasetCommand.followers = [
+        _LazyCommand(m, c) for c, m in NEW_COMMANDS.items()
+    ]
     _route(textattack.Attack, "attack", "attack_one")
     _route(textattack.Attacker, "_attack", "attack_dataset")
 
@@ -78,6 +83,7 @@ def _route(cls: type, method: str, handler: str) -> None:
 class _LazyCommand:
     def __init__(self, module: str, name: str) -> None:
         self._module, self._name = module, name
+        self.followers: list[_LazyCommand] = []
 
     def _load(self) -> Any:
         return getattr(import_module(f"textattack_a2t.commands.{self._module}"), self._name)
@@ -86,4 +92,5 @@ class _LazyCommand:
         return self._load()()
 
     def register_subcommand(self, subparsers: Any) -> None:
-        self._load().register_subcommand(subparsers)
+        for command in (self, *self.followers):
+            command._load().register_subcommand(subparsers)

@@ -1,23 +1,39 @@
 """TextAttack's training arguments, with the paper's defaults."""
 
+import dataclasses
 import math
 from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any
 
 import textattack
 
-from textattack_a2t.errors import A2TError
+from textattack_a2t.errors import A2TError, at_least, spelled
 
 GAMMA = 0.2
+CHOICES = {
+    "adversarial_mode": ("paper", "online"),
+    "metric_for_best_model": ("clean", "robust"),
+    "mixed_precision": ("no", "bf16", "fp16"),
+}
 
 
 @dataclass
 class TrainingArgs(textattack.TrainingArgs):
-    """As `textattack.TrainingArgs`, with other defaults and two more arguments.
+    """As `textattack.TrainingArgs`, with other defaults and more arguments.
 
     Args:
         gamma: Adversarial examples to find in each epoch, as a share of the training set; by default 0.2. It is the
             paper's name for a fractional `num_train_adv_examples`, so give only one of the two.
-        overwrite: Replace a model that is already in `output_dir`.
+        overwrite: Replace a run that is already in `output_dir`.
+        resume: Go on with the unfinished run in `output_dir`, or start afresh if there is none.
+        adversarial_mode: `paper` attacks once an epoch. `online` perturbs every batch from one gradient.
+        consistency_weight: In the online mode, the weight of KL(clean ‖ perturbed).
+        metric_for_best_model: `clean` validation accuracy, or `robust`: that under the attack.
+        num_robust_eval_examples: How many validation rows are attacked for the latter.
+        mixed_precision: `no`, `bf16` or `fp16`. By default, what `accelerate launch` was told.
+        gradient_checkpointing: Recompute activations in the backward pass, to save memory.
+        lora_rank: Train only the head and a LoRA adapter of this rank.
     """
 
     num_epochs: int = 4
@@ -27,6 +43,14 @@ class TrainingArgs(textattack.TrainingArgs):
     query_budget_train: int = 200
     gamma: float | None = None
     overwrite: bool = False
+    resume: bool = False
+    adversarial_mode: str = "paper"
+    consistency_weight: float = 2.0
+    metric_for_best_model: str = "clean"
+    num_robust_eval_examples: int = 300
+    mixed_precision: str | None = None
+    gradient_checkpointing: bool = False
+    lora_rank: int | None = None
 
     def __post_init__(self) -> None:
         if self.gamma is not None:
@@ -44,24 +68,27 @@ class TrainingArgs(textattack.TrainingArgs):
         check_ranges(self)
 
 
-def check_ranges(args: textattack.TrainingArgs) -> None:
+def completed(args: textattack.TrainingArgs) -> Any:
+    """TextAttack's own class lacks our arguments, which then take their defaults."""
+    defaults = {field.name: field.default for field in dataclasses.fields(TrainingArgs)}
+    return SimpleNamespace(**{**defaults, **vars(args)})
+
+
+def check_ranges(args: Any) -> None:
     """What TextAttack lets through, to fail or to do nothing much later."""
-    least = {
-        "alpha": 0,
-        "learning_rate": 0,
-        "weight_decay": 0,
-        "per_device_train_batch_size": 1,
-        "per_device_eval_batch_size": 1,
-        "query_budget_train": 1,
-        "logging_interval_step": 1,
-    }
-    for name, bound in least.items():
-        value = getattr(args, name)
-        if value is not None and not bound <= value < math.inf:
-            raise A2TError(f"--{name.replace('_', '-')} is {value}. Give {bound} or more.")
+    at_least(
+        0, **{name: getattr(args, name) for name in ("alpha", "learning_rate", "weight_decay", "consistency_weight")}
+    )
+    sizes = ("per_device_train_batch_size", "per_device_eval_batch_size", "num_robust_eval_examples", "lora_rank")
+    at_least(1, **{name: getattr(args, name) for name in (*sizes, "query_budget_train", "logging_interval_step")})
+    for name, choices in CHOICES.items():
+        if (value := getattr(args, name)) not in (*choices, getattr(TrainingArgs, name)):
+            raise A2TError(f"{spelled(name)} is {value!r}. Give one of {list(choices)}.")
+    if args.resume and args.overwrite:
+        raise A2TError("--resume goes on with a run, and --overwrite deletes it. Give only one.")
 
 
-def examples_wanted(args: textattack.TrainingArgs, rows: int) -> int:
+def examples_wanted(args: Any, rows: int) -> int:
     """γ·N. One row gives at most one example."""
     wanted = args.num_train_adv_examples
     if isinstance(wanted, float):

@@ -3,33 +3,44 @@
 import math
 from importlib.util import find_spec
 from numbers import Integral
+from typing import Any
 
 import textattack
+import torch
 from textattack.datasets import Dataset
 from textattack.shared import logger
 
+from textattack_a2t.assets.classifiers import require_peft
 from textattack_a2t.components.diagnostics import announce_columns
 from textattack_a2t.data.labels import classes_of
 from textattack_a2t.errors import A2TError
 from textattack_a2t.training.args import check_ranges
+from textattack_a2t.training.online import check_online
 
 
-def check_arguments(args: textattack.TrainingArgs, *, attacking: bool) -> None:
+def check_arguments(args: Any, *, attacking: bool) -> None:
     check_ranges(args)
     if attacking and args.num_clean_epochs >= args.num_epochs:
         raise A2TError(
             f"All {args.num_epochs} epochs are clean, so the attack would never run. "
             "Raise --num-epochs, or lower --num-clean-epochs."
         )
+    if not attacking and (args.adversarial_mode == "online" or args.metric_for_best_model == "robust"):
+        raise A2TError("--adversarial-mode online and --metric-for-best-model robust need an attack. Add --attack a2t.")
+    if args.lora_rank:
+        require_peft("--lora-rank")
     for asked, flag, package in ((args.log_to_tb, "tb", "tensorboard"), (args.log_to_wandb, "wandb", "wandb")):
         if asked and not find_spec(package):
             raise A2TError(f"--log-to-{flag} needs another package. Run `pip install {package}`.")
 
 
-def check_trainer(trainer: textattack.Trainer) -> None:
+def check_trainer(trainer: textattack.Trainer, args: Any, processes: int) -> None:
     if not trainer.train_dataset:
         raise A2TError("There are no rows to train on. Give the Trainer a `train_dataset` with some.")
-    check_arguments(trainer.training_args, attacking=trainer.attack is not None)
+    check_arguments(args, attacking=trainer.attack is not None)
+    _check_model(trainer, args, processes)
+    if args.metric_for_best_model == "robust" and not trainer.eval_dataset:
+        raise A2TError("--metric-for-best-model robust needs rows to attack. Give --eval-dataset-from-file.")
     if trainer.attack is not None:
         if trainer.attack.goal_function.model.model is not trainer.model_wrapper.model:
             logger.warning("The attack's victim is another model, so its examples will not follow this one's weights.")
@@ -41,6 +52,20 @@ def check_trainer(trainer: textattack.Trainer) -> None:
             labels = _checked_labels(name, dataset, classes_of(trainer.model_wrapper).size)
             if len(labels) == 1:
                 logger.warning(f"Every row of the {name} set has the label {labels.pop()}.")
+
+
+def _check_model(trainer: textattack.Trainer, args: Any, processes: int) -> None:
+    model = trainer.model_wrapper.model
+    if args.adversarial_mode == "online":
+        check_online(trainer)
+    if args.parallel and (processes > 1 or (args.adversarial_mode == "online" and torch.cuda.device_count() > 1)):
+        raise A2TError("--parallel is for the paper's mode in one process. Use `accelerate launch` without it.")
+    if args.gradient_checkpointing and not getattr(model, "supports_gradient_checkpointing", False):
+        raise A2TError(f"{type(model).__name__} has no gradient checkpointing. Leave out --gradient-checkpointing.")
+    if args.lora_rank and (not hasattr(model, "base_model_prefix") or hasattr(model, "peft_config")):
+        raise A2TError("--lora-rank needs a transformers model that has no adapter yet. Leave it out.")
+    if args.mixed_precision == "fp16" and any(p.requires_grad and p.dtype != torch.float32 for p in model.parameters()):
+        raise A2TError("--mixed-precision fp16 needs float32 weights. Load the model in float32, or use bf16.")
 
 
 def _checked_labels(name: str, dataset: Dataset, classes: int | None) -> set[Integral]:

@@ -1,9 +1,17 @@
-"""The inner loop of Algorithm 1: attack rows in a fresh order until there are enough adversarial examples."""
+"""The inner loop of Algorithm 1: attack rows in a fresh order until there are enough adversarial examples.
 
+Rows go in rounds. Each round is shared among the processes, starts from empty caches and is saved when it ends, so a
+resumed run does the very same arithmetic as an unbroken one.
+"""
+
+import math
 import random
+import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
+from itertools import accumulate, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,83 +20,135 @@ from textattack.datasets import Dataset
 from textattack.shared import logger
 from tqdm.auto import tqdm
 
+from textattack_a2t.components.constraints import BatchedConstraint
 from textattack_a2t.components.diagnostics import warn_about_candidates
-from textattack_a2t.components.results import outcome_of
+from textattack_a2t.components.other_searches import TRIPPED
 from textattack_a2t.components.running import assets_of, attack_rows, is_batched, row_index
-from textattack_a2t.components.span_text import columns_of
-from textattack_a2t.data.loggers import JsonlLogger
+from textattack_a2t.components.search import weight_of
+from textattack_a2t.data.loggers import JsonlLogger, line_of
 from textattack_a2t.engine.batching import evaluating
 from textattack_a2t.errors import A2TError
+from textattack_a2t.training.state import Saved
+from textattack_a2t.training.updates import reseed
+from textattack_a2t.training.workers import Workers
 
+# Characters a process in one round: a minute or a few.
+CPU_ROUND, ACCELERATOR_ROUND = 50_000, 2_000_000
 _FEW_ERRORS = 5  # With more than this and a tenth of the rows, the fault is not in the rows.
+
+Line = dict[str, Any]
 
 
 class Generated(NamedTuple):
-    dataset: Dataset
-    outcomes: Counter[str]
+    examples: list[Any]
+    outcomes: dict[str, int]
+    seconds: float
 
 
-def generate(attack: Attack, dataset: Dataset, wanted: int, *, budget: int | None, seed: str, log: Path) -> Generated:
-    order = list(range(len(dataset)))
-    random.Random(seed).shuffle(order)
-    examples: list[tuple[tuple[str, ...], object]] = []
-    outcomes: Counter[str] = Counter()
-    tried = offered = 0
+class Generator:
+    def __init__(self, attack: Attack, workers: Workers, folder: Path, *, budget: int | None, seed: int) -> None:
+        self._attack, self._workers, self._folder, self._seed = attack, workers, folder, seed
+        self._budget = budget or attack.goal_function.query_budget
+        self._rows = self._errors = 0
 
-    attack.clear_cache()  # Its scores are those of the last epoch's weights.
-    with (
-        _budgeted(attack, budget) as limit,
-        evaluating(attack.goal_function.model.model),
-        tqdm(total=wanted, desc="Adversarial examples", smoothing=0, dynamic_ncols=True) as progress,
-    ):
-        writer = JsonlLogger(str(log), limit, assets=assets_of(attack))
-        # Even if all that are under way succeed, this many rows are needed.
-        results = _results(attack, dataset, order, lambda: outcomes.total() + wanted - len(examples))
-        for index in order:
-            if len(examples) == wanted:
-                break
-            if (result := next(results)) is None:
-                outcomes["error"] += 1
-                continue
-            writer.write(row_index(dataset, index), result)
-            outcome = outcome_of(result, limit)
-            outcomes[outcome] += 1
-            tried += getattr(result, "words_tried", 0)
-            offered += getattr(result, "words_with_candidates", 0)
-            if outcome == "succeeded":
-                # The extra column is how TextAttack's data loader tells these rows from clean ones.
-                texts = (*columns_of(result.perturbed_result.attacked_text), "adversarial_example")
-                examples.append((texts, dataset[index][1]))
-            progress.set_postfix_str(f"{outcomes.total()} of {len(order)} rows attacked", refresh=False)
-            progress.update(outcome == "succeeded")
-    warn_about_candidates(tried, offered)
-    return Generated(Dataset(examples, input_columns=(*dataset.input_columns, "_example_type")), outcomes)
+    def generate(self, dataset: Dataset, wanted: int, epoch: int) -> Generated:
+        order = list(range(len(dataset)))
+        random.Random(f"{self._seed}-{epoch}").shuffle(order)
+        examples: list[Any] = []
+        outcomes: Counter[str] = Counter()
+        tried = offered = number = 0
+        seconds, saved, log = 0.0, Saved(self._folder), self._log(epoch)
+        with tqdm(total=wanted, desc="Adversarial examples", smoothing=0, dynamic_ncols=True, disable=not log) as bar:
+            while len(examples) < wanted and (done := outcomes.total()) < len(order):
+                # Aiming a little short wastes few attacks on the last round.
+                rate = max(0.02, len(examples) / done) if done else 1
+                rows = self._next_round(dataset, order[done:], math.ceil((wanted - len(examples)) / min(1, 1.2 * rate)))
+                found = self._workers.on_main(partial(saved.load_round, epoch, number := number + 1))
+                if not found:
+                    started, lines = time.perf_counter(), self._round(dataset, rows, epoch, bar.update)
+                    found = {"lines": lines, "seconds": time.perf_counter() - started}
+                    self._workers.on_main(partial(saved.save_round, epoch, number, found))
+                seconds += found["seconds"]
+                for index, line in zip(rows, found["lines"], strict=True):
+                    if len(examples) == wanted:
+                        break
+                    outcomes[line["outcome"]] += 1
+                    tried, offered = tried + line.pop("tried", 0), offered + line.pop("offered", 0)
+                    if log and line["outcome"] != "error":
+                        log.write_line(line)
+                    if line["outcome"] == "succeeded":
+                        examples.append((tuple(line["perturbed"].values()), _plain(dataset[index][1])))
+                bar.n = len(examples)
+                bar.set_postfix_str(f"{outcomes.total()} of {len(order)} rows attacked")
+        warn_about_candidates(tried, offered)
+        return Generated(examples, dict(outcomes), seconds)
 
+    def accuracy(self, dataset: Dataset, count: int) -> float:
+        """Under the attack, on the same seeded rows in every epoch."""
+        rows = random.Random(self._seed).sample(range(len(dataset)), min(count, len(dataset)))
+        lines = self._round(dataset, rows, 0, lambda _: None)
+        return sum(line["outcome"] not in ("succeeded", "skipped") for line in lines) / len(lines)
 
-def _results(attack: Attack, dataset: Dataset, order: list[int], wanted: Callable[[], int]) -> Iterator[Any]:
-    """None for a row that another attack trips over, as stock's do on some punctuation. One row must not end a run."""
-    if is_batched(attack):
-        yield from attack_rows(attack, dataset, order, wanted)
-        return
-    errors = 0
-    for done, index in enumerate(order):
+    def _log(self, epoch: int) -> JsonlLogger | None:
+        path = self._folder / f"attack-train-{epoch}.jsonl"
+        return JsonlLogger(str(path), self._budget, assets=assets_of(self._attack)) if self._workers.is_main else None
+
+    def _next_round(self, dataset: Dataset, left: list[int], most: int) -> list[int]:
+        room = self._workers.size * (CPU_ROUND if self._workers.device.type == "cpu" else ACCELERATOR_ROUND)
+        weights = accumulate(weight_of("\n".join(dataset[index][0].values())) for index in left[:most])
+        return left[: max(1, len(list(takewhile(lambda total: total <= room, weights))))]
+
+    def _round(self, dataset: Dataset, rows: list[int], epoch: int, report: Callable[[int], Any]) -> list[Line]:
+        attack, own, lines = self._attack, self._workers.share(rows), []
+        attack.clear_cache()
+        for constraint in attack.constraints:
+            if isinstance(constraint, BatchedConstraint):
+                constraint._forget()
+        reseed(self._seed, "round", epoch, rows[0])
+        with self._budgeted(), evaluating(attack.goal_function.model.model):
+            results = attack_rows(attack, dataset, own) if is_batched(attack) else self._one_by_one(dataset, own, epoch)
+            for index, result in zip(own, results, strict=True):
+                line: Line = (
+                    line_of(row_index(dataset, index), result, self._budget) if result else {"outcome": "error"}
+                )
+                line.update(
+                    tried=getattr(result, "words_tried", 0), offered=getattr(result, "words_with_candidates", 0)
+                )
+                lines.append(line)
+                report(line["outcome"] == "succeeded")
+        return self._workers.gather(lines)
+
+    def _one_by_one(self, dataset: Dataset, rows: Sequence[int], epoch: int) -> Iterator[Any]:
+        """None for a row that another attack trips over. One row must not end a run."""
+        for index in rows:
+            reseed(self._seed, "row", epoch, index)
+            self._rows += 1
+            try:
+                result = next(attack_rows(self._attack, dataset, [index]))
+            except TRIPPED as error:
+                self._errors += 1
+                if isinstance(error, A2TError) or self._errors > _FEW_ERRORS + self._rows // 10:
+                    raise
+                logger.warning(f"The attack cannot handle the row at index {row_index(dataset, index)}: {error!r}")
+                result = None
+            yield result
+
+    @contextmanager
+    def _budgeted(self) -> Iterator[None]:
+        """The same attack may go on to evaluate the model, under its own budget."""
+        goal = self._attack.goal_function
+        own, goal.query_budget = goal.query_budget, self._budget
         try:
-            result = next(attack_rows(attack, dataset, [index]))
-        except (ValueError, IndexError, AssertionError) as error:
-            errors += 1
-            if isinstance(error, A2TError) or errors > _FEW_ERRORS + done // 10:
-                raise
-            logger.warning(f"The attack cannot handle the row at index {row_index(dataset, index)}: {error!r}")
-            result = None
-        yield result
+            yield
+        finally:
+            goal.query_budget = own
 
 
-@contextmanager
-def _budgeted(attack: Attack, budget: int | None) -> Iterator[float]:
-    """The same attack may go on to evaluate the model, under its own budget."""
-    goal = attack.goal_function
-    own, goal.query_budget = goal.query_budget, budget or goal.query_budget
-    try:
-        yield goal.query_budget
-    finally:
-        goal.query_budget = own
+def as_dataset(examples: list[Any], like: Dataset) -> Dataset | None:
+    """The extra column is how TextAttack's data loader tells these rows from clean ones."""
+    rows = [((*texts, "adversarial_example"), label) for texts, label in examples]
+    return Dataset(rows, input_columns=(*like.input_columns, "_example_type")) if rows else None
+
+
+def _plain(label: Any) -> Any:
+    return label.item() if hasattr(label, "item") else label

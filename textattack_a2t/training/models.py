@@ -6,7 +6,8 @@ import transformers
 from textattack.models.wrappers import HuggingFaceModelWrapper
 from textattack.shared import logger
 
-from textattack_a2t.assets.models import loading
+from textattack_a2t.assets.classifiers import has_head, is_adapter, load_tokenizer, load_wrapper
+from textattack_a2t.assets.models import loading, remote_code
 from textattack_a2t.data.labels import Classes, classes_of
 from textattack_a2t.engine.batching import max_length
 from textattack_a2t.errors import A2TError
@@ -19,8 +20,7 @@ _PAPER_LENGTH = 512
 def starting_classes(name: str, size: int | None, names: Sequence[str] | None) -> Classes | None:
     """A classifier keeps its classes unless others are asked for. None leaves them to the data."""
     if name not in TEXTATTACK_MODELS:
-        with loading("model", name, _FLAG):
-            config = transformers.AutoConfig.from_pretrained(name)
+        config = _config(name)
         own = classes_of(config)
         folded = {label.casefold() for label in own.names or ()}
         same = not names or {label.casefold() for label in names} <= folded
@@ -30,18 +30,23 @@ def starting_classes(name: str, size: int | None, names: Sequence[str] | None) -
 
 
 def load_classifier(name: str, classes: Classes, length: int | None) -> HuggingFaceModelWrapper:
+    config = _config(name)
     with loading("model", name, _FLAG):
-        config = transformers.AutoConfig.from_pretrained(name)
         if not has_head(config) or classes_of(config) != classes:
             if has_head(config) and config.num_labels != classes.size:
                 logger.warning(f"{name} has {config.num_labels} outputs. A new head with {classes.size} replaces them.")
             names = classes.names or [f"LABEL_{number}" for number in range(classes.size or 2)]
             config.id2label, config.label2id = dict(enumerate(names)), {label: i for i, label in enumerate(names)}
             config.problem_type = "regression" if classes.size == 1 else None
-        model = transformers.AutoModelForSequenceClassification.from_pretrained(
-            name, config=config, ignore_mismatched_sizes=True
-        )
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+        auto = transformers.AutoModelForSequenceClassification
+        if is_adapter(name):
+            merged = load_wrapper(name, _FLAG)
+            model, tokenizer = auto.from_config(config, **remote_code()), merged.tokenizer
+            shapes = {key: weight.shape for key, weight in model.state_dict().items()}
+            model.load_state_dict({k: w for k, w in merged.model.state_dict().items() if w.shape == shapes[k]}, False)
+        else:
+            model = auto.from_pretrained(name, config=config, ignore_mismatched_sizes=True, **remote_code())
+            tokenizer = load_tokenizer(name)
     default = min(max_length(model, tokenizer), _PAPER_LENGTH)
     tokenizer.model_max_length = length or default
     if not tokenizer.num_special_tokens_to_add(pair=True) < tokenizer.model_max_length <= max_length(model, tokenizer):
@@ -52,5 +57,8 @@ def load_classifier(name: str, classes: Classes, length: int | None) -> HuggingF
     return HuggingFaceModelWrapper(model, tokenizer)
 
 
-def has_head(config: transformers.PretrainedConfig) -> bool:
-    return any(name.endswith("ForSequenceClassification") for name in config.architectures or ())
+def _config(name: str) -> transformers.PretrainedConfig:
+    with loading("model", name, _FLAG):
+        if is_adapter(name):
+            return load_wrapper(name, _FLAG).model.config
+        return transformers.AutoConfig.from_pretrained(name, **remote_code())

@@ -3,54 +3,116 @@
 import json
 import logging
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import textattack
+from filelock import FileLock, Timeout
 from textattack.shared import logger
 
-from textattack_a2t.errors import A2TError, brief
+from textattack_a2t.assets.download import atomic
+from textattack_a2t.errors import A2TError, writing
+from textattack_a2t.training.state import Saved
 
 FORMAT, VERSION = "textattack-a2t/metrics", 1
 _MODELS = ("best_model", "last_model", "checkpoint-step-[0-9]*", "checkpoint-epoch-[0-9]*")
+_RECORDS = ("attack-train-[0-9]*.jsonl", "adversarial-[0-9]*.jsonl")
 
 
-def check_output_dir(args: textattack.TrainingArgs) -> None:
+class AlreadyFinished(A2TError):
+    pass
+
+
+def check_output_dir(args: Any) -> bool:
+    """Whether there is a run to go on with."""
     folder = Path(args.output_dir)
-    if _models_in(folder) and not getattr(args, "overwrite", False):
+    if args.overwrite:
+        return False
+    saved = Saved(folder)
+    header = saved.header()
+    if header and header["finished"] and args.resume:
+        raise AlreadyFinished(f"The run in {folder} is finished, so there is nothing to resume. Load its best_model.")
+    if header and not header["finished"]:
+        if saved.has_work() and not args.resume:
+            raise A2TError(f"{folder} holds an unfinished run. Add --resume to go on, or --overwrite to start again.")
+        if args.resume:
+            return saved.has_work()
+    if _models_in(folder):
         raise A2TError(f"{folder} already holds a trained model. Choose another --output-dir, or add --overwrite.")
+    return False
 
 
 @contextmanager
-def run_folder(args: textattack.TrainingArgs) -> Iterator[Path]:
-    """Start the folder's records, and copy TextAttack's log into it."""
-    check_output_dir(args)
-    folder = Path(args.output_dir)
+def claimed(folder: Path) -> Iterator[None]:
+    """A job that is started again while it still runs would otherwise write over itself."""
+    lock = FileLock(folder / "state" / ".lock", timeout=0)
+    with writing(folder, "--output-dir"):
+        (folder / "state").mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire()
+        except Timeout as error:
+            raise A2TError(f"Another run is writing to {folder}. Stop it, or choose another --output-dir.") from error
+        except NotImplementedError:
+            pass  # Some network file systems have no locks.
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    finally:
+        lock.release()
+
+
+def open_run(args: Any, identity: dict[str, Any], record: dict[str, Any]) -> dict[str, Any] | None:
+    """The state to go on from, if there is one."""
+    folder, saved = Path(args.output_dir), Saved(Path(args.output_dir))
+    if check_output_dir(args):
+        saved.check(identity)
+        saved.clear(".partial-*")
+        logger.info(f"Going on with the run in {folder}.")
+        return saved.load("state")
+    with writing(folder, "--output-dir"):
+        saved.clear()
         # An earlier run's files would pass for this one's.
         for model in _models_in(folder):
             shutil.rmtree(model)
-        for log in folder.glob("attack-train-[0-9]*.jsonl"):
-            log.unlink()
-        (folder / "training_args.json").write_text(json.dumps(vars(args), indent=2, default=str), encoding="utf-8")
-        (folder / "metrics.jsonl").write_text("", encoding="utf-8")
-        handler = logging.FileHandler(folder / "train_log.txt", "w", encoding="utf-8")
-    except OSError as error:
-        raise A2TError(f"Cannot write to {folder}: {brief(error)}. Choose another --output-dir.") from error
+        for path in (path for pattern in _RECORDS for path in folder.glob(pattern)):
+            path.unlink()
+        for name in ("metrics.jsonl", "train_log.txt"):
+            (folder / name).write_bytes(b"")
+        write_record(folder, record)
+        saved.start(identity)
+    return None
+
+
+def write_record(folder: Path, record: dict[str, Any]) -> None:
+    (folder / "training_args.json").write_text(json.dumps(record, indent=2, default=str), encoding="utf-8")
+
+
+@contextmanager
+def logging_to(folder: Path, *, is_main: bool) -> Iterator[None]:
+    """Copy TextAttack's log into the folder. Other processes would only repeat it."""
+    handler = logging.FileHandler(folder / "train_log.txt", encoding="utf-8") if is_main else logging.NullHandler()
+    level = logger.level
     logger.addHandler(handler)
+    logger.setLevel(level if is_main else logging.ERROR)
     try:
-        yield folder
+        yield
     finally:
+        logger.setLevel(level)
         logger.removeHandler(handler)
         handler.close()
 
 
-def record_epoch(folder: Path, metrics: dict[str, Any]) -> None:
-    with (folder / "metrics.jsonl").open("a", encoding="utf-8") as file:
-        file.write(json.dumps({**metrics, "format": FORMAT, "version": VERSION}) + "\n")
+def write_metrics(folder: Path, metrics: list[dict[str, Any]]) -> None:
+    _write_lines(folder / "metrics.jsonl", [{**line, "format": FORMAT, "version": VERSION} for line in metrics])
+
+
+def write_examples(folder: Path, epoch: int, columns: Sequence[str], examples: list[Any]) -> None:
+    """As plain data, which --dataset-from-file reads."""
+    rows = [{**dict(zip(columns, texts, strict=True)), "label": label} for texts, label in examples]
+    _write_lines(folder / f"adversarial-{epoch}.jsonl", rows)
+
+
+def announce(metrics: dict[str, Any]) -> None:
     scores = [
         f"{name.replace('_', ' ')} {value:{'.2%' if name.endswith('accuracy') else '.4f'}}"
         for name, value in metrics.items()
@@ -61,6 +123,11 @@ def record_epoch(folder: Path, metrics: dict[str, Any]) -> None:
         f"{metrics['rows_attacked']} rows, generation {metrics['generation_seconds']:.1f} s, "
         f"training {metrics['training_seconds']:.1f} s, {', '.join(scores)}"
     )
+
+
+def _write_lines(path: Path, lines: list[dict[str, Any]]) -> None:
+    with writing(path, "--output-dir"), atomic(path) as file:
+        file.writelines(json.dumps(line).encode() + b"\n" for line in lines)
 
 
 def _models_in(folder: Path) -> list[Path]:

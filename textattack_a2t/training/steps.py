@@ -7,10 +7,13 @@ import torch
 
 from textattack_a2t.engine.gradients import as_classes
 from textattack_a2t.engine.victim import TransformerVictim, is_transformer
+from textattack_a2t.training.online import Online
 
 
 class FastSteps(textattack.Trainer):
     """Transformers run as they do under attack, without needless padding. Other models take the parent's steps."""
+
+    _online: Online | None = None  # Set during the online mode's epochs.
 
     def get_optimizer_and_scheduler(self, model: Any, num_training_steps: int) -> tuple[Any, Any]:
         optimizer, scheduler = super().get_optimizer_and_scheduler(model, num_training_steps)
@@ -27,6 +30,8 @@ class FastSteps(textattack.Trainer):
 
     def training_step(self, model: Any, tokenizer: Any, batch: Any) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         """The mean over the batch of each row's loss, an adversarial row's weighted by α."""
+        if self._online:
+            return self._online.training_step(batch)
         if not is_transformer(model, tokenizer):
             return super().training_step(model, tokenizer, batch)
         texts, targets, adversarial = batch
@@ -44,7 +49,8 @@ class FastSteps(textattack.Trainer):
 
     def _forward(self, model: Any, tokenizer: Any, texts: list[Any]) -> tuple[torch.Tensor, torch.Tensor]:
         rows = [(text,) if isinstance(text, str) else tuple(text) for text in texts]
-        logits = TransformerVictim(model, tokenizer).forward(rows).float()
+        victim = TransformerVictim(model, tokenizer)
+        logits = victim.forward(list(map(victim.clip, rows))).float()
         if self.task_type == "regression":
             return logits[:, 0], logits[:, 0].detach().cpu()
         logits = as_classes(logits)

@@ -1,0 +1,30 @@
+"""Stop words for other languages."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import nltk.corpus
+import regex
+
+from textattack_a2t.data.files import UNREADABLE, decode, read_bytes
+from textattack_a2t.errors import A2TError, brief
+
+
+def load_stop_words(source: str | Path | Iterable[str]) -> list[str]:
+    """From words, a file of them, one of NLTK's languages, or "none"."""
+    if not isinstance(source, str | Path):
+        return list(source)
+    if source == "none":
+        return []
+    try:
+        if (path := Path(source).expanduser()).is_file():
+            return regex.findall(r"[\w'’-]+", decode(str(path), read_bytes(path)))
+        return nltk.corpus.stopwords.words(str(source).lower())
+    except A2TError:
+        raise
+    except (*UNREADABLE, LookupError) as error:
+        cause = brief(error) if path.is_file() else "it is neither a file nor a language that NLTK has here"
+        raise A2TError(
+            f"Cannot read the stop words {str(source)!r}: {cause}. Give --stop-words a file of words or `none`, or "
+            "run `python -m nltk.downloader stopwords`."
+        ) from error

@@ -1,0 +1,1 @@
+"""How well a similarity constraint tells a kept meaning from a changed one."""

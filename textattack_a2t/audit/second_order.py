@@ -1,0 +1,69 @@
+"""Attacks on the constraint itself, beside attacks on the model under that constraint (Morris, 2020)."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from textattack.datasets import Dataset
+from textattack.models.wrappers import ModelWrapper
+
+from textattack_a2t.assets.synonyms import ANTONYMS, load_table
+from textattack_a2t.audit.scorers import Scorer
+from textattack_a2t.components.constraints import BatchedConstraint, Pairs, SentenceSimilarity
+from textattack_a2t.components.results import outcome_of
+from textattack_a2t.components.running import attack_rows
+from textattack_a2t.engine.text import Text, fold, match_case
+from textattack_a2t.recipes import A2T
+
+_MOST_SWAPS = 100  # Of one text, which bounds the cost of a long one.
+
+
+def antonym_swaps(texts: Sequence[str]) -> list[list[tuple[str, list[Any]]]]:
+    """For each text, every single antonym swap: the edited text, and [start, end, new word]."""
+    table, found = load_table(ANTONYMS), []
+    for string in texts:
+        text = Text.split([string])
+        swaps = [(i, match_case(new, word)) for i, word in enumerate(text.words) for new in table.get(fold(word), ())]
+        swaps = swaps[:: -(-len(swaps) // _MOST_SWAPS) or 1]
+        found.append([(text.swap(i, new).joined, [*text.span(i)[1:], new]) for i, new in swaps])
+    return found
+
+
+def best_swaps(
+    scorer: Scorer, texts: Sequence[str], swaps: list[list[tuple[str, list[Any]]]], progress: Callable[[int], Any]
+) -> list[tuple[float, list[Any] | None]]:
+    """For each text, the highest score that one antonym gets, and that swap. It passes any threshold up to there."""
+    pairs = [(text, edited) for text, its_swaps in zip(texts, swaps, strict=True) for edited, _ in its_swaps]
+    scores = iter(scorer.score(pairs, progress))
+    scored = ([(next(scores), swap) for _, swap in its_swaps] for its_swaps in swaps)
+    return [max(options, key=lambda option: option[0], default=(-np.inf, None)) for options in scored]
+
+
+class _Threshold(BatchedConstraint):
+    def __init__(self, scorer: Scorer) -> None:
+        super().__init__(compare_against_original=True)
+        self._scorer, self.threshold = scorer, 0.0
+
+    def _accept(self, pairs: Pairs) -> list[bool]:
+        # The audit's texts are the last column, which is also the one that is edited.
+        last = [tuple(list(text._text_input.values())[-1] for text in reversed(pair)) for pair in pairs]
+        scores = self._scorer.score([(before, after) for before, after in last])
+        for (text, _), score in zip(pairs, scores, strict=True):
+            text.attack_attrs["similarity_score"] = score
+        return [score >= self.threshold for score in scores]
+
+
+class FirstOrder:
+    """A2T with another scorer and threshold in place of its sentence similarity."""
+
+    def __init__(self, wrapper: ModelWrapper, dataset: Dataset, indices: Sequence[int]) -> None:
+        self._attack, self._dataset, self.indices = A2T.build(wrapper), dataset, indices
+        self._others = [c for c in self._attack.constraints if not isinstance(c, SentenceSimilarity)]
+
+    def success(self, scorer: Scorer, threshold: float) -> float | None:
+        """Among the rows that the model gets right."""
+        constraint = _Threshold(scorer)
+        constraint.threshold, self._attack.constraints = threshold, [*self._others, constraint]
+        outcomes = list(map(outcome_of, attack_rows(self._attack, self._dataset, self.indices)))
+        right = len(outcomes) - outcomes.count("skipped")
+        return outcomes.count("succeeded") / right if right else None

@@ -1,0 +1,61 @@
+"""Attacks by the names that TextAttack has registered."""
+
+import ast
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import textattack
+from textattack import Attack
+from textattack.attack_args import ATTACK_RECIPE_NAMES
+from textattack.shared.utils import ARGS_SPLIT_TOKEN
+
+from textattack_a2t.components.running import is_batched
+from textattack_a2t.components.swaps import MaskedLMSwap, SynonymSwap
+from textattack_a2t.errors import A2TError, brief
+
+
+def parse(spec: str) -> tuple[str, dict[str, Any]]:
+    """TextAttack's recipe^name=value,name=value. A value is a Python literal, or else it is taken as a string."""
+    name, _, listed = spec.partition(ARGS_SPLIT_TOKEN)
+    try:
+        call: Any = ast.parse(f"build({listed})", mode="eval").body
+        if call.args or not all(keyword.arg for keyword in call.keywords):
+            raise SyntaxError("each needs a name")
+    except (SyntaxError, AttributeError) as error:
+        raise A2TError(
+            f"Cannot read the options in {spec!r}: {brief(error)}. Write them as a2t^min_similarity=0.8,assets='paper'."
+        ) from error
+    return name, {keyword.arg: _value(keyword.value, f"build({listed})") for keyword in call.keywords}
+
+
+def recipe_class(name: str, flag: str) -> Any:
+    if name not in ATTACK_RECIPE_NAMES:
+        raise A2TError(f"There is no recipe {name!r}. Give {flag} one of {sorted(ATTACK_RECIPE_NAMES)}.")
+    return functools.reduce(getattr, ATTACK_RECIPE_NAMES[name].split(".")[1:], textattack)
+
+
+def builder(spec: str, flag: str) -> Callable[[Any], Attack]:
+    """Checks the name now, and builds the attack when it is given a model."""
+    name, options = parse(spec)
+    build = recipe_class(name, flag).build
+    try:
+        inspect.signature(build).bind(None, **options)
+    except TypeError as error:
+        raise A2TError(f"The recipe {name!r} {error}. Leave that out of {flag}.") from error
+    return functools.partial(build, **options)
+
+
+def name_of(attack: Attack) -> str:
+    """The recipe that an attack amounts to, as far as its parts tell."""
+    ours = {SynonymSwap: "a2t", MaskedLMSwap: "a2t-mlm"}.get(type(attack.transformation))
+    stock = (name for name, path in ATTACK_RECIPE_NAMES.items() if path.endswith(f".{type(attack).__name__}"))
+    return ours if ours and is_batched(attack) else next(stock, "custom")
+
+
+def _value(node: ast.expr, source: str) -> Any:
+    try:
+        return ast.literal_eval(node)
+    except ValueError:
+        return ast.get_source_segment(source, node)

@@ -1,0 +1,90 @@
+"""`textattack robustness`."""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from textattack_a2t.commands import flags, inputs
+from textattack_a2t.components.results import inert
+from textattack_a2t.data.sources import TEST
+from textattack_a2t.errors import A2TError
+
+BELOW_THE_BAR = 3  # 1 is bad input, and 2 is argparse's.
+_FLAGS: flags.Table = {
+    "models": {
+        "nargs": "+",
+        "required": True,
+        "metavar": "NAME=MODEL",
+        "help": "A hub id, a model's folder or a training run's. Seeds of one model: NAME=A,B,C. "
+        "The others are compared with the first.",
+    },
+    "attacks": {
+        "nargs": "+",
+        "metavar": "RECIPE",
+        "help": "Any registered recipe, or a2t-black-box. Left out: a2t a2t-mlm textfooler pwws.",
+    },
+    **flags.SAMPLED,
+    "dataset_from_huggingface": {"metavar": "NAME", "help": "A hub data set, as name^subset^split."},
+    "num_examples": {"type": int, "metavar": "N", "help": "Rows to draw, or -1 for all. Left out: 1000."},
+    "output_dir": {"default": "report", "metavar": "FOLDER", "help": "A second run goes on from what is here."},
+    "other_domains": {"nargs": "+", "metavar": "NAME=FILE", "help": "Data on which to measure clean accuracy too."},
+    "quick": {**flags.SWITCH, "help": "Run each attack only on the rows that withstood the cheaper ones."},
+    "judge": {"metavar": "SCORER", "help": "Rates the examples' meaning: a scorer, or none. Left out: nli."},
+    "aopc_rows": {"type": int, "metavar": "N", "help": "Rows for LIME to explain. Left out: 100."},
+    "query_budget": {"type": int, "metavar": "N", "help": "Left out: 2000 for ours, and 5000 for other attacks."},
+    "time_limit": {"type": float, "metavar": "SECONDS", "help": "For a row under another search. Left out: 60."},
+    "fail_under": {
+        "type": float,
+        "metavar": "ACCURACY",
+        "help": f"Exit with status {BELOW_THE_BAR} if the last model's worst-case accuracy is lower: 0.4, or 40.",
+    },
+    **flags.DATA,
+    **flags.ATTACK,
+    "strict": {**flags.SWITCH, "help": "Run each of our recipes under the strict preset too."},
+}
+
+
+class RobustnessCommand:
+    """Compare models under several attacks, and write a report."""
+
+    @flags.reporting
+    def run(self, args: Namespace) -> None:
+        from textattack_a2t.evaluation.protocol import robustness  # Every command imports this module.
+
+        options = flags.given(args)
+        bar = options.pop("fail_under", 0)
+        if not 0 <= bar <= 100:
+            raise A2TError(f"--fail-under is {bar}. Give a share such as 0.4, or a percentage such as 40.")
+        models: dict[str, list[str]] = {}
+        for name, sources in flags.named(options.pop("models")):
+            models.setdefault(name, []).extend(
+                [sources] if Path(sources).exists() else filter(None, sources.split(","))
+            )
+        domains = dict(flags.named(options.pop("other_domains", ())))
+        try:
+            report = robustness(models, _data(options), other_domains=domains, **options)
+        except KeyboardInterrupt:
+            raise KeyboardInterrupt("The same command goes on from the rows that are finished.") from None
+        print(f"{report!r}\nThe report is {Path(args.output_dir, 'report.html')}.")
+        name, model = list(report.summary["models"].items())[-1]
+        if (worst := model["worst_case_accuracy"]["value"]) < (bar := bar / 100 if bar > 1 else bar):
+            print(
+                inert(f"textattack: {name}'s worst-case accuracy, {worst:.1%}, is under {bar:.1%}.", "ansi"),
+                file=sys.stderr,
+            )
+            sys.exit(BELOW_THE_BAR)
+
+    @staticmethod
+    def register_subcommand(main_parser: Any) -> None:
+        flags.add_command(main_parser, "robustness", RobustnessCommand(), _FLAGS)
+
+
+def _data(options: flags.Flags) -> Any:
+    file, hub, split = (options.pop(f"dataset_{key}", None) for key in ("from_file", "from_huggingface", "split"))
+    if bool(file) == bool(hub):
+        raise A2TError("Give the data with either --dataset-from-file or --dataset-from-huggingface.")
+    if hub:
+        return inputs.hub_table(hub, split, TEST)
+    options["split"] = split
+    return inputs.python_value(file, "dataset") if inputs.is_python(file) else file

@@ -1,0 +1,51 @@
+"""Hashes that tell whether what is on disk was made from the same data, weights and attack."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from textattack import Attack
+from textattack.datasets import Dataset
+
+from textattack_a2t.components.editable import KeepStopWords
+from textattack_a2t.components.running import parts_of
+from textattack_a2t.components.swaps import SynonymSwap
+
+
+def of_values(values: Iterable[Any]) -> str:
+    digest = hashlib.sha256()
+    for value in values:
+        digest.update(json.dumps(value, sort_keys=True, default=str).encode() + b"\n")
+    return digest.hexdigest()
+
+
+def of_dataset(dataset: Dataset) -> str:
+    return of_values([*columns.values(), label] for columns, label in map(dataset.__getitem__, range(len(dataset))))
+
+
+def of_weights(model: Any) -> str | None:
+    if not isinstance(model, torch.nn.Module):
+        return None
+    digest = hashlib.sha256()
+    for name, tensor in sorted(model.state_dict().items()):
+        digest.update(name.encode())
+        if torch.is_tensor(tensor) and not tensor.is_meta:
+            digest.update(tensor.detach().cpu().contiguous().flatten().view(torch.uint8).numpy().data)
+    return digest.hexdigest()
+
+
+def of_word_lists(attack: Attack) -> str:
+    """A file's name says nothing of its content."""
+    parts = parts_of(attack)
+    tables = [part._table for part in parts if isinstance(part, SynonymSwap)]
+    return of_values([*tables, *(sorted(part._stopwords) for part in parts if isinstance(part, KeepStopWords))])
+
+
+def described(attack: Attack) -> str:
+    """Its parts and their settings, less what changes from one process to the next."""
+    parts = [type(attack.goal_function).__name__, *map(str, parts_of(attack))]
+    text = re.sub(r" at 0x[0-9a-f]+|\(synonyms\):.*", "", "\n".join(parts))
+    return " ".join(re.sub(r"\{(.*)\}", lambda listed: str(sorted(listed[1].split(", "))), text).split())

@@ -1,0 +1,157 @@
+"""Files, folders of splits, hub data sets and objects in memory, each as a `Table` with no cell retyped or trimmed."""
+
+import io
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import datasets
+import pandas as pd
+
+from textattack_a2t.data.delimited import read_delimited
+from textattack_a2t.data.files import UNREADABLE, check_size, decode, read_bytes
+from textattack_a2t.data.grids import table_of_grid
+from textattack_a2t.data.records import read_json
+from textattack_a2t.data.table import Table, check_shape
+from textattack_a2t.errors import A2TError, brief
+
+T = TypeVar("T")
+
+KINDS = "CSV, TSV, JSON or JSON Lines (each also .gz), Excel (.xlsx) or Parquet"
+TRAIN, VALIDATION = ("train",), ("dev", "eval", "validation", "valid", "val")
+TEST = ("test", *VALIDATION, *TRAIN)
+_DELIMITED = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".txt": "\t"}
+_SUFFIXES = (*_DELIMITED, ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xlsm")
+
+
+class NoSuchSplit(A2TError):
+    pass
+
+
+def read_source(source: Any, split: str | Sequence[str] = TEST, encoding: str | None = None) -> Table:
+    """`split` chooses among a folder's splits or a workbook's sheets: that one, or the first of these that exists."""
+    if isinstance(source, datasets.DatasetDict):
+        source = _choose("The data set", source, split)
+    if isinstance(source, datasets.Dataset):
+        return _from_dataset("The data set", source).checked()
+    if isinstance(source, pd.DataFrame):
+        return _from_frame(source).checked()
+    if not isinstance(source, str | Path):
+        raise A2TError(f"Cannot read data from a {type(source).__name__}. Give a path, a DataFrame or a Dataset.")
+    path = Path(source).expanduser()
+    return (_read_folder(path, split, encoding) if path.is_dir() else _read_file(path, split, encoding)).checked()
+
+
+def read_hub(name: str, subset: str | None, split: str | Sequence[str]) -> Table:
+    try:
+        found = datasets.load_dataset(name, subset)
+    except (OSError, ValueError, RuntimeError) as error:
+        raise A2TError(
+            f"Cannot load the data set {name!r}: {brief(error)}. Check its name, or use --dataset-from-file."
+        ) from error
+    chosen = _choose(name, {key: key for key in found}, split)
+    return _from_dataset(f"{name} ({chosen})", found[chosen]).checked()
+
+
+def _kind_of(path: Path) -> str | None:
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    return suffix if suffix in _SUFFIXES else None
+
+
+def _read_file(path: Path, split: str | Sequence[str], encoding: str | None) -> Table:
+    name, kind = str(path), _kind_of(path)
+    if not path.is_file():
+        raise A2TError(f"There is no file {name}. Give the path of a data file: {KINDS}.")
+    if kind is None:
+        raise A2TError(f"Cannot tell the format of {name} from its name. Save it as {KINDS}.")
+    try:
+        content = read_bytes(path)
+        if kind == ".parquet":
+            return _parquet(name, content)
+        if kind in (".xlsx", ".xlsm") or content.startswith(b"PK\x03\x04"):
+            return _workbook(name, content, split)
+        text = decode(name, content, encoding)
+        if not text.strip():
+            return Table(name, {})
+        return read_delimited(name, text, _DELIMITED[kind]) if kind in _DELIMITED else read_json(name, text)
+    except A2TError:
+        raise
+    except (*UNREADABLE, RecursionError, SyntaxError) as error:  # The last is that of broken XML.
+        raise A2TError(f"Cannot read {name}: {brief(error)}. Repair it, or save it again as {KINDS}.") from error
+
+
+def _workbook(name: str, content: bytes, split: str | Sequence[str]) -> Table:
+    from textattack_a2t.data.workbooks import read_sheets
+
+    sheets = read_sheets(name, content)
+    if len(sheets) <= 1:
+        return table_of_grid(name, next(iter(sheets.values()), []))
+    title = _choose(name, {title: title for title in sheets}, split)
+    return table_of_grid(f"{name} ({title})", sheets[title])
+
+
+def _read_folder(folder: Path, split: str | Sequence[str], encoding: str | None) -> Table:
+    if (folder / "dataset_dict.json").is_file() or (folder / "dataset_info.json").is_file():
+        try:
+            saved = datasets.load_from_disk(folder)
+        except OSError:
+            pass  # Its files are beside the description, as in a hub repository.
+        else:
+            return _from_dataset(str(folder), _choose(str(folder), saved, split) if isinstance(saved, dict) else saved)
+    splits: dict[str, list[Path]] = {}
+    for file in sorted([*folder.glob("*"), *folder.glob("*/*")]):
+        parts = file.relative_to(folder).parts
+        if file.is_file() and _kind_of(file) and not any(part.startswith((".", "~", "__")) for part in parts):
+            words = re.split(r"[\W_\d]+", "/".join(parts).lower())
+            named = [word for word in words if word in TEST]
+            splits.setdefault(named[0] if named else file.name.partition(".")[0], []).append(file)
+    files = _choose(str(folder), splits, split)
+    if len({re.sub(r"\d+", "", str(file)) for file in files}) > 1:  # Shards differ only in their numbers.
+        raise A2TError(f"{folder} has several files for one split: {[file.name for file in files]}. Name one file.")
+    first, *rest = (_read_file(file, split, encoding) for file in files)
+    if any(table.columns.keys() != first.columns.keys() for table in rest):
+        raise A2TError(f"The files {[file.name for file in files]} in {folder} have different columns. Name one file.")
+    columns: dict[str, Any] = {key: [c for t in (first, *rest) for c in t.columns[key]] for key in first.columns}
+    return Table(f"{first.name} and {len(rest)} more", columns, first.class_names) if rest else first
+
+
+def _choose(name: str, parts: Mapping[str, T], split: str | Sequence[str]) -> T:
+    wanted = [split] if isinstance(split, str) else list(split)
+    by_name = {key.strip().casefold(): part for key, part in parts.items()}
+    for key in wanted:
+        if key.casefold() in by_name:
+            return by_name[key.casefold()]
+    if len(parts) == 1 and not isinstance(split, str) and "train" in wanted and not by_name.keys() & set(TEST):
+        return next(iter(parts.values()))
+    if not parts:
+        raise NoSuchSplit(f"{name} holds no data. Give a file: {KINDS}.")
+    raise NoSuchSplit(f"{name} has no split {wanted[0]!r}. Name one of {list(parts)} as the split.")
+
+
+def _from_dataset(name: str, dataset: datasets.Dataset) -> Table:
+    check_shape(name, len(dataset), dataset.num_columns)
+    classes = {key: kind.names for key, kind in dataset.features.items() if isinstance(kind, datasets.ClassLabel)}
+    return Table(name, dataset.to_dict(), classes)
+
+
+def _from_frame(frame: pd.DataFrame) -> Table:
+    name = "The data frame"
+    check_shape(name, *frame.shape)
+    if frame.columns.has_duplicates:
+        raise A2TError(f"{name} has two columns named {frame.columns[frame.columns.duplicated()][0]!r}. Rename one.")
+    cells = frame.astype(object).where(frame.notna(), None)
+    return Table(name, {str(column): cells[column].tolist() for column in cells})
+
+
+def _parquet(name: str, content: bytes) -> Table:
+    from pyarrow import parquet
+
+    file = parquet.ParquetFile(io.BytesIO(content))
+    check_shape(name, file.metadata.num_rows, file.metadata.num_columns)
+    check_size(name, sum(file.metadata.row_group(i).total_byte_size for i in range(file.num_row_groups)))
+    # A value that repeats is stored once, so the stated size can be far too low.
+    size = 0
+    for batch in file.iter_batches(batch_size=64):
+        check_size(name, size := size + batch.nbytes)
+    return _from_dataset(name, datasets.Dataset(file.read()))

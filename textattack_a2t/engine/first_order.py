@@ -1,0 +1,67 @@
+"""Swaps chosen from one gradient, with no query: a swap raises the loss by about ∇ₑL · (e′ − e)."""
+
+from collections.abc import Callable, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from textattack_a2t.engine.memo import Memo
+from textattack_a2t.engine.text import Text
+
+
+class Slot(NamedTuple):
+    """A word that may be swapped."""
+
+    word: str
+    spaced: bool  # Byte-level tokenizers spell a word differently after a space.
+    tokens: Sequence[int]  # Its rows in the gradient.
+
+    @classmethod
+    def at(cls, text: Text, index: int, tokens: Sequence[int]) -> "Slot":
+        column, start, _ = text.span(index)
+        return cls(text.words[index], text.columns[column][start - 1 : start] == " ", tokens)
+
+
+class _Options(NamedTuple):
+    words: list[str]  # The original comes first.
+    ids: np.ndarray
+    lengths: np.ndarray
+
+
+class FirstOrder:
+    """A word's embedding is the mean of its tokens', and its gradient the sum of theirs."""
+
+    def __init__(self, tokenizer: Any, neighbours: Callable[[str], list[str]]) -> None:
+        self._tokenizer, self._neighbours = tokenizer, neighbours
+        self._options: Memo[tuple[str, bool], _Options] = Memo(2**16)
+
+    def best_swaps(
+        self, slots: Sequence[Slot], gradient: torch.Tensor, embedding: torch.nn.Module
+    ) -> list[tuple[float, str]]:
+        """Each slot's best word and its gain. That is the original and 0 if no swap raises the loss."""
+        if not slots:
+            return []
+        options = self._options.get([slot[:2] for slot in slots], lambda keys: [self._spell(*key) for key in keys])
+        numbers = np.arange(len(slots))
+
+        def tensor(array: np.ndarray) -> torch.Tensor:
+            return torch.from_numpy(array).to(gradient.device)
+
+        rows = np.fromiter(chain.from_iterable(slot.tokens for slot in slots), dtype=np.int64)
+        owners = numbers.repeat([len(slot.tokens) for slot in slots])
+        pulls = gradient.new_zeros(len(slots), gradient.shape[1]).index_add_(0, tensor(owners), gradient[tensor(rows)])
+        with torch.no_grad():
+            vectors = embedding(tensor(np.concatenate([option.ids for option in options])))
+        dots = (vectors * pulls[tensor(numbers.repeat([len(option.ids) for option in options]))]).sum(1)
+        lengths = np.concatenate([option.lengths for option in options])
+        scores = np.add.reduceat(dots.float().cpu().numpy(), lengths.cumsum() - lengths) / lengths
+        parts = np.split(scores, np.cumsum([len(option.words) for option in options[:-1]], dtype=int))
+        return [(float(s.max() - s[0]), option.words[s.argmax()]) for s, option in zip(parts, options, strict=True)]
+
+    def _spell(self, word: str, spaced: bool) -> _Options:
+        words = [word, *self._neighbours(word)]
+        spelled = self._tokenizer([" " * spaced + one for one in words], add_special_tokens=False)["input_ids"]
+        spelled = [ids or [0] for ids in spelled]  # A tokenizer may drop every letter of a word.
+        return _Options(words, np.concatenate(spelled).astype(np.int64), np.array([len(ids) for ids in spelled]))

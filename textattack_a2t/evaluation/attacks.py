@@ -1,0 +1,154 @@
+"""Each attack of an evaluation, ready to run on a model."""
+
+import functools
+import re
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import torch
+from textattack import Attack
+from textattack.constraints.semantics.sentence_encoders import UniversalSentenceEncoder
+from textattack.goal_functions import UntargetedClassification
+from textattack.models.wrappers import ModelWrapper
+from textattack.search_methods import GreedyWordSwapWIR
+from textattack.shared import AttackedText, logger
+from textattack.transformations import WordSwapMaskedLM
+
+from textattack_a2t import catalog
+from textattack_a2t.assets.models import load_use
+from textattack_a2t.assets.presets import preset_asked, preset_used
+from textattack_a2t.components.running import is_batched, parts_of
+from textattack_a2t.components.span_text import columns_of
+from textattack_a2t.components.victims import default_batch_size, victim_of
+from textattack_a2t.errors import A2TError, brief
+from textattack_a2t.evaluation.variants import build_variant
+from textattack_a2t.recipes import A2T
+
+DEFAULT = ("a2t", "a2t-mlm", "textfooler", "pwws")
+BLACK_BOX = "a2t-black-box"
+BASELINE_BUDGET = 5000
+# Rough times a row, which order the quick mode and weigh the progress bar.
+_COSTS = {"a2t": 1, BLACK_BOX: 2, "textfooler": 2, "pwws": 3, "a2t-mlm": 4, "bae": 6, "pso": 15}
+_OURS = ("a2t", "a2t-mlm", BLACK_BOX)
+_PROBE = "The film was good, and the cast was great."
+
+Builder = Callable[[ModelWrapper], Attack]
+
+
+class Planned(NamedTuple):
+    recipe: str
+    build: Callable[[ModelWrapper], tuple[Attack, dict[str, str]]]  # Also says which parts were replaced.
+
+    @property
+    def cost(self) -> int:
+        return _COSTS.get(self.recipe, 10)
+
+
+def plan(attacks: str | Sequence[str] | Mapping[str, str | Builder], *, strict: bool) -> dict[str, Planned]:
+    """With `strict`, each of our recipes is there under both presets."""
+    if not isinstance(attacks, Mapping):
+        named = [_named(spec) for spec in ([attacks] if isinstance(attacks, str) else dict.fromkeys(attacks))]
+        if len(attacks := dict(named)) < len(named):
+            raise A2TError("Two of --attacks have the same name. Give each its own, as in NAME=RECIPE.")
+    if not attacks:
+        raise A2TError(f"There is no attack. Give --attacks some, such as {' '.join(DEFAULT)}.")
+    planned = {}
+    for name, spec in attacks.items():
+        if not isinstance(spec, str):
+            planned[name] = Planned("custom", functools.partial(_as_built, spec))
+            continue
+        planned[name] = _planned(spec)
+        if strict and planned[name].recipe in _OURS and "strict" not in catalog.parse(spec)[1]:
+            planned[f"{name} (strict)"] = _planned(f"{spec}{',' if '^' in spec else '^'}strict=True")
+    return planned
+
+
+def lend_victim(attack: Attack) -> None:
+    """Answer another search's queries as ours are answered: in length-sorted batches, without needless padding."""
+    goal = attack.goal_function
+    victim = victim_of(goal.model, default_batch_size(goal.model), gradients=False)
+
+    def call(texts: list[AttackedText]) -> Sequence[torch.Tensor]:
+        outputs = victim.predict([columns_of(text) for text in texts]) if texts else []
+        if not all(output.isfinite().all() for output in outputs):
+            raise A2TError(f"The model's outputs are NaN or infinite on {texts[0].text!r:.80}. Check its weights.")
+        return outputs
+
+    goal._call_model_uncached = call
+
+
+def _named(spec: str) -> tuple[str, str]:
+    match = re.fullmatch(r"([^=^]+)=(.+)", spec)
+    return (match[1], match[2]) if match else (spec, spec)
+
+
+def _planned(spec: str) -> Planned:
+    recipe, options = catalog.parse(spec)
+    if recipe == BLACK_BOX:
+        return Planned(recipe, functools.partial(_as_built, functools.partial(_black_box, **options)))
+    build = catalog.builder(spec, "--attacks")
+    return Planned(recipe, functools.partial(_as_built, build) if recipe in _OURS else _baseline(recipe, build))
+
+
+def _as_built(build: Builder, wrapper: ModelWrapper) -> tuple[Attack, dict[str, str]]:
+    attack = build(wrapper)
+    if not isinstance(attack, Attack) or not isinstance(attack.goal_function, UntargetedClassification):
+        raise A2TError("Each of --attacks must be an untargeted attack on a classifier. Leave out those that are not.")
+    if not is_batched(attack):
+        lend_victim(attack)
+    return attack, {}
+
+
+def _black_box(wrapper: ModelWrapper, **options: Any) -> Attack:
+    """A2T with its words ranked by deleting them, which masked gradients cannot mislead."""
+    parts = A2T.build(wrapper, **options)
+    constraints = parts.pre_transformation_constraints + parts.constraints
+    return Attack(parts.goal_function, constraints, parts.transformation, GreedyWordSwapWIR("delete"))
+
+
+def _baseline(name: str, build: Builder) -> Callable[[ModelWrapper], tuple[Attack, dict[str, str]]]:
+    recipe, unchanged = catalog.recipe_class(name, "--attacks"), True
+
+    def built(wrapper: ModelWrapper) -> tuple[Attack, dict[str, str]]:
+        nonlocal unchanged
+        if unchanged and preset_used(None) == "paper":
+            try:
+                if hasattr(sys.modules[recipe.__module__], "UniversalSentenceEncoder"):
+                    load_use()
+                return _tried(name, lambda: _as_built(build, wrapper))
+            except A2TError as error:
+                if preset_asked(None) == "paper":
+                    raise
+                logger.warning(f"{name} runs as a variant. {error}")
+                unchanged = False
+        return _tried(name, lambda: build_variant(recipe, lambda: _as_built(build, wrapper)[0]))
+
+    return built
+
+
+def _tried(name: str, build: Callable[[], tuple[Attack, dict[str, str]]]) -> tuple[Attack, dict[str, str]]:
+    """TextAttack's parts load their assets at first use, which must not be an hour into the run."""
+    try:
+        attack, replaced = build()
+        for part in parts_of(attack):
+            if isinstance(part, UniversalSentenceEncoder):
+                part.model = load_use(part._tfhub_url if "large" in part._tfhub_url else None)
+            elif isinstance(part, WordSwapMaskedLM):
+                part._encode_text = functools.partial(_unpadded, part)
+        text = AttackedText(_PROBE)
+        attack.get_transformations(text, original_text=text, indices_to_modify=[3])
+        attack.clear_cache()
+    except A2TError:
+        raise
+    except Exception as error:  # TextAttack's downloads raise the base class.
+        raise A2TError(
+            f"Cannot set up {name}: {brief(error)}. Get what it needs, try --assets portable, or leave it out."
+        ) from error
+    attack.goal_function.query_budget = min(attack.goal_function.query_budget, BASELINE_BUDGET)
+    return attack, replaced
+
+
+def _unpadded(swap: WordSwapMaskedLM, texts: Any) -> Any:
+    inputs = swap._lm_tokenizer(texts, max_length=swap.max_length, truncation=True, padding=True, return_tensors="pt")
+    return inputs.to(swap._language_model.device)

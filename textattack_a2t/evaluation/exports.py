@@ -1,0 +1,76 @@
+"""An evaluation's rows and figures, for other programs and for people to judge."""
+
+import json
+import random
+from collections import Counter, defaultdict
+from itertools import chain, zip_longest
+from typing import Any
+
+import pandas as pd
+
+from textattack_a2t.data.loggers import spreadsheet_safe
+from textattack_a2t.evaluation.subjects import Run
+
+FORMAT, VERSION = "textattack-a2t/examples", 1
+_TO_JUDGE = 200
+_ESTIMATES = ("accuracy", "success", "success_on_common_rows", "transfer_accuracy", "embedding_distance")
+_MEANS = ("trained_on", "queries", "words_changed", "seconds_per_row")
+
+
+def examples_of(runs: list[Run]) -> list[dict[str, Any]]:
+    """Every attack on every row. `run` numbers a model's seeds from 0."""
+    examples: list[dict[str, Any]] = []
+    seen: Counter[str] = Counter()
+    for run in runs:
+        for attack, lines in run.lines.items():
+            for line in lines:
+                examples.append(
+                    {"id": len(examples), "model": run.model, "run": seen[run.model], "attack": attack, **line}
+                )
+        seen[run.model] += 1
+    return examples
+
+
+def frame_of(summary: dict[str, Any]) -> pd.DataFrame:
+    records = []
+    for name, model in summary["models"].items():
+        for attack, measures in model["attacks"].items():
+            gaps = model["against_first"]["attacks"][attack] if model["against_first"] else {}
+            record = {"model": name, "attack": attack}
+            record.update({key: model[key]["value"] for key in ("clean_accuracy", "worst_case_accuracy")})
+            record.update({key: (measures[key] or {}).get("value") for key in (*_ESTIMATES, "meaning_changed")})
+            record.update({f"accuracy_{end}": measures["accuracy"][end] for end in ("low", "high", "spread")})
+            record["relative_success"] = (gaps.get("relative_success") or {}).get("value")
+            record.update({key: gaps.get("accuracy", {}).get(key) for key in ("p", "significant")})
+            record.update({key: measures[key] for key in _MEANS})
+            record.update({key: measures["outcomes"].get(key, 0) for key in ("out_of_budget", "out_of_time")})
+            records.append(record)
+    return pd.DataFrame.from_records(records)
+
+
+def files_of(examples: list[dict[str, Any]], seed: int) -> dict[str, str]:
+    lines = [{"format": FORMAT, "version": VERSION}, *examples]
+    return {
+        "examples.jsonl": "".join(json.dumps(line) + "\n" for line in lines),
+        "sample_to_judge.csv": _to_judge(examples, random.Random(seed)),
+    }
+
+
+def _to_judge(examples: list[dict[str, Any]], draw: random.Random) -> str:
+    """As many of each model and attack as there are of the others, shuffled, with neither named."""
+    groups = defaultdict(list)
+    for example in examples:
+        if example["outcome"] == "succeeded":
+            groups[example["model"], example["attack"]].append(example)
+    turns = zip_longest(*(draw.sample(group, len(group)) for group in groups.values()))
+    chosen = list(filter(None, chain.from_iterable(turns)))[:_TO_JUDGE]
+    rows = [
+        [
+            example["id"],
+            *(spreadsheet_safe("\n".join(example[side].values())) for side in ("original", "perturbed")),
+            "",
+        ]
+        for example in draw.sample(chosen, len(chosen))
+    ]
+    frame = pd.DataFrame(rows, columns=["id", "original", "perturbed", "same_meaning"])
+    return "\ufeff" + frame.to_csv(index=False, lineterminator="\r\n")  # The mark tells Excel that it is UTF-8.

@@ -1,0 +1,66 @@
+"""How faithful LIME's explanations of a model are: section 5.5 of the paper."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+from sklearn.linear_model import Ridge
+
+from textattack_a2t.engine.text import Text
+
+Columns = tuple[str, ...]
+Predict = Callable[[list[Columns]], Sequence[torch.Tensor]]
+
+K = 10
+PERTURBATIONS = 1000
+_KERNEL_WIDTH = 0.25  # LIME's for text, on cosine distances.
+
+
+def aopc(predict: Predict, text: Text, draw: np.random.Generator) -> float:
+    """Equation 3 for one text: 1/(K+1) Σₖ f(x) − f(x less its top k words), where f is P(the predicted class)."""
+    bag = _Bag(text)
+    if not bag.size:
+        return 0.0
+    [original] = predict([text.columns])
+    target = int(original.argmax())
+
+    def confidence(masks: np.ndarray) -> np.ndarray:
+        distinct, inverse = np.unique(masks, axis=0, return_inverse=True)
+        found = torch.stack(list(predict([bag.keeping(mask) for mask in distinct])))
+        return found[:, target].double().numpy()[inverse.ravel()]
+
+    places = np.argsort(np.argsort(-lime(confidence, bag.size, draw), kind="stable"))
+    remaining = confidence(places >= np.arange(1, K + 1)[:, None])
+    return float((float(original[target]) - remaining).sum() / (K + 1))
+
+
+def lime(confidence: Callable[[np.ndarray], np.ndarray], size: int, draw: np.random.Generator) -> np.ndarray:
+    """Each word's weight in a ridge regression on copies with random words removed (Ribeiro et al., 2016)."""
+    removed = np.concatenate([[0], draw.integers(1, size + 1, PERTURBATIONS - 1)])
+    masks = draw.permuted(np.arange(size) >= removed[:, None], axis=1)
+    distances = 1 - np.sqrt(masks.mean(1))
+    closeness = np.exp(-0.5 * (distances / _KERNEL_WIDTH) ** 2)
+    return Ridge(alpha=1).fit(masks.astype(float), confidence(masks), sample_weight=closeness).coef_
+
+
+class _Bag:
+    """A text's distinct words. As in LIME, a word is removed wherever it occurs in its column."""
+
+    def __init__(self, text: Text) -> None:
+        numbers: dict[tuple[int, str], int] = {}
+        self._columns = text.columns
+        self._spans = [
+            (*text.span(index), numbers.setdefault(word, len(numbers)))
+            for index, word in enumerate(zip(text.column_of, text.words, strict=True))
+        ]
+        self.size = len(numbers)
+
+    def keeping(self, mask: np.ndarray) -> Columns:
+        pieces: list[list[str]] = [[] for _ in self._columns]
+        positions = [0] * len(self._columns)
+        for column, start, end, number in self._spans:
+            if not mask[number]:
+                pieces[column].append(self._columns[column][positions[column] : start].removesuffix(" "))
+                positions[column] = end
+        rests = (column[position:] for column, position in zip(self._columns, positions, strict=True))
+        return tuple(("".join(parts) + rest).strip() for parts, rest in zip(pieces, rests, strict=True))

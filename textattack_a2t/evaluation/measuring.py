@@ -1,0 +1,186 @@
+"""Every measurement of an evaluation, one model at a time."""
+
+import functools
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from textattack import Attack
+from textattack.models.wrappers import ModelWrapper
+from tqdm.auto import tqdm
+
+from textattack_a2t.audit.scorers import Scorer
+from textattack_a2t.components import fingerprints
+from textattack_a2t.components.editable import confine
+from textattack_a2t.components.running import assets_of, is_batched
+from textattack_a2t.engine.text import Text
+from textattack_a2t.engine.victim import TransformerVictim, Victim
+from textattack_a2t.evaluation import rows, trust
+from textattack_a2t.evaluation.attacks import Planned
+from textattack_a2t.evaluation.interpretability import aopc
+from textattack_a2t.evaluation.store import Journal
+from textattack_a2t.evaluation.subjects import Run, Sample, predicted
+
+_AOPC_COST = 12  # As in `Planned.cost`.
+_BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed} gone, about {remaining} left"
+
+
+@dataclass
+class Settings:
+    num_examples: int
+    random_seed: int
+    quick: bool
+    query_budget: int | None
+    time_limit: float
+    aopc_rows: int
+    attack_columns: list[str]
+
+
+class Measurer:
+    def __init__(
+        self,
+        runs: list[Run],
+        attacks: dict[str, Planned],
+        sample: Sample,
+        domains: dict[str, Sample],
+        settings: Settings,
+        folder: Path | None,
+    ) -> None:
+        self.runs, self.sample, self.domains, self.settings, self._folder = runs, sample, domains, settings, folder
+        self._attacks = dict(sorted(attacks.items(), key=lambda item: item[1].cost)) if settings.quick else attacks
+        self.described: dict[str, dict[str, Any]] = {}
+        self.judge: Scorer | None = None
+
+    def try_attacks(self, run: Run) -> None:
+        """Build each once, so that whatever is missing is reported before the first one runs."""
+        with run.loaded() as (wrapper, _):
+            for name in self._attacks:
+                self._build(name, wrapper)
+
+    def measure(self) -> None:
+        count, explained = len(self.sample.indices), min(self.settings.aopc_rows, len(self.sample.indices))
+        each = count * sum(attack.cost for attack in self._attacks.values()) + explained * _AOPC_COST
+        with tqdm(total=each * len(self.runs), bar_format=_BAR, smoothing=0, dynamic_ncols=True) as self._progress:
+            for run in self.runs:
+                with run.loaded() as (wrapper, victim):
+                    self._measure(run, wrapper, victim)
+
+    def _measure(self, run: Run, wrapper: ModelWrapper, victim: Victim) -> None:
+        predictions = self.sample.predictions(victim)
+        run.predictions, run.right = predictions.tolist(), predictions == self.sample.labels(run)
+        run.faults = trust.faults_of(run, wrapper, victim, self.sample)
+        key = {"model": run.identity, "data": fingerprints.of_dataset(self.sample.datasets[run])}
+        key.update(seed=str(self.settings.random_seed), rows=fingerprints.of_values(self.sample.first.places))
+        standing = run.right.copy()
+        for name in self._attacks:
+            self._progress.set_description_str(f"{run.model}, {name}")
+            run.lines[name] = self._attack(run, name, wrapper, victim, standing, key)
+            if self.settings.quick:
+                standing &= [line["outcome"] != "succeeded" for line in run.lines[name]]
+            self._transfer(run, name, victim)
+        for name, domain in self.domains.items():
+            run.domains[name] = domain.predictions(victim) == domain.labels(run)
+        self._progress.set_description_str(f"{run.model}, AOPC")
+        run.aopc = self._explain(victim, Journal(self._folder, measure="aopc", **key))
+
+    def _build(self, name: str, wrapper: ModelWrapper) -> Attack:
+        planned, columns = self._attacks[name], self.settings.attack_columns
+        attack, replaced = planned.build(wrapper)
+        confine(attack, columns, pairs=len(self.sample.first.input_columns) > 1)
+        goal = attack.goal_function
+        goal.query_budget = self.settings.query_budget or goal.query_budget
+        self.described[name] = self.described.get(name) or {
+            "recipe": planned.recipe,
+            "black_box": bool(attack.is_black_box),
+            "replaced": replaced,
+            "assets": assets_of(attack),
+            "query_budget": None if goal.query_budget == float("inf") else goal.query_budget,
+            "time_limit": None if is_batched(attack) else self.settings.time_limit,
+            "parts": fingerprints.described(attack),
+            "word_lists_sha256": fingerprints.of_word_lists(attack),
+            "words_with_candidates": trust.coverage(attack, self.sample, columns),
+        }
+        return attack
+
+    def _attack(
+        self, run: Run, name: str, wrapper: ModelWrapper, victim: Victim, standing: np.ndarray, key: dict[str, str]
+    ) -> list[rows.Line]:
+        attack, sample, cost = self._build(name, wrapper), self.sample, self._attacks[name].cost
+        about = {k: v for k, v in self.described[name].items() if k not in ("words_with_candidates", "replaced")}
+        if about["recipe"] == "custom":
+            about["name"] = name  # Its parts may differ in ways that they do not show.
+        journal = Journal(self._folder, attack=about, columns=self.settings.attack_columns, **key)
+        dataset, places = sample.datasets[run], list(zip(sample.indices, sample.ids, standing, strict=True))
+        todo = [index for index, row, stands in places if stands and row not in journal.rows]
+        self._progress.total -= cost * (len(places) - len(todo))
+
+        def keep(line: rows.Line) -> None:
+            journal.add(line)
+            self._progress.update(cost)
+
+        options: Any = {"seed": self.settings.random_seed, "time_limit": self.settings.time_limit}
+        rows.attack_all(attack, victim, dataset, todo, keep, **options)
+        lines = [
+            journal.rows[row] if stands else rows.unattacked(dataset, index, "not_run" if right else "skipped", guess)
+            for (index, row, stands), right, guess in zip(places, run.right, run.predictions, strict=True)
+        ]
+        return self._judged(lines, key) if self.judge else lines
+
+    def _judged(self, lines: list[rows.Line], key: dict[str, str]) -> list[rows.Line]:
+        assert self.judge is not None
+        journal, columns = Journal(self._folder, judge=self.judge.name, **key), self.settings.attack_columns
+        pairs = {
+            line["index"]: tuple("\n".join(line[side][c] for c in columns) for side in ("original", "perturbed"))
+            for line in lines
+            if line["outcome"] == "succeeded"
+        }
+        numbers = {row: int(fingerprints.of_values(pair)[:13], 16) for row, pair in pairs.items()}
+        todo: Any = {numbers[row]: pair for row, pair in pairs.items() if numbers[row] not in journal.rows}
+        for number, score in zip(todo, self.judge.score(list(todo.values())), strict=True):
+            journal.add({"index": number, "score": score})
+        scores = {row: journal.rows[number]["score"] for row, number in numbers.items()}
+        return [{**line, "judge_score": scores.get(line["index"])} for line in lines]
+
+    def _transfer(self, run: Run, name: str, victim: Victim) -> None:
+        """Table 6 and Figure 3, on the examples that fooled the first model."""
+        found = [(place, line) for place, line in enumerate(self.runs[0].lines[name]) if line["outcome"] == "succeeded"]
+        if not found:
+            return
+        before, after = ([tuple(line[side].values()) for _, line in found] for side in ("original", "perturbed"))
+        outputs = predicted(victim, after, [f"The {name} example of the row at index {x['index']}" for _, x in found])
+        run.transfer[name] = outputs.argmax(1) == self.sample.labels(run)[[place for place, _ in found]]
+        if isinstance(victim, TransformerVictim):
+            first, second = (torch.stack(victim.pooled([*map(victim.clip, texts)])) for texts in (before, after))
+            run.distances[name] = (first - second).norm(dim=1).double().numpy()
+
+    def _explain(self, victim: Victim, journal: Journal) -> list[float]:
+        places = list(zip(self.sample.ids, self.sample.texts, strict=True))[: self.settings.aopc_rows]
+        for row, columns in places:
+            if row in journal.rows:
+                self._progress.total -= _AOPC_COST
+                continue
+            draw = np.random.default_rng([self.settings.random_seed, row])
+            predict = functools.partial(_checked, victim, f"The row at index {row}")
+            journal.add({"index": row, "aopc": aopc(predict, _as_read(victim, columns), draw)})
+            self._progress.update(_AOPC_COST)
+        return [journal.rows[row]["aopc"] for row, _ in places]
+
+
+def _checked(victim: Victim, name: str, texts: list[tuple[str, ...]]) -> torch.Tensor:
+    return torch.from_numpy(predicted(victim, texts, [name] * len(texts)))
+
+
+def _as_read(victim: Victim, columns: tuple[str, ...]) -> Text:
+    """Removing words would otherwise bring words that the model never read into its view."""
+    text = Text.split(victim.clip(columns))
+    if not isinstance(victim, TransformerVictim):
+        return text
+    ends = [len(column) for column in text.columns]
+    read = victim.align(text)
+    for index in reversed(range(len(read))):
+        column, start, _ = text.span(index)
+        if not read[index] and (index + 1 == len(read) or not read[index + 1] or text.column_of[index + 1] != column):
+            ends[column] = start
+    return Text.split([column[:end] for column, end in zip(text.columns, ends, strict=True)])

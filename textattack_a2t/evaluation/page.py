@@ -1,0 +1,240 @@
+"""What the robustness report says, section by section."""
+
+from collections.abc import Callable, Iterator
+from difflib import SequenceMatcher
+from typing import Any
+
+import regex
+
+from textattack_a2t.evaluation.subjects import Run
+from textattack_a2t.report import plots
+from textattack_a2t.report.document import Block, Document, Examples, Section, Table, record_section
+from textattack_a2t.report.numbers import gap, number, share
+
+_SHOWN = 6000  # Characters of a text. examples.jsonl has the rest.
+_PIECES = regex.compile(r"\w+|\W")
+
+Summary = dict[str, Any]
+
+
+def document(summary: Summary, runs: list[Run]) -> Document:
+    data, first = summary["data"], next(iter(summary["models"]))
+    sections = [
+        Section("Worst case", list(_worst_case(summary, first))),
+        Section("Each attack", list(_each_attack(summary, first))),
+        Section("Cost of each attack", [_cost(summary)]),
+        Section("Do the examples keep their meaning?", list(_meaning(summary))),
+        Section(f"On the examples that fooled {first}", list(_transfer(summary, first))),
+        Section("Other domains", list(_domains(summary, first))),
+        Section("Interpretability", list(_interpretability(summary, first))),
+        Section("Commonest swaps", [_swaps(summary)]),
+        Section("Examples", [_examples(summary, runs)]),
+        Section("Attacks", [_attacks(summary)]),
+        record_section(summary, _record(summary)),
+    ]
+    subtitle = f"{len(data['row_ids'])} of the {data['rows']} rows of {data['name']}"
+    return Document("Robustness report", subtitle, summary["verdict"], summary["warnings"], sections)
+
+
+def _worst_case(summary: Summary, first: str) -> Iterator[Block]:
+    models = summary["models"]
+    measured = {
+        name: [m["clean_accuracy"], *(under["accuracy"] for under in m["attacks"].values()), m["worst_case_accuracy"]]
+        for name, m in models.items()
+    }
+    yield plots.bars(["no attack", *summary["attacks"], "worst case"], measured, "Accuracy, %", scale=100)
+    yield Table(
+        ["Model", "Clean accuracy", f"Against {first}", "Worst-case accuracy", f"Against {first}"],
+        [
+            [name, *(cell for key in ("clean_accuracy", "worst_case_accuracy") for cell in _with_gap(model, key))]
+            for name, model in models.items()
+        ],
+        "A row counts in the worst case if the model is right on it and no attack fools it. Brackets hold 95% "
+        "intervals, ± is the standard deviation over seeds, and differences are in points.",
+    )
+
+
+def _each_attack(summary: Summary, first: str) -> Iterator[Block]:
+    def cells(under: Summary, gaps: Summary) -> list[str]:
+        change = gaps.get("relative_success")
+        return [
+            share(under["accuracy"]),
+            gap(gaps.get("accuracy")),
+            share(under["success"]),
+            share(change, signed=True),
+            share(under["success_on_common_rows"]),
+            gap(gaps.get("success_on_common_rows")),
+        ]
+
+    if summary["settings"]["quick"]:
+        yield (
+            "This is the quick mode. Each attack met only the rows that withstood those above it, so its accuracy is "
+            "the worst case so far, and its success is among those rows."
+        )
+    header = [
+        "Accuracy",
+        f"Against {first}",
+        "Success",
+        "Relative change",
+        "Success on common rows",
+        f"Against {first}",
+    ]
+    note = (
+        "Success is among the rows that the model gets right, and common rows are those that every model gets right. "
+        "A model has an advantage under the attack that it was trained on. The p-values are not corrected for the "
+        "number of comparisons."
+    )
+    yield _by_attack(summary, header, cells, note)
+
+
+def _cost(summary: Summary) -> Table:
+    def cells(under: Summary, _: Summary) -> list[str]:
+        words = under["words_changed"]
+        return [
+            number(under["queries"], 1),
+            "" if words is None else f"{words:.1f} ({under['share_of_words_changed']:.0%})",
+            number(under["seconds_per_row"], 2),
+            *(str(under["outcomes"].get(key, 0)) for key in ("out_of_budget", "out_of_time", "not_attackable")),
+        ]
+
+    header = ["Queries a row", "Words changed", "Seconds a row", "Out of budget", "Out of time", "Not attackable"]
+    return _by_attack(summary, header, cells, "Words changed are those of the successful examples.")
+
+
+def _meaning(summary: Summary) -> Iterator[Block]:
+    if judge := summary["settings"]["judge"]:
+        yield _by_attack(
+            summary,
+            ["Mean score", "Meaning changed"],
+            lambda under, _: [number(under["judge_score"], 2), share(under["meaning_changed"])],
+            f"Each successful example is model-labelled by {judge}, which had no part in the attacks. An example "
+            "whose meaning changed may not be the model's fault. sample_to_judge.csv holds a blind sample for people.",
+        )
+
+
+def _transfer(summary: Summary, first: str) -> Iterator[Block]:
+    def cells(under: Summary, gaps: Summary) -> list[str]:
+        distance = number(under["embedding_distance"], 2)
+        return [share(under["transfer_accuracy"]), distance, gap(gaps.get("embedding_distance"), scale=1, digits=2)]
+
+    note = (
+        f"Every model is given the same examples, found against {first}'s first run. The distance is the ℓ2 distance "
+        "between the [CLS] embeddings of a text and its example, and compares only models of one architecture."
+    )
+    yield _by_attack(summary, ["Accuracy", "Embedding distance", f"Against {first}"], cells, note)
+    distances = {n: [a["embedding_distance"] for a in m["attacks"].values()] for n, m in summary["models"].items()}
+    if any(map(any, distances.values())):
+        yield plots.bars(list(summary["attacks"]), distances, "ℓ2 distance of [CLS] embeddings")
+
+
+def _domains(summary: Summary, first: str) -> Iterator[Block]:
+    rows = [
+        [f"{domain} ({len(data['row_ids'])} rows)", name, *_with_gap(model, "other_domains", domain)]
+        for domain, data in summary["other_domains"].items()
+        for name, model in summary["models"].items()
+    ]
+    if rows:
+        yield Table(["Data", "Model", "Accuracy", f"Against {first}"], rows, labels=2)
+
+
+def _interpretability(summary: Summary, first: str) -> Iterator[Block]:
+    if explained := summary["models"][first]["aopc"]:
+        yield Table(
+            ["Model", "AOPC", f"Against {first}"],
+            [[name, *_with_gap(model, "aopc")] for name, model in summary["models"].items()],
+            "How far the predicted class's probability falls, on average, as the 10 words that LIME ranks highest are "
+            f"removed one by one. Higher means more faithful explanations. From {explained['rows']} rows.",
+        )
+
+
+def _swaps(summary: Summary) -> Table:
+    def cells(under: Summary, _: Summary) -> list[str]:
+        return [", ".join(f"{old} → {new} ({count})" for old, new, count in under["commonest_swaps"])]
+
+    return _by_attack(summary, ["In successful examples"], cells)._replace(labels=3)
+
+
+def _attacks(summary: Summary) -> Table:
+    rows = [
+        [
+            _attack_name(name, attack),
+            "black-box" if attack["black_box"] else "gradients",
+            str(attack["query_budget"] or "none"),
+            "; ".join(f"{old} → {new}" for old, new in attack["replaced"].items())
+            or ", ".join(f"{part}={asset}" for part, asset in attack["assets"].items()),
+        ]
+        for name, attack in summary["attacks"].items()
+    ]
+    note = (
+        "A variant keeps its recipe's search and goal on other assets, so its figures are not the published attack's."
+    )
+    return Table(["Attack", "Uses", "Query budget", "Assets, and what they replace"], rows, note, labels=4)
+
+
+def _record(summary: Summary) -> list[list[str]]:
+    data = summary["data"]
+    rows = [["Data", f"{data['name']}, SHA-256 {data['sha256'][:16]}"]]
+    rows.append(["Columns edited", ", ".join(summary["settings"]["attack_columns"])])
+    for name, model in summary["models"].items():
+        rows += [[name, f"{run['source']}, SHA-256 {str(run['weights_sha256'])[:16]}"] for run in model["runs"]]
+    return rows
+
+
+def _by_attack(summary: Summary, header: list[str], cells: Callable[[Any, Any], list[str]], note: str = "") -> Table:
+    rows = [
+        [
+            _attack_name(attack, about),
+            name + " (trained on it)" * model["attacks"][attack]["trained_on"],
+            *cells(
+                model["attacks"][attack], model["against_first"]["attacks"][attack] if model["against_first"] else {}
+            ),
+        ]
+        for attack, about in summary["attacks"].items()
+        for name, model in summary["models"].items()
+    ]
+    return Table(["Attack", "Model", *header], rows, note, labels=2)
+
+
+def _attack_name(name: str, about: Summary) -> str:
+    return f"{name} (variant)" if about["replaced"] else name
+
+
+def _with_gap(model: Summary, *path: str) -> list[str]:
+    measure, change = model, model["against_first"]
+    for key in path:
+        measure, change = measure[key], change and change[key]
+    return [share(measure), gap(change)]
+
+
+def _examples(summary: Summary, runs: list[Run]) -> Examples:
+    """Each original is stored once, and each example as its edits."""
+    first = next(iter(runs[0].lines.values()))
+    originals = [{name: text[:_SHOWN] for name, text in line["original"].items()} for line in first]
+    items = []
+    for run in runs:
+        names = run.classes.names or summary["data"]["label_names"] or range(run.classes.size or 0)
+        for attack, lines in run.lines.items():
+            for place, line in enumerate(lines):
+                if line["outcome"] != "not_run":
+                    label, answer = (names[line[key]] for key in ("label", "perturbed_output"))
+                    caption = f"row {line['index']} · label {label} · answer {answer} · {line['queries']} queries"
+                    items.append([[run.model, attack, line["outcome"].replace("_", " ")], caption, place, _edits(line)])
+    return Examples(["Model", "Attack", "Outcome"], {"Outcome": "succeeded"}, originals, items)
+
+
+def _edits(line: dict[str, Any]) -> list[list[Any]]:
+    """[column, start, end, new text]. The logged swaps leave out words that an attack inserted."""
+    edits = []
+    for name, before in line["original"].items():
+        swaps = [[name, s["start"], s["end"], s["new"]] for s in line["swaps"] if s["column"] == name]
+        rebuilt = before
+        for _, start, end, new in reversed(swaps):
+            rebuilt = rebuilt[:start] + new + rebuilt[end:]
+        if rebuilt != line["perturbed"][name]:
+            old, now = (_PIECES.findall(text[:_SHOWN]) for text in (before, line["perturbed"][name]))
+            changes = (op for op in SequenceMatcher(None, old, now, autojunk=False).get_opcodes() if op[0] != "equal")
+            swaps = [
+                [name, len("".join(old[:a])), len("".join(old[:b])), "".join(now[c:d])] for _, a, b, c, d in changes
+            ]
+        edits += [swap for swap in swaps if swap[2] <= _SHOWN]
+    return edits

@@ -1,0 +1,154 @@
+"""The paper's whole evaluation in one call."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from textattack.shared import logger
+
+from textattack_a2t.assets.models import sharing
+from textattack_a2t.assets.settings import command_line
+from textattack_a2t.audit.scorers import Scorer, load_scorer
+from textattack_a2t.components import fingerprints
+from textattack_a2t.components.editable import AttackColumns
+from textattack_a2t.data.columns import Columns, find_columns
+from textattack_a2t.data.dataset import table_of
+from textattack_a2t.data.table import Table
+from textattack_a2t.errors import A2TError, at_least
+from textattack_a2t.evaluation import attacks as attack_plans
+from textattack_a2t.evaluation import exports, page, trust
+from textattack_a2t.evaluation.measuring import Measurer, Settings
+from textattack_a2t.evaluation.subjects import Models, Sample, runs_of
+from textattack_a2t.evaluation.summary import summarise
+from textattack_a2t.evaluation.verdict import verdict
+from textattack_a2t.report.output import Report, prepare_folder, provenance
+
+FORMAT, VERSION = "textattack-a2t/robustness", 1
+OPTIONS = (
+    *("assets", "synonyms", "sentence_encoder", "min_similarity", "pos_tagger", "masked_lm"),
+    *("max_modification_rate", "stop_words", "trust_remote_code"),
+)
+_PROBES = 8
+
+
+def robustness(
+    models: Models,
+    dataset: Any,
+    *,
+    attacks: Sequence[str] | Mapping[str, Any] | None = None,
+    num_examples: int = 1000,
+    output_dir: str | Path | None = None,
+    other_domains: Mapping[str, Any] | None = None,
+    quick: bool = False,
+    strict: bool = False,
+    judge: Any = "auto",
+    aopc_rows: int = 100,
+    query_budget: int | None = None,
+    time_limit: float = 60.0,
+    random_seed: int = 765,
+    input_columns: str | Sequence[str] | None = None,
+    label_column: str | None = None,
+    label_names: Sequence[str] | None = None,
+    attack_columns: str | Sequence[str] | None = None,
+    split: str | None = None,
+    encoding: str | None = None,
+    **options: Any,
+) -> Report:
+    """Compare models under attack, on the same rows. The result shows as a page in a notebook.
+
+    Args:
+        models: Name → a hub id, a model's or a training run's folder, or a wrapper; or a list of these, which are
+            seeds of one model. The first model is the one that the others are compared with.
+        dataset: Whatever `load_dataset` reads, or a TextAttack data set.
+        attacks: Recipe names, or name → a recipe or a function from a wrapper to an `Attack`.
+        num_examples: The size of the seeded sample, or -1 for every row.
+        output_dir: Where the report goes, and the finished rows that a second call will not attack again.
+        other_domains: Name → data, on which clean accuracy is measured too.
+        quick: Run each attack only on the rows that withstood the cheaper ones.
+        strict: Run each of our recipes under the strict preset too.
+        judge: The scorer that rates the examples, as in `audit_constraint`, or "none".
+        aopc_rows: How many rows LIME explains, at 1,000 queries each.
+        query_budget: For every attack. By default the paper's: 2,000 for ours and 5,000 for others.
+        time_limit: Seconds for one row under another search than ours.
+        options: `assets`, and the other arguments of `A2T.build` that choose an asset or a limit.
+    """
+    if unknown := sorted(options.keys() - OPTIONS):
+        raise A2TError(f"There is no option {unknown[0]!r}. Check its spelling, or leave it out.")
+    at_least(1, query_budget=query_budget, num_examples=1 if num_examples == -1 else num_examples)
+    at_least(0, aopc_rows=aopc_rows, time_limit=time_limit, random_seed=random_seed)
+    runs = runs_of(models)
+    planned = attack_plans.plan(attack_plans.DEFAULT if attacks is None else attacks, strict=strict)
+    table = dataset if isinstance(dataset, Table) else table_of(dataset, split, encoding)
+    columns = find_columns(table, input_columns, label_column)
+    edited = AttackColumns(attack_columns).among(columns.inputs)
+    if len(edited) < len(columns.inputs):
+        logger.info(f"Of the columns {list(columns.inputs)}, only {edited} will be edited, by every attack.")
+    others = {name: _domain(table_of(data, None, encoding), columns) for name, data in (other_domains or {}).items()}
+    settings = Settings(num_examples, random_seed, quick, query_budget, time_limit, aopc_rows, edited)
+
+    with command_line({**options, "attack_columns": edited}), sharing():
+        probes = list(zip(*(table.columns[column][:_PROBES] for column in columns.inputs), strict=True))
+        for run in runs:
+            with run.loaded() as loaded:
+                run.identify(*loaded, probes)
+        sample = Sample(table, columns, label_names, runs).draw(num_examples, random_seed)
+        domains = {n: Sample(*found, label_names, runs).draw(num_examples, random_seed) for n, found in others.items()}
+        folder = Path(output_dir).expanduser() if output_dir else None
+        measurer = Measurer(runs, planned, sample, domains, settings, folder)
+        for run in [runs[0], *(run for run in runs[1:] if not isinstance(run.source, str | Path))]:
+            measurer.try_attacks(run)
+        measurer.judge, notes = _judge(judge, measurer.described)
+        prepare_folder(folder, FORMAT)
+        measurer.measure()
+
+    summary = {
+        "format": FORMAT,
+        "version": VERSION,
+        **provenance(),
+        "settings": {**dataclasses.asdict(settings), "judge": measurer.judge and measurer.judge.name},
+        "data": {**_described(sample), "columns": list(columns.inputs), "label_names": sample.first.label_names},
+        "other_domains": {name: _described(domain) for name, domain in domains.items()},
+        "attacks": measurer.described,
+        "models": summarise(runs, measurer.described, measurer.judge, quick=quick),
+    }
+    summary["warnings"] = [*trust.warnings_about(summary, runs, sample), *notes]
+    summary["verdict"] = verdict(summary)
+    for warning in summary["warnings"]:
+        logger.warning(warning)
+    examples = exports.examples_of(runs)
+    report = Report(summary, page.document(summary, runs), exports.frame_of(summary), examples)
+    if folder:
+        report._save(folder, exports.files_of(examples, random_seed))
+    return report
+
+
+def _domain(table: Table, like: Columns) -> tuple[Table, Columns]:
+    inputs = like.inputs if table.columns.keys() >= set(like.inputs) else None
+    columns = find_columns(table, inputs, like.label if like.label in table.columns else None)
+    if len(columns.inputs) != len(like.inputs):
+        raise A2TError(
+            f"{table.name} has the text columns {list(columns.inputs)}, and the main data has {list(like.inputs)}. "
+            "Give --other-domains data of the same task."
+        )
+    return table, columns
+
+
+def _judge(asked: Any, attacks: dict[str, Any]) -> tuple[Scorer | None, list[str]]:
+    if asked is None or asked == "none":
+        return None, []
+    try:
+        judge = load_scorer("nli" if asked == "auto" else asked, "--judge")
+    except A2TError as error:
+        if asked != "auto":
+            raise
+        return None, [f"The examples' meaning was not rated. {error}"]
+    model = judge.name.partition(":")[2]
+    if judge.name.startswith("encoder:") and any(f": {model} " in attack["parts"] for attack in attacks.values()):
+        raise A2TError(f"{model} constrains these attacks, so it cannot judge them. Give --judge another, such as nli.")
+    return judge, []
+
+
+def _described(sample: Sample) -> dict[str, Any]:
+    digest = fingerprints.of_dataset(sample.first)
+    return {"name": sample.name, "sha256": digest, "rows": len(sample.first), "row_ids": sample.ids}

@@ -1,0 +1,129 @@
+"""From what was measured on each row to the figures of summary.json."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from textattack_a2t.audit.scorers import Scorer
+from textattack_a2t.engine.text import Text
+from textattack_a2t.evaluation.statistics import difference, estimate, relative_change
+from textattack_a2t.evaluation.subjects import Run
+
+_SWAPS_LISTED = 10
+_UNTRIED = ("skipped", "not_run")
+
+
+class _Model:
+    """A model's runs as arrays of [runs, rows]."""
+
+    def __init__(self, runs: list[Run], quick: bool) -> None:
+        self.runs = runs
+        self.right = np.array([run.right for run in runs])
+        self.outcomes = {name: self.values(name, "outcome") for name in runs[0].lines}
+        self.fooled = {name: outcomes == "succeeded" for name, outcomes in self.outcomes.items()}
+        self.tried = {name: ~np.isin(outcomes, _UNTRIED) for name, outcomes in self.outcomes.items()}
+        self.standing, self.worst = {}, self.right
+        for name, fooled in self.fooled.items():
+            self.worst = self.worst & ~fooled
+            self.standing[name] = self.worst if quick else self.right & ~fooled
+
+    def values(self, attack: str, key: str, dtype: Any = None) -> np.ndarray:
+        return np.array([[line.get(key) for line in run.lines[attack]] for run in self.runs], dtype)
+
+    def stacked(self, measure: str, name: str) -> np.ndarray | None:
+        parts = [getattr(run, measure).get(name) for run in self.runs]
+        return None if any(part is None for part in parts) else np.array(parts)
+
+
+def summarise(runs: list[Run], attacks: dict[str, Any], judge: Scorer | None, *, quick: bool) -> dict[str, Any]:
+    """By model. Each but the first has `against_first`, with paired differences."""
+    names = dict.fromkeys(run.model for run in runs)
+    models = {name: _Model([run for run in runs if run.model == name], quick) for name in names}
+    first, common = models[runs[0].model], np.all([run.right for run in runs], 0)
+    return {
+        name: {
+            "runs": [_described(run) for run in model.runs],
+            "clean_accuracy": estimate(model.right),
+            "worst_case_accuracy": estimate(model.worst),
+            "attacks": {a: _under_attack(model, a, about, common, judge, quick) for a, about in attacks.items()},
+            "other_domains": {d: _estimate(model.stacked("domains", d)) for d in runs[0].domains},
+            "aopc": estimate(np.array([run.aopc for run in model.runs])),
+            "against_first": None if model is first else _compared(first, model, common, quick),
+        }
+        for name, model in models.items()
+    }
+
+
+def _described(run: Run) -> dict[str, Any]:
+    training = {key: run.training.get(key) for key in ("attack", "adversarial_mode", "random_seed")}
+    return {"source": run.location, "weights_sha256": run.weights, "training": training if run.training else None}
+
+
+def _under_attack(
+    model: _Model, name: str, about: dict[str, Any], common: np.ndarray, judge: Scorer | None, quick: bool
+) -> dict[str, Any]:
+    fooled, tried = model.fooled[name], model.tried[name]
+    wins = [line for run in model.runs for line in run.lines[name] if line["outcome"] == "succeeded"]
+    swaps = Counter((swap["old"].lower(), swap["new"].lower()) for line in wins for swap in line["swaps"])
+    scores = model.values(name, "judge_score", float)
+    return {
+        "trained_on": any(_trained_on(run.training, about) for run in model.runs),
+        "accuracy": estimate(model.standing[name]),
+        "success": estimate(fooled, tried),
+        "success_on_common_rows": None if quick else estimate(fooled[:, common]),
+        "rows_attacked": int(tried.sum()),
+        "outcomes": dict(Counter(model.outcomes[name].ravel().tolist())),
+        "queries": _mean(model.values(name, "queries")[tried]),
+        "seconds_per_row": _mean(model.values(name, "seconds")[tried]),
+        "words_changed": _mean([len(line["swaps"]) for line in wins]),
+        "share_of_words_changed": _mean([len(line["swaps"]) / _words_in(line) for line in wins]),
+        "transfer_accuracy": _estimate(model.stacked("transfer", name)),
+        "embedding_distance": _estimate(model.stacked("distances", name)),
+        "judge_score": estimate(scores, fooled) if judge else None,
+        "meaning_changed": estimate(scores < judge.boundary, fooled) if judge and judge.boundary else None,
+        "commonest_swaps": [[*swap, count] for swap, count in swaps.most_common(_SWAPS_LISTED)],
+    }
+
+
+def _compared(first: _Model, model: _Model, common: np.ndarray, quick: bool) -> dict[str, Any]:
+    def stacked(measure: str, name: str) -> Any:
+        before, after = first.stacked(measure, name), model.stacked(measure, name)
+        return None if before is None or after is None else difference(before, after)
+
+    def under(name: str) -> dict[str, Any]:
+        # In the quick mode, each model meets an attack with other rows left.
+        successes = [(one.fooled[name], one.tried[name]) for one in (first, model)]
+        return {
+            "accuracy": difference(first.standing[name], model.standing[name]),
+            "relative_success": None if quick else relative_change(*successes),
+            "success_on_common_rows": None if quick else difference(*(fooled[:, common] for fooled, _ in successes)),
+            "embedding_distance": stacked("distances", name),
+        }
+
+    return {
+        "clean_accuracy": difference(first.right, model.right),
+        "worst_case_accuracy": difference(first.worst, model.worst),
+        "attacks": {name: under(name) for name in first.fooled},
+        "other_domains": {name: stacked("domains", name) for name in first.runs[0].domains},
+        "aopc": difference(*(np.array([run.aopc for run in one.runs]) for one in (first, model))),
+    }
+
+
+def _trained_on(training: dict[str, Any], attack: dict[str, Any]) -> bool:
+    """The same recipe with other synonyms is an attack that the model has not met."""
+    recipe, words = str(training.get("attack")).partition("^")[0], training.get("word_lists_sha256")
+    return recipe == attack["recipe"] != "custom" and words in (None, attack["word_lists_sha256"])
+
+
+def _words_in(line: dict[str, Any]) -> int:
+    edited = {swap["column"] for swap in line["swaps"]}
+    return max(1, len(Text.split([line["original"][column] for column in edited]).words))
+
+
+def _estimate(values: np.ndarray | None) -> Any:
+    return None if values is None else estimate(values)
+
+
+def _mean(values: Any) -> float | None:
+    return float(np.mean(values)) if len(values) else None

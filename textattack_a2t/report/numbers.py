@@ -1,0 +1,36 @@
+"""Estimates as text. None, which stands for what was not measured, is an empty cell."""
+
+from typing import Any
+
+Estimate = dict[str, Any]
+
+
+def interval(estimate: Estimate, *, scale: float = 100, digits: int = 1, signed: bool = False) -> str:
+    style = f"{'+' * signed}.{digits}f"
+    return f"{scale * estimate['low']:{style}} to {scale * estimate['high']:{style}}"
+
+
+def share(estimate: Estimate | None, *, signed: bool = False) -> str:
+    if estimate is None:
+        return ""
+    spread = "" if estimate.get("spread") is None else f" ± {100 * estimate['spread']:.1f}"
+    return f"{estimate['value']:{'+' * signed}.1%}{spread} [{interval(estimate, signed=signed)}]"
+
+
+def number(estimate: Estimate | float | None, digits: int) -> str:
+    if not isinstance(estimate, dict):
+        return "" if estimate is None else f"{estimate:.{digits}f}"
+    spread = "" if estimate.get("spread") is None else f" ± {estimate['spread']:.{digits}f}"
+    return f"{estimate['value']:.{digits}f}{spread} [{interval(estimate, scale=1, digits=digits)}]"
+
+
+def gap(estimate: Estimate | None, *, scale: float = 100, digits: int = 1) -> str:
+    if estimate is None:
+        return ""
+    span = interval(estimate, scale=scale, digits=digits, signed=True)
+    caveat = "" if estimate["significant"] else ", not significant"
+    return f"{scale * estimate['value']:+.{digits}f} [{span}] {p_value(estimate)}{caveat}"
+
+
+def p_value(estimate: Estimate) -> str:
+    return "p < 0.001" if estimate["p"] < 0.001 else f"p = {estimate['p']:.{3 if estimate['p'] < 0.1 else 2}f}"

@@ -1,0 +1,56 @@
+"""A document as HTML and as Markdown. In both, users' text stays text."""
+
+import base64
+import re
+from importlib.resources import files
+
+import jinja2
+
+from textattack_a2t.components.results import inert
+from textattack_a2t.report.document import Document, Table
+
+_MARKUP = re.compile(r"[\\`*_\[\]|~$#!]")
+_FIGURE = re.compile(r"(.*?) (\[.*?\].*)")
+
+
+def html(document: Document) -> str:
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment.filters.update(base64=lambda content: base64.b64encode(content).decode(), parts=_parts)
+    environment.globals["kind"] = lambda block: type(block).__name__
+    page, style, script = (
+        (files("textattack_a2t.report") / f"page.{kind}").read_text(encoding="utf-8") for kind in ("html", "css", "js")
+    )
+    return inert(environment.from_string(page).render(document=document, style=style, script=script), "file")
+
+
+def markdown(document: Document) -> str:
+    """Plots and examples are only in the web page."""
+    parts = [f"# {escaped(document.title)}", escaped(document.subtitle), "## Verdict", _list(document.verdict)]
+    if document.warnings:
+        parts += ["## Warnings", _list(document.warnings)]
+    for section in document.sections:
+        shown = [block for block in section.blocks if isinstance(block, str | Table)]
+        parts += [f"## {escaped(section.title)}"] if shown else []
+        parts += [escaped(block) if isinstance(block, str) else _table(block.trimmed()) for block in shown]
+    return "\n\n".join(parts) + "\n"
+
+
+def _parts(cell: str) -> tuple[str, ...]:
+    """A figure, and its interval and test."""
+    match = _FIGURE.fullmatch(cell)
+    return match.groups() if match else (cell, "")
+
+
+def _table(table: Table) -> str:
+    header, *rows = (f"| {' | '.join(map(escaped, row))} |" for row in (table.header, *table.rows))
+    rule = "".join("|---" if i < table.labels else "|--:" for i in range(len(table.header))) + "|"
+    return "\n".join([header, rule, *rows, *(["", escaped(table.note)] if table.note else [])])
+
+
+def _list(items: list[str]) -> str:
+    return "\n".join(f"- {escaped(item)}" for item in items)
+
+
+def escaped(text: str) -> str:
+    text = _MARKUP.sub(r"\\\g<0>", inert(" ".join(text.split()), "file"))
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")

@@ -1,0 +1,145 @@
+"""What a run needs in order to go on, and the check that it is still the same run."""
+
+import json
+import pickle
+import shutil
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import textattack
+import torch
+
+from textattack_a2t.assets.download import atomic
+from textattack_a2t.components import fingerprints
+from textattack_a2t.components.running import assets_of
+from textattack_a2t.errors import A2TError, brief, spelled, writing
+
+FORMAT, VERSION = "textattack-a2t/training-state", 1
+# The arguments that decide the weights. Others, such as those of logging, may change when a run goes on.
+_SETTINGS = (
+    *("num_epochs", "num_clean_epochs", "attack_epoch_interval", "early_stopping_epochs", "learning_rate"),
+    *("num_warmup_steps", "weight_decay", "per_device_train_batch_size", "gradient_accumulation_steps"),
+    *("random_seed", "parallel", "load_best_model_at_end", "alpha", "num_train_adv_examples", "query_budget_train"),
+    *("adversarial_mode", "consistency_weight", "metric_for_best_model", "num_robust_eval_examples"),
+    *("mixed_precision", "lora_rank"),
+)
+
+
+@dataclass
+class Epoch:
+    number: int = 1
+    steps: int = 0
+    generated: bool = False
+    outcomes: dict[str, int] = field(default_factory=dict)
+    sums: list[float] = field(default_factory=list)  # As `updates.Sums`.
+    generation_seconds: float = 0.0
+    training_seconds: float = 0.0
+
+
+@dataclass
+class Progress:
+    epoch: Epoch = field(default_factory=Epoch)
+    global_step: int = 0
+    examples: list[Any] = field(default_factory=list)  # (columns, label)
+    metrics: list[dict[str, Any]] = field(default_factory=list)
+    best_epoch: int = 0
+    best_score: float | None = None
+
+
+def identity_of(trainer: textattack.Trainer, args: Any, processes: int) -> dict[str, Any]:
+    """Each entry under the name by which a difference in it is reported."""
+    wrapper, attack = trainer.model_wrapper, trainer.attack
+    identity = {spelled(name): getattr(args, name) for name in _SETTINGS}
+    identity["--gamma"] = identity.pop("--num-train-adv-examples")
+    identity.update({"--task-type": trainer.task_type, "the number of processes": processes})
+    identity["the model"] = getattr(wrapper.model, "name_or_path", type(wrapper.model).__name__)
+    identity["--model-max-length"] = getattr(wrapper.tokenizer, "model_max_length", None)
+    shapes = ((name, list(weight.shape)) for name, weight in wrapper.model.named_parameters())
+    hashes = {"the model's layers": fingerprints.of_values(shapes)}
+    for name, dataset in (("training", trainer.train_dataset), ("evaluation", trainer.eval_dataset)):
+        hashes[f"the {name} data"] = fingerprints.of_dataset(dataset) if dataset else "none"
+    if attack:
+        assets = {
+            spelled(part): asset for part, asset in assets_of(attack).items() if part not in ("preset", "synonyms")
+        }
+        identity.update(assets)
+        hashes["the synonyms or stop words"] = fingerprints.of_word_lists(attack)
+    hashes["the attack or its limits"] = fingerprints.of_values([fingerprints.described(attack)]) if attack else "none"
+    return json.loads(json.dumps({**identity, **{name: digest[:12] for name, digest in hashes.items()}}, default=str))
+
+
+class Saved:
+    """The `state` folder of a run. Each of its files appears whole or not at all."""
+
+    def __init__(self, run: Path) -> None:
+        self._run, self._folder = run, run / "state"
+
+    def header(self) -> dict[str, Any] | None:
+        path = self._folder / "run.json"
+        if not path.is_file():
+            return None
+        try:
+            header = json.loads(path.read_bytes())
+            known = (header["format"], header["version"]) == (FORMAT, VERSION)
+        except (ValueError, KeyError, TypeError) as error:
+            raise A2TError(f"Cannot read {path}: {brief(error)}. Start again with --overwrite.") from error
+        if not known:
+            raise A2TError(f"{path} has format version {header['version']}. Upgrade textattack-a2t to go on with it.")
+        return header
+
+    def has_work(self) -> bool:
+        return any(self._folder.glob("state.pt")) or any(self._folder.glob("round-*.json"))
+
+    def check(self, identity: dict[str, Any]) -> None:
+        before = (self.header() or {}).get("identity", {})
+        changed = [
+            f"{name} (was {before.get(name)}, now {identity.get(name)})"
+            for name in {**before, **identity}
+            if before.get(name) != identity.get(name)
+        ]
+        if changed:
+            raise A2TError(
+                f"The run in {self._run} differs from this one in {', '.join(changed)}. "
+                "Resume it as it was started, or choose another --output-dir."
+            )
+
+    def start(self, identity: dict[str, Any]) -> None:
+        self._write_json("run.json", {"format": FORMAT, "version": VERSION, "identity": identity, "finished": False})
+        self.clear()
+
+    def finish(self) -> None:
+        self._write_json("run.json", {**(self.header() or {}), "finished": True})
+        self.clear()
+
+    def clear(self, pattern: str = "*") -> None:
+        for path in self._folder.glob(pattern):
+            if path.name.startswith(".partial-"):  # Left by a kill.
+                shutil.rmtree(path, ignore_errors=True)
+            elif path.suffix == ".pt" or path.name.startswith("round-"):
+                path.unlink()
+
+    def save(self, name: str, content: dict[str, Any]) -> None:
+        with writing(self._folder, "--output-dir"), atomic(self._folder / f"{name}.pt") as file:
+            try:
+                torch.save({"format": FORMAT, "version": VERSION, **content}, file)
+            except RuntimeError as error:  # This is how torch reports a full disk.
+                raise OSError(brief(error)) from error
+
+    def load(self, name: str) -> dict[str, Any] | None:
+        path = self._folder / f"{name}.pt"
+        try:
+            return torch.load(path, map_location="cpu", weights_only=True) if path.is_file() else None
+        except (OSError, RuntimeError, EOFError, pickle.UnpicklingError) as error:
+            raise A2TError(f"Cannot read {path}: {brief(error)}. Start again with --overwrite.") from error
+
+    def save_round(self, epoch: int, number: int, content: dict[str, Any]) -> None:
+        self._write_json(f"round-{epoch}-{number}.json", content)
+
+    def load_round(self, epoch: int, number: int) -> dict[str, Any] | None:
+        path = self._folder / f"round-{epoch}-{number}.json"
+        return json.loads(path.read_bytes()) if path.is_file() else None
+
+    def _write_json(self, name: str, content: Any) -> None:
+        with writing(self._folder, "--output-dir"), atomic(self._folder / name) as file:
+            file.write(json.dumps(content).encode())

@@ -1,0 +1,108 @@
+"""One optimizer step, across accumulated batches and processes."""
+
+import math
+import random
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import torch
+from textattack.shared.utils import set_seed
+
+from textattack_a2t.training.workers import Workers
+
+LARGE_TABLE = 2**22
+_PRECISIONS = {"bf16": torch.bfloat16, "fp16": torch.float16}
+
+
+class Sums(NamedTuple):
+    """Over rows, with x a prediction and y its target. They add up across steps and processes."""
+
+    rows: float = 0.0
+    loss: float = 0.0
+    right: float = 0.0
+    x: float = 0.0
+    y: float = 0.0
+    xx: float = 0.0
+    yy: float = 0.0
+    xy: float = 0.0
+
+    @classmethod
+    def of(cls, loss: float, predictions: torch.Tensor, targets: torch.Tensor) -> "Sums":
+        x, y = (values.detach().cpu().flatten().double() for values in (predictions, targets))
+        return cls(len(y), loss * len(y), *(float(terms.sum()) for terms in (x == y, x, y, x * x, y * y, x * y)))
+
+    def plus(self, other: Sequence[float]) -> "Sums":
+        return Sums(*map(sum, zip(self, other, strict=True)))
+
+    def correlation(self) -> float:
+        spread = (self.rows * self.xx - self.x**2) * (self.rows * self.yy - self.y**2)
+        return (self.rows * self.xy - self.x * self.y) / math.sqrt(spread) if spread > 0 else 0.0
+
+
+class Updater:
+    def __init__(
+        self, model: torch.nn.Module, optimizer: Any, scheduler: Any, workers: Workers, precision: str | None
+    ) -> None:
+        self.model, self.optimizer, self.scheduler, self._workers = model, optimizer, scheduler, workers
+        self._dtype = _PRECISIONS.get(precision or "no")
+        self._scaler = torch.amp.GradScaler(workers.device.type, enabled=precision == "fp16")
+        self._scaler.scale(torch.zeros((), device=workers.device))  # A process may step before it has had a row.
+        # On a CPU, a fresh gradient for the whole vocabulary in every pass would take a quarter of the time.
+        tables = (m for m in model.modules() if isinstance(m, torch.nn.Embedding) and not m.sparse)
+        large = (t for t in tables if t.weight.is_cpu and t.weight.requires_grad and t.weight.numel() > LARGE_TABLE)
+        self._tables = [(table, torch.empty_like(table.weight)) for table in large]
+
+    def update(self, batches: Sequence[Any], step: Callable[[Any], Any], batch_size: int) -> Sums:
+        """Every row counts alike, in whichever batch and process. A loss that is not finite moves nothing."""
+        self.optimizer.zero_grad()  # First, since stock gradient attacks leave their own behind.
+        for table, gradient in self._tables:
+            table.weight.grad = gradient.zero_()
+        sums = Sums()
+        for batch in batches:
+            with (
+                torch.autocast(self._workers.device.type, self._dtype, enabled=self._dtype is not None),
+                self._sparse(),
+            ):
+                loss, predictions, targets = step(batch)
+            self._scaler.scale(loss.mean() * (len(targets) / batch_size)).backward()
+            sums = sums.plus(Sums.of(loss.mean().item(), predictions, targets))
+        sums = Sums(*self._workers.total(sums))
+        if math.isfinite(sums.loss):
+            self._workers.sum_gradients(self.model.parameters())
+            for parameter in self.model.parameters() if sums.rows != batch_size else ():
+                if parameter.grad is not None:
+                    parameter.grad.mul_(batch_size / sums.rows)
+            self._scaler.step(self.optimizer)
+            self._scaler.update()
+        return sums
+
+    @property
+    def learning_rate(self) -> float:
+        return float(self.optimizer.param_groups[0]["lr"])
+
+    def state_dict(self) -> dict[str, Any]:
+        return {name: part.state_dict() for name, part in self._parts().items()}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        for name, part in self._parts().items():
+            part.load_state_dict(state[name])
+
+    @contextmanager
+    def _sparse(self) -> Iterator[None]:
+        for table, _ in self._tables:
+            table.sparse = True
+        try:
+            yield
+        finally:
+            for table, _ in self._tables:
+                table.sparse = False
+
+    def _parts(self) -> dict[str, Any]:
+        parts = {"optimizer": self.optimizer, "scheduler": self.scheduler, "scaler": self._scaler}
+        return {name: part for name, part in parts.items() if part is not None}
+
+
+def reseed(*place: object) -> None:
+    """Random numbers follow from the place in the run, so there is no generator's state to save."""
+    set_seed(random.Random(repr(place)).getrandbits(32))
