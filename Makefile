@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 # Without cached bytecode, every process spends many seconds compiling torch and transformers.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo test lint
+.PHONY: install demo test test-tensorflow lint
 
 install: $(VENV)/.installed
 
@@ -19,6 +19,15 @@ demo: install
 
 test: install
 	$(BIN)/python -m pytest
+
+# TensorFlow is kept out of the environment, since transformers would import it in every process.
+$(VENV)/tensorflow/.installed: $(VENV)/.installed
+	$(BIN)/python -m pip install --quiet --no-compile --upgrade --target $(@D) \
+		numpy==$$($(BIN)/python -c 'import numpy; print(numpy.__version__)') tensorflow tensorflow-hub 'setuptools<81'
+	touch $@
+
+test-tensorflow: $(VENV)/tensorflow/.installed
+	PYTHONPATH=$(VENV)/tensorflow $(BIN)/python -m pytest tests/test_baselines.py
 
 lint: install
 	$(BIN)/ruff check .

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# The paper's MR experiment: train a natural and a hardened model, attack both on the test set, and compare them.
-# Run it from the repository's root, with a folder that holds train, validation and test as .jsonl.gz files:
+# The paper's MR experiment, and our online mode: train three models, and compare them on the test set.
+# The data folder holds a train, a validation and a test file. Run it again to go on after an interruption.
 #
 #     recipes/mr.sh DATA_FOLDER [MODEL] [OUTPUT_FOLDER]
 set -euo pipefail
@@ -8,15 +8,12 @@ data=${1:?Give the folder of the MR files.}
 model=${2:-sentence-transformers/all-MiniLM-L6-v2}
 output=${3:-outputs/mr}
 
-run() {
-    local folder=$output/$1
-    shift
-    textattack train "$@" --model-name-or-path "$model" --output-dir "$folder" \
-        --dataset-from-file "$data/train.jsonl.gz" --eval-dataset-from-file "$data/validation.jsonl.gz"
-    textattack attack --recipe a2t --model-from-huggingface "$folder/best_model" \
-        --dataset-from-file "$data/test.jsonl.gz" -n -1 --disable-stdout --log-to-jsonl "$folder/test.jsonl"
+train() {
+    textattack train --model-name-or-path "$model" --dataset-from-file "$data" --resume --output-dir "$output/$1" "${@:2}"
 }
 
-run natural
-run hardened --attack a2t
-python -m benchmarks.hardening "$output/natural/test.jsonl" "$output/hardened/test.jsonl"
+train natural
+train hardened --attack a2t
+train online --attack a2t --adversarial-mode online
+textattack robustness --models natural="$output/natural" hardened="$output/hardened" online="$output/online" \
+    --attacks a2t a2t-mlm textfooler bae pwws pso --dataset-from-file "$data" --output-dir "$output/report"

@@ -3,7 +3,10 @@
 import gzip
 import io
 import json
+import multiprocessing
+import sys
 import zipfile
+from pathlib import Path
 
 import datasets
 import pandas as pd
@@ -195,3 +198,30 @@ def test_only_the_first_vectors_are_read(tmp_path, monkeypatch, log):
     monkeypatch.setattr(limits, "TABLE_BYTES", 2**17)
     assert load_table(saved(tmp_path, "big.vec", VECTORS + "bien 1 0 0\n" * 99_999)) == TABLE
     assert "Only the first 3 words" in log.text
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("unpacks-to-10-GB.csv.gz", lambda: gzip.compress(b"a,1\n" * 2**20) * 2500),
+        ("long-text.csv", lambda: "text,label\n" + "word " * (limits.TEXT_CHARACTERS // 5 + 1) + ",1\n"),
+        ("huge-cell.jsonl", lambda: json.dumps({"text": "a", "label": 0, "x": "x" * (limits.CELL_CHARACTERS + 1)})),
+        ("wide.csv", lambda: ("a," * 10**6 + "\n") * 3),
+        ("tall.csv", lambda: "text,label\n" + "a,1\n" * (limits.TABLE_ROWS + 1)),
+    ],
+)
+def test_the_real_limits_refuse_within_a_gigabyte_and_a_minute(tmp_path, name, content):
+    def load():
+        import resource
+
+        used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (used + 2**30,) * 2)
+        resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
+        with pytest.raises(A2TError, match="over the limit"):
+            load_dataset(file)
+
+    file = saved(tmp_path, name, content())
+    (child := multiprocessing.get_context("fork").Process(target=load)).start()
+    child.join()
+    assert child.exitcode == 0

@@ -64,8 +64,12 @@ def load_use(location: str | None = None) -> Any:
     location = location or use_location()
 
     def load() -> Any:
-        import tensorflow_hub
-
+        try:
+            import tensorflow_hub
+        except ImportError as error:
+            raise A2TError(
+                f"Cannot import tensorflow_hub: {brief(error)}. Install the `tensorflow-hub` extra."
+            ) from error
         with loading("Universal Sentence Encoder", location, "TEXTATTACK_A2T_USE"):
             return tensorflow_hub.load(location)
 

@@ -37,7 +37,7 @@ def read_delimited(name: str, text: str, usual: str) -> Table:
     try:
         options: dict[str, Any] = {"header": None, "dtype": object, "na_filter": False, "index_col": False}
         # Given a first line with the most cells, pandas reports a longer one and does not cut it short.
-        source = io.StringIO(separator * (widest - 1) + "\n" + text, newline="")
+        source = io.BytesIO((separator * (widest - 1) + "\n" + text).encode())
         grid = pd.read_csv(source, sep=separator, quoting=quoting, skip_blank_lines=widest == 1, **options).to_numpy()
     except pd.errors.ParserError as error:
         cause = re.sub(r"(?<=line )\d+", lambda line: str(int(line[0]) - 1), brief(error).rpartition("error: ")[2])
