@@ -164,6 +164,7 @@ def test_the_command(cli, files):
         (["--pairs-from-file", "{data}"], "one text column"),
         (["--dataset-from-file", "{data}", "--scorers", "bleu"], "no scorer 'bleu'"),
         (["--dataset-from-file", "{data}", "--scorers", "nli:{victim}"], "named entailment"),
+        (["--pairs-from-file", "adversarial={data}"], "Give these pairs another"),
         (["--dataset-from-file", "{data}", "--let-through", "5"], "--let-through is 5"),
     ],
 )
@@ -196,6 +197,8 @@ def test_bad_input(cli, files, flags, message):
         ("by Bill _Bush today", "Shrub", False),
         ("_Happy Gilmore is back", "Glad", False),
         ("They _liked it", "enjoy", False),
+        ("by Mr. _Baker today", "Cook", False),
+        ("He _took it", "taken", False),
         ("two _films", "movie", False),
         ("the _best film", "good", False),
     ],

@@ -105,7 +105,7 @@ def test_with_the_papers_assets_textfooler_is_unchanged(files, wrapper, vectors,
     expected = tiny.run_attack(stock, LONG)
     assert any(r.perturbed_result.attacked_text.attack_attrs.get("similarity_score", 1) < 1 for r in expected)
     data = textattack.datasets.Dataset(LONG)
-    report = robustness(wrapper, data, attacks=["textfooler"], assets="paper", judge="use", aopc_rows=0)
+    report = robustness(wrapper, data, attacks=["textfooler"], assets="paper", judge="none", aopc_rows=0)
     found = [(e["perturbed"]["text"], e["queries"]) for e in sorted(report.examples, key=lambda e: e["index"])]
     assert found == [(r.perturbed_text(), r.num_queries) for r in expected]
 

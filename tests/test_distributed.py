@@ -6,9 +6,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 import torch
 
 from tests import tiny
+from textattack_a2t import A2TError
+from textattack_a2t.training.state import check_agreement
 
 WORKER = """
 import os, sys
@@ -22,7 +25,7 @@ def noting(attack, dataset, indices):
     return attack_rows(attack, dataset, indices)
 
 def failing(self, *args):
-    if rank == "1" and os.path.exists("broken/best_model"):
+    if rank == "1" and os.path.exists("broken/adversarial-2.jsonl"):
         raise RuntimeError("worker one broke")
     return update(self, *args)
 
@@ -35,14 +38,17 @@ for extra in (["paper"], ["online", "--adversarial-mode", "online"], ["broken"])
 """
 
 
-def launch(*command):
+def launch(launcher, *command):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = str(probe.getsockname()[1])
     loopback = next(name for _, name in socket.if_nameindex() if name.startswith("lo"))
-    options = ["--nproc-per-node", "2", "--master-addr", "127.0.0.1", "--master-port", port]
+    options = {
+        "torch.distributed.run": f"--nproc-per-node 2 --master-addr 127.0.0.1 --master-port {port}",
+        "accelerate.commands.launch": f"--multi_gpu --num_processes 2 --main_process_port {port}",
+    }[launcher].split()
     return subprocess.run(
-        [sys.executable, "-m", "torch.distributed.run", *options, *map(str, command)],
+        [sys.executable, "-m", launcher, *options, *map(str, command)],
         env={**os.environ, "GLOO_SOCKET_IFNAME": loopback, "CUDA_VISIBLE_DEVICES": ""},
         capture_output=True,
         text=True,
@@ -66,10 +72,14 @@ def test_two_processes_train_as_one_does_and_a_failing_one_ends_the_run(cli, fil
         2e-4,
     ]
     Path("worker.py").write_text(WORKER)
-    done = launch("worker.py", *flags)
+    done = launch("torch.distributed.run", "worker.py", *flags)
     assert done.returncode != 0
     assert "worker one broke" in done.stderr, done.stderr[-3000:]
     assert len(tiny.read_jsonl("broken/metrics.jsonl")) == 2
+
+    done = launch("accelerate.commands.launch", "-m", "textattack", *flags, "--output-dir", "broken", "--resume")
+    assert done.returncode == 0, done.stderr[-3000:]
+    assert len({Path(name, "last_model/model.safetensors").read_bytes() for name in ("paper", "broken")}) == 1
 
     first, second = (Path(f"rows-{rank}").read_text().splitlines()[0].split() for rank in (0, 1))
     assert (len(first), len(second), len({*first, *second})) == (6, 6, 12)
@@ -85,3 +95,8 @@ def test_two_processes_train_as_one_does_and_a_failing_one_ends_the_run(cli, fil
             sorted(Path(name, "adversarial-3.jsonl").read_text().splitlines()) for name in (mode, f"one-{mode}")
         )
         assert next(examples) == next(examples)
+
+
+def test_processes_that_disagree_are_refused():
+    with pytest.raises(A2TError, match="differ in the training data"):
+        check_agreement([{"--alpha": 1, "the training data": digest} for digest in "ab"])

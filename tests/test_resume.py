@@ -7,6 +7,7 @@ import shutil
 import signal
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from textattack.datasets import Dataset
@@ -85,7 +86,7 @@ def terminate():
     ("owner", "name", "count", "event", "options"),
     [
         (Updater, "update", 2, kill, {}),  # Nothing has been saved yet.
-        (Updater, "update", 9, kill, {"checkpoint_interval_steps": 4}),
+        (Updater, "update", 9, kill, {"checkpoint_interval_steps": 4, "learning_rate": np.float64(1e-4)}),
         (Updater, "update", 14, ctrl_c, {"attack_epoch_interval": 2, "load_best_model_at_end": True}),
         (Updater, "update", 7, terminate, {"adversarial_mode": "online"}),
         (Updater, "update", 7, ctrl_c, {"lora_rank": 2, "mixed_precision": "bf16"}),
@@ -148,6 +149,8 @@ def test_a_finished_run_stays_as_it_is(cli, files, log):
     cli(*flags, "--resume")
     assert "is finished" in log.text
     assert [path.name for path in Path("out/state").glob("[!.]*")] == ["run.json"]
+    with pytest.raises(SystemExit, match="differs from this one in --learning-rate"):
+        cli(*flags, "--resume", "--lr", 1e-3)
     shutil.rmtree("out/state")  # As TextAttack's own trainer leaves a folder.
     with pytest.raises(SystemExit, match="already holds a trained model"):
         cli(*flags, "--resume")
@@ -165,6 +168,18 @@ def test_a_nan_loss_keeps_the_last_good_state(train, break_at, tmp_path):
     assert train(resume=True) == whole
 
 
+def test_a_notebook_goes_on_with_the_same_model_object(files, tmp_path, break_at):
+    def trained(wrapper, name):
+        args = TrainingArgs(num_epochs=1, per_device_train_batch_size=8, resume=True, output_dir=str(tmp_path / name))
+        Trainer(wrapper, train_dataset=Dataset(ROWS), training_args=args).train()
+        return wrapper.model.classifier.weight
+
+    break_at(Updater, "update", 4, kill)
+    with pytest.raises(Killed):
+        trained(wrapper := tiny.load_wrapper(files.victim), "out")
+    assert trained(wrapper, "out").equal(trained(tiny.load_wrapper(files.victim), "whole"))
+
+
 def test_a_folder_takes_one_run_at_a_time(train, break_at):
     break_at(Updater, "update", 2, lambda: train(resume=True))
     with pytest.raises(A2TError, match="Another run is writing"):
@@ -176,7 +191,7 @@ def test_a_full_disk_leaves_the_earlier_state(train, break_at):
         raise OSError(28, "No space left on device")
 
     whole = train("whole")
-    break_at(torch, "save", 2, full)
+    break_at(torch, "save", 3, full)
     with pytest.raises(A2TError, match="No space left"):
         train()
     assert train(resume=True) == whole

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shutil
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pandas as pd
 import pytest
 import textattack
 import torch
+import transformers
 from textattack.models.wrappers import HuggingFaceModelWrapper, ModelWrapper
 
 from tests import tiny
@@ -75,9 +77,41 @@ def test_six_attacks_from_the_command_line(command, files, capsys):
     assert summary["verdict"][0] in capsys.readouterr().out
     assert "| pso (variant) | hardened |" in Path("report/report.md").read_text()
     sample = pd.read_csv("report/sample_to_judge.csv")
-    assert sample["perturbed"].tolist() == [examples[i]["perturbed"]["text"] for i in sample["id"]]
+    wins = {e["id"]: e["perturbed"]["text"] for e in examples if e["outcome"] == "succeeded"}
+    assert dict(zip(sample["id"], sample["perturbed"], strict=True)) == wins
     assert list(sample) == ["id", "original", "perturbed", "same_meaning"]
-    assert sorted(sample["id"]) == [e["id"] for e in examples if e["outcome"] == "succeeded"] != list(sample["id"])
+    assert list(sample["id"]) != list(wins)
+
+
+def test_peoples_files_are_not_replaced(command):
+    command()
+    pd.read_csv("report/sample_to_judge.csv").assign(same_meaning="yes").to_csv("report/sample_to_judge.csv", sep=";")
+    command("-n", 5)
+    assert ";yes" in Path("report/sample_to_judge.csv").read_text()
+    Path("report.md").write_text("Mine")
+    with pytest.raises(SystemExit, match=r"report\.md is another kind of file"):
+        command("--output-dir", ".")
+
+
+def test_a_changed_wrapper_or_encoder_is_attacked_again(evaluate, files, wrapper, tmp_path):
+    class Defended(HuggingFaceModelWrapper):
+        def __call__(self, texts):
+            return super().__call__([re.sub(odd, "good", text) for text in texts])
+
+    def worst(**options):
+        report = evaluate(
+            Defended(wrapper.model, wrapper.tokenizer), attacks=["a2t"], sentence_encoder=encoder, **options
+        )
+        return report.summary["models"]["model 1"]["worst_case_accuracy"]["value"]
+
+    encoder, odd = shutil.copytree(files.encoder, tmp_path / "encoder"), "nothing"
+    plain, odd = worst(output_dir=tmp_path), "fine|decent"
+    assert plain < worst(output_dir=tmp_path) == (defended := worst())
+    model = transformers.AutoModel.from_pretrained(encoder)
+    model.encoder.layer[-1].output.LayerNorm.weight.data.zero_()  # No text is like any other now.
+    model.encoder.layer[-1].output.LayerNorm.bias.data.zero_()
+    model.save_pretrained(encoder)
+    assert worst(output_dir=tmp_path) == worst() != defended
 
 
 def test_figures_verdict_and_frame(evaluate, files, wrapper, build):
@@ -116,6 +150,7 @@ def test_the_quick_mode_has_the_same_worst_case_from_fewer_attacks(evaluate):
         evaluate(attacks=["pwws", "a2t"], quick=quick).summary["models"]["natural"] for quick in (False, True)
     )
     assert quick["worst_case_accuracy"] == full["worst_case_accuracy"]
+    assert "better under" not in repr(evaluate(quick=True))
     assert list(quick["attacks"]) == ["a2t", "pwws"]
     assert quick["attacks"]["pwws"]["outcomes"]["not_run"] == full["attacks"]["a2t"]["outcomes"]["succeeded"] > 0
 
@@ -145,11 +180,14 @@ def test_an_interrupted_run_goes_on_and_nothing_stale_is_used(evaluate, tmp_path
     assert other.summary["models"]["natural"]["worst_case_accuracy"]["value"] == 1
 
 
-def test_a_time_limit_ends_a_row(evaluate, files):
-    report = evaluate({"hardened": files.hardened}, attacks=["pso"], time_limit=0, num_examples=6)
+def test_a_time_limit_ends_a_row(evaluate, files, tmp_path):
+    options = {"attacks": ["pso", "textfooler", "pwws"], "num_examples": 6, "output_dir": tmp_path, "query_budget": 99}
+    report = evaluate({"hardened": files.hardened}, time_limit=0, **options)
     assert "out_of_time" in {example["outcome"] for example in report.examples}
-    assert max(example["queries"] for example in report.examples) < 30
+    assert max(example["queries"] for example in report.examples) < 10
     assert warned(report, "ran out of queries or time")
+    again = evaluate({"hardened": files.hardened}, time_limit=float("inf"), **options)
+    assert "out_of_time" not in {example["outcome"] for example in again.examples}
 
 
 def test_every_attack_leaves_the_same_column_and_survives_odd_rows(evaluate, wrapper):
@@ -216,6 +254,7 @@ def test_masked_gradients_are_found_out(evaluate, wrapper):
     report = evaluate({"m": wrapper}, data, **options, query_budget=5)
     assert warned(report, "zero gradients on 12 of 12")
     assert warned(report, "gradients are masked")
+    assert not warned(evaluate(attacks=["a2t^min_similarity=1.0", "a2t-black-box"]), "gradients are masked")
     assert warned(evaluate(min_similarity=1.0), "black-box attacks (pwws) beat every gradient attack")
 
 
@@ -227,7 +266,10 @@ def test_a_model_without_gradients_meets_the_black_box_attacks(evaluate):
             return [[0.1, 0.9] if "good" in text else [0.9, 0.1] for text in texts]
 
     data = textattack.datasets.Dataset([("a good film", 1), ("a bad film", 0)], label_names=["1", "2"])
-    outcomes = {e["index"]: e["outcome"] for e in evaluate(Remote(), data, attacks=["pwws"], aopc_rows=2).examples}
+    outcomes = {
+        e["index"]: e["outcome"]
+        for e in evaluate(Remote(), data, attacks=["pwws", "a2t-black-box"], aopc_rows=2).examples
+    }
     assert outcomes == {0: "succeeded", 1: "failed"}
     with pytest.raises(A2TError, match="gives none"):
         evaluate(Remote(), data)
@@ -245,7 +287,8 @@ def test_a_model_without_gradients_meets_the_black_box_attacks(evaluate):
         (["--models", "{victim}", "{nli}"], "different numbers of classes"),
         (["--label-names", "positive", "other"], "Model 'natural': .*do not match"),
         (["--other-domains", "nowhere.csv"], "no file nowhere.csv"),
-        (["--judge", "encoder:{encoder}"], "cannot judge"),
+        (["--judge", "encoder:{encoder}/"], "cannot judge"),
+        (["--quick", "--strict"], "Give only one"),
         (["-n", 0], "--num-examples is 0"),
         (["--fail-under", -1], "--fail-under is -1"),
         (["--output-dir", "{data}"], "Cannot write"),

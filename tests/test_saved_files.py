@@ -89,6 +89,39 @@ def test_any_text_survives(tmp_path_factory, texts, separator, encoding):
     assert rows(load_dataset(saved(tmp_path_factory.getbasetemp(), "any.csv", content))) == [(t, 1) for t in texts]
 
 
+@pytest.mark.parametrize(
+    ("content", "options", "count"),
+    [
+        ("utterance,intent\nhi,greeting\nthanks,gold\n" + "why is that,question\nit is so,statement\n" * 3, {}, 8),
+        ("the vote was close,politics\nthey won the cup,sport\nshe ran very fast,sport\n", {}, 3),
+        ("what is it for,question\nit is for you,answer\nwho is it from,question\n", {}, 3),
+        ("text,spam\nhello,ham\nbuy,spam\n", {}, 2),
+        ("body,spam\nhello,ham\nbuy,spam\n", {"input_columns": "Body"}, 2),
+        ("text,label,negative,positive\na,1,0,1\n", {}, 1),
+        (",body,stars\n0,a very good film,1\n1,a very bad film,0\n", {}, 2),
+        ("body\tstars\nit has wit, class, and charm\t1\n", {}, 1),
+        ("What did you make of it?,Liked\nIt was good fun,1\n", {}, 1),
+    ],
+)
+def test_no_row_is_taken_for_a_header_and_no_header_for_a_row(tmp_path, content, options, count):
+    assert len(load_dataset(saved(tmp_path, "a.csv", content), **options)) == count
+
+
+@pytest.mark.parametrize("names", [["1", "2"], ["1", "0"]])
+def test_a_class_label_column_holds_numbers_even_if_its_names_are_numerals(names):
+    features = datasets.Features(text=datasets.Value("string"), label=datasets.ClassLabel(names=names))
+    data = datasets.Dataset.from_dict({"text": ["a", "b"], "label": [0, 1]}, features)
+    assert [label for _, label in rows(load_dataset(data, SENTIMENT))] == [0, 1]
+
+
+def test_folds_are_not_joined_as_shards_are(tmp_path):
+    for fold in (tmp_path / "fold1", tmp_path / "fold2"):
+        fold.mkdir()
+        saved(fold, "train.csv", csv())
+    with pytest.raises(A2TError, match="several files for one split"):
+        load_dataset(tmp_path)
+
+
 def test_objects_and_folders_of_splits(tmp_path):
     whole = datasets.Dataset.from_pandas(FRAME)
     splits = datasets.DatasetDict(train=whole.select([0]), test=whole)
@@ -128,6 +161,8 @@ def test_every_command_takes_a_folder_and_an_encoding(cli, files, tmp_path):
         ("a.csv", "text,label\nnaïve,1\n".encode() + b"caf\xe9,1\n", "line 3 is not UTF-8"),
         ("a.csv", 'text,label\n"open,1\nnext,0\n', "Put each text in quotation marks, and close them"),
         ("a.csv", "text,label\n" + "a,1\n" * 300 + "b, c,1\n", "Expected 2 fields in line 302"),
+        ("a.csv", 'text,label\na,1\n"Great,1\ndull,0\n6" tall,0\n', "line 3: a quotation mark is out of place"),
+        ("a.csv", 'text,label\n"Alien" is great,1\n', "line 2: a quotation mark"),
         ("a.csv", "text,label\na\0b,1\n", "NUL"),
         ("a.csv", "1,A fine film indeed,0\n2,A poor film indeed,1\n", r"\['column1', 'text', 'column3'\]"),
         ("a.xlsx", "text,label\n", "Cannot read"),

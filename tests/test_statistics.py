@@ -23,11 +23,16 @@ def test_a_rate_has_wilsons_interval():
     assert estimate(np.ones((1, 3), bool), np.zeros((1, 3), bool)) is None
 
 
-def test_a_mean_has_the_bootstraps_interval():
-    values = np.random.default_rng(1).exponential(size=400)
-    expected = stats.bootstrap((values,), np.mean, method="percentile", random_state=0).confidence_interval
+def test_intervals_against_scipy():
+    values = np.random.default_rng(1).exponential(size=40)
     found = estimate(values[None])
-    assert [found["low"], found["high"]] == pytest.approx(list(expected), abs=0.01)
+    assert [found["low"], found["high"]] == pytest.approx(list(stats.ttest_1samp(values, 0).confidence_interval()))
+    for right in (0, 3, 20):
+        for seeds in (1, 3):  # Seeds that agree are no more rows.
+            found = estimate(np.tile(np.arange(20) < right, (seeds, 1)))
+            expected = stats.binomtest(right, 20).proportion_ci(method="wilson")
+            assert found["high"] == pytest.approx(expected.high)
+            assert found["low"] <= expected.low + 1e-9
 
 
 @pytest.mark.parametrize(("lost", "gained", "p"), [(1, 9, 22 / 1024), (2, 8, 112 / 1024), (0, 0, 1), (5, 5, 1)])
@@ -39,32 +44,40 @@ def test_yes_or_no_values_get_mcnemars_exact_test(lost, gained, p):
     assert [found["low"], found["high"]] == pytest.approx([(gained - lost + sign * half) / 102 for sign in (-1, 1)])
 
 
-def test_other_values_get_a_permutation_test():
-    # Of the 16 ways to sign 1, 2, 3 and 4, four have a sum of 8 or more in size.
-    assert difference(np.zeros((1, 4)), np.array([[-1.0, 2, 3, 4]]))["p"] == pytest.approx(4 / 16)
+def test_other_values_get_the_paired_t_test():
     before, gaps = np.random.default_rng(2).normal([[0], [0.1]], size=(2, 300))
     found, expected = difference(before[None], (before + gaps)[None]), stats.ttest_rel(before + gaps, before)
-    assert found["p"] == pytest.approx(expected.pvalue, abs=0.02)
-    assert [found["low"], found["high"]] == pytest.approx(list(expected.confidence_interval()), abs=0.01)
-
-
-def test_seeds_are_averaged_and_one_lucky_seed_is_no_finding():
-    natural, lucky, better = (
-        np.arange(500) < np.array(right)[:, None] for right in ([250] * 3, [240, 250, 400], [300] * 3)
+    assert [found["p"], found["low"], found["high"]] == pytest.approx(
+        [expected.pvalue, *expected.confidence_interval()]
     )
-    found = estimate(lucky)
-    assert (found["value"], found["spread"]) == pytest.approx((np.mean([0.48, 0.5, 0.8]), stats.tstd([0.48, 0.5, 0.8])))
-    assert difference(natural, lucky)["p"] < 0.001
-    assert not difference(natural, lucky)["significant"]
-    assert difference(natural, better)["significant"]
+
+
+def test_seeds_get_welchs_test():
+    first, second = np.array([0.5, 0.52, 0.47]), np.array([0.55, 0.7, 0.62, 0.6])
+    found = difference(*(np.tile(means[:, None], 50) for means in (first, second)))
+    assert found["p"] == pytest.approx(stats.ttest_ind(second, first, equal_var=False).pvalue)
+    found = estimate(np.arange(500) < np.array([[240], [250], [400]]))
+    assert (found["value"], found["spread"]) == pytest.approx((1.78 / 3, stats.tstd([0.48, 0.5, 0.8])))
+
+
+@pytest.mark.parametrize("seeds", [2, 3])
+def test_the_luck_of_seeds_is_seldom_called_significant(seeds):
+    draw = np.random.default_rng(0)
+    trials = draw.random((400, 1, 1, 300)) < draw.normal(0.5, 0.05, (400, 2, seeds, 1))
+    assert np.mean([difference(*trial)["significant"] for trial in trials]) < 0.08
 
 
 def test_the_relative_change_is_the_papers():
     rows = np.arange(1000)[None]
-    found = relative_change((rows < 429, rows < 1000), (rows < 127, rows < 1000))  # Table 4: 42.9, 12.7, −70.4
-    assert found["low"] < found["value"] == pytest.approx(-0.704, abs=5e-4)
-    assert found["high"] > found["value"]
+    before, after = rows < 429, (rows >= 320) & (rows < 447)  # Table 4: 42.9, 12.7, −70.4
+    found = relative_change((before, rows >= 0), (after, rows >= 0))
+    expected = stats.bootstrap(
+        (before[0], after[0]), lambda a, b: b.mean() / a.mean() - 1, paired=True, n_resamples=2000, random_state=0
+    )
+    assert found["value"] == pytest.approx(-0.704, abs=5e-4)
+    assert [found["low"], found["high"]] == pytest.approx(list(expected.confidence_interval), abs=0.008)
     assert relative_change((rows < 0, rows < 9), (rows < 1, rows < 9)) is None
+    assert relative_change((rows < 1, rows < 20), (rows < 0, rows < 20))["high"] > 0  # One success against none.
 
 
 def test_lime_finds_a_linear_models_weights():

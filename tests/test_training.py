@@ -202,7 +202,7 @@ def test_a_finished_run_is_not_overwritten_unasked(train, tmp_path):
 
 def test_a_nan_loss_saves_no_model(train, wrapper, tmp_path):
     wrapper.model.classifier.bias.data[0] = math.nan
-    with pytest.raises(A2TError, match="loss is nan at step 1"):
+    with pytest.raises(A2TError, match="NaN or infinite after step 0"):
         train()
     assert not list((tmp_path / "out").glob("*_model"))
 

@@ -7,9 +7,11 @@ from types import SimpleNamespace
 import peft
 import pytest
 import torch
+import transformers
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from textattack.datasets import Dataset
 from textattack.models.wrappers import HuggingFaceModelWrapper, PyTorchModelWrapper
+from transformers import AutoModelForSequenceClassification as Classifier
 
 from tests import tiny
 from textattack_a2t import Trainer, TrainingArgs
@@ -67,6 +69,7 @@ def test_recipe_options_and_an_attack_from_a_file(train):
         (["--attack", "a2t^0.8"], "Cannot read the options"),
         (["--attack-from-file", "nowhere.py"], "no file nowhere.py"),
         (["--metric-for-best-model", "robust"], "need an attack"),
+        (["--random-seed", "-1"], "--random-seed is -1"),
         (["--lora-rank", "0"], "--lora-rank is 0"),
     ],
 )
@@ -106,14 +109,16 @@ def test_saving_memory_changes_little(train, mode, flags, least, most):
 
 @pytest.mark.parametrize(("family", "mode"), [("bert", "paper"), ("distilbert", "online"), ("gpt2", "online")])
 def test_lora_trains_the_adapter_and_the_head_and_reloads(build, tmp_path, family, mode):
-    for part in tiny.untrained(family, num_labels=3):
+    for part in tiny.untrained(
+        family, transformers.AutoModelForMaskedLM if family == "bert" else Classifier, num_labels=3
+    ):
         part.save_pretrained(tmp_path / "base")
     wrapper = tiny.load_wrapper(tmp_path / "base")
     before = {name: weight.clone() for name, weight in wrapper.model.named_parameters()}
     args = TrainingArgs(2, learning_rate=1e-2, lora_rank=2, adversarial_mode=mode, output_dir=str(tmp_path / "out"))
     Trainer(wrapper, "classification", build(wrapper), Dataset(tiny.reviews(40)), None, args).train()
     changed = {name for name, weight in wrapper.model.named_parameters() if not weight.equal(before[name])}
-    inner = {name for name in changed if name.startswith(wrapper.model.base_model_prefix)}
+    inner = {name for name in changed if name.startswith(wrapper.model.base_model_prefix) and "pooler" not in name}
     assert set() < inner < changed
     assert all(
         before[name].ndim == 2
@@ -124,7 +129,8 @@ def test_lora_trains_the_adapter_and_the_head_and_reloads(build, tmp_path, famil
         tiny.load_wrapper(tmp_path / "out/best_model"),
         load_wrapper(tmp_path / "out/best_model/adapter", ""),
     ):
-        torch.testing.assert_close(reloaded(TEXTS), wrapper(TEXTS), atol=1e-4, rtol=0)
+        inputs = reloaded.tokenizer(TEXTS, padding=True, return_token_type_ids=False, return_tensors="pt")
+        torch.testing.assert_close(reloaded.model(**inputs).logits, wrapper.model(**inputs).logits, atol=1e-4, rtol=0)
 
 
 @pytest.mark.parametrize("whole", [True, False])

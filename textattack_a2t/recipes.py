@@ -9,6 +9,7 @@ from textattack.attack_recipes import AttackRecipe
 from textattack.constraints import pre_transformation as stock
 from textattack.goal_functions import UntargetedClassification
 from textattack.models.wrappers import ModelWrapper
+from textattack.shared import logger
 from textattack.transformations import WordSwapMaskedLM
 
 from textattack_a2t.assets.presets import MASKED_LM
@@ -90,7 +91,7 @@ def _shared_parts(
 ) -> tuple[UntargetedClassification, list[Any], GradientRankedSearch]:
     if unknown:
         raise A2TError(f"The recipe has no option {next(iter(unknown))!r}. Check its spelling, or leave it out.")
-    victim_of(wrapper, 1)  # Refuses an unusable model before any download.
+    victim_of(wrapper, 1, gradients=setting("needs_gradients", None, True))  # Refuses before any download.
     goal = UntargetedClassification(wrapper, query_budget=query_budget, model_batch_size=default_batch_size(wrapper))
     columns, cap = AttackColumns(attack_columns), EditCap(max_modification_rate, columns=attack_columns)
     words = []
@@ -100,6 +101,8 @@ def _shared_parts(
             [strictness.StrictWords()],
             setting("min_similarity", min_similarity, strictness.MIN_SIMILARITY),
         )
+        if min_similarity < strictness.MIN_SIMILARITY or cap.max_modification_rate > 0.1:
+            logger.warning("--min-similarity or --max-modification-rate makes this run looser than the strict preset.")
     editable = [KeepStopWords(stop_words), columns, cap]
     if stock_conventions:
         editable = [

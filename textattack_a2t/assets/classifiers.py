@@ -95,6 +95,7 @@ def _load_adapter(name: str) -> tuple[Any, Any]:
         base, config=settings, ignore_mismatched_sizes=bool(heads), **options
     )
     model = peft.PeftModel.from_pretrained(model, name).merge_and_unload().eval()
+    model.holds_an_adapter = True
     if heads:
         model.config.architectures = [type(model).__name__]
     return model, load_tokenizer(name if Path(name, "tokenizer_config.json").is_file() else base)

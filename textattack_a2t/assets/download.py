@@ -40,6 +40,8 @@ def atomic(path: Path) -> Iterator[IO[bytes]]:
         partial = Path(folder, path.name)
         with partial.open("wb") as file:
             yield file
+            file.flush()
+            os.fsync(file.fileno())  # Or a crash of the machine could leave an empty file in the old one's place.
         partial.replace(path)
 
 

@@ -45,6 +45,8 @@ def warnings_about(summary: Summary) -> list[str]:
     for key, about in summary["sets"].items():
         if len(about["row_ids"]) < _FEW_PAIRS:
             found.append(f"{_title(key)} comes from only {len(about['row_ids'])} rows, too few to set a threshold.")
+        if all(one["sets"][key]["high"] < 0.5 for one in summary["scorers"].values()):
+            found.append(f"Every scorer is below chance on {_title(key)}. The label 1 must mean the same meaning.")
         counting = about["edit_count_alone"]
         unproven = [name for name, one in summary["scorers"].items() if one["sets"][key]["low"] <= counting["auc"]]
         if counting["low"] > 0.5 and unproven:
@@ -108,7 +110,9 @@ def _thresholds(summary: Summary) -> Table:
         f"The matched threshold is as strict as {next(iter(summary['scorers']))} at {settings['match']:g}. "
         "Thresholds carry over neither between scorers nor to texts of another length."
     )
-    return Table(["Set", "Scorer", f"For {settings['let_through']:.0%}", *passes, "Matched", *passes], rows, note, 2)
+    return Table(
+        ["Set", "Scorer", f"For {100 * settings['let_through']:g}%", *passes, "Matched", *passes], rows, note, 2
+    )
 
 
 def _distributions(sets: dict[str, PairSet], scores: Any) -> Block:
@@ -155,7 +159,7 @@ def _second_order(summary: Summary) -> Iterator[Block]:
     note = (
         "Each single antonym swap is tried, up to 100 a text. A good constraint has a threshold at which few of them "
         "pass while the attack still succeeds."
-    ) + " --model adds the attack." * (not summary["settings"]["attack_rows"])
+    ) + " --model adds the attack." * (not summary["attack"])
     yield Table(["Scorer", "Threshold", *series.values()], rows, note)
 
 
@@ -168,4 +172,4 @@ def _examples(texts: list[str], best: Any) -> Examples:
         for row in ranked[:_SHOWN]:
             score, swap = found[row]
             items.append([[name], f"score {score:.3f}", places.setdefault(row, len(places)), [["text", *swap]]])
-    return Examples(["Scorer"], {}, [{"text": texts[row]} for row in places], items)
+    return Examples(["Scorer"], {}, [[("text", texts[row])] for row in places], items)

@@ -22,6 +22,7 @@ from textattack_a2t.components import fingerprints
 from textattack_a2t.data.columns import find_columns, find_texts
 from textattack_a2t.data.dataset import classified, table_of
 from textattack_a2t.data.labels import Classes, classes_of
+from textattack_a2t.data.sources import Hints
 from textattack_a2t.data.table import Table
 from textattack_a2t.errors import A2TError, at_least
 from textattack_a2t.report.output import Report, prepare_folder, provenance
@@ -72,8 +73,11 @@ def audit_constraint(
     if not 0 <= let_through <= 1:
         raise A2TError(f"--let-through is {let_through}. Give a share from 0 to 1, like 0.05.")
     named = {} if pairs is None else pairs if type(pairs) is dict else {_name_of(pairs): pairs}
+    if ADVERSARIAL in named:
+        raise A2TError(f"The name {ADVERSARIAL!r} is that of the set made from texts. Give these pairs another.")
     if dataset is None and (not named or model is not None):
         raise A2TError("Give texts with --dataset-from-file, which --model needs, or pairs with --pairs-from-file.")
+    hints = Hints.of(encoding, input_columns, label_column)
     folder = Path(output_dir).expanduser() if output_dir else None
 
     def drawn(count: int) -> list[int]:
@@ -81,12 +85,12 @@ def audit_constraint(
 
     # With both kinds of data, the column flags are for the texts.
     flags = (input_columns, label_column, label_names) if dataset is None else (None, None, None)
-    sets = {name: _labelled(table_of(data, split, encoding), drawn, *flags) for name, data in named.items()}
+    sets = {name: _labelled(table_of(data, split, hints), drawn, *flags) for name, data in named.items()}
     texts: list[str] = []
     with command_line(options), sharing():
         first_order = None
         if dataset is not None:
-            table = table_of(dataset, split, encoding)
+            table = table_of(dataset, split, hints)
             column = table.columns[find_texts(table, input_columns)[-1]]
             rows = drawn(len(column))
             texts = [column[row] for row in rows]
@@ -120,9 +124,12 @@ def audit_constraint(
             "match": match,
         },
         "sets": {name: _described(one) for name, one in sets.items()},
-        "scorers": {name: {"scorer": loaded[name].name, **result} for name, result in results.items()},
+        "scorers": {
+            name: {"scorer": loaded[name].name, "weights_sha256": loaded[name].weights, **result}
+            for name, result in results.items()
+        },
     }
-    summary["settings"]["attack_rows"] = first_order and len(first_order.indices)
+    summary["attack"] = first_order and first_order.described()
     summary["verdict"], summary["warnings"] = page.verdict(summary), page.warnings_about(summary)
     for warning in summary["warnings"]:
         logger.warning(warning)

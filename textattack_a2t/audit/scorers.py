@@ -14,6 +14,7 @@ from textattack.shared import AttackedText, utils
 from textattack_a2t.assets import models
 from textattack_a2t.assets.presets import MASKED_LM, NLI_MODEL, choose
 from textattack_a2t.assets.settings import setting
+from textattack_a2t.components import fingerprints
 from textattack_a2t.engine.batching import max_length
 from textattack_a2t.engine.chunks import Pair, lowest_over_chunks
 from textattack_a2t.engine.memo import Memo
@@ -31,8 +32,8 @@ Score = Callable[[list[Pair]], Sequence[float]]
 class Scorer:
     """`boundary` is the score below which the scorer itself holds the meaning to have changed, if it has one."""
 
-    def __init__(self, name: str, score: Score, *, boundary: float | None = None) -> None:
-        self.name, self.boundary, self._score = name, boundary, score
+    def __init__(self, name: str, score: Score, model: Any = None, *, boundary: float | None = None) -> None:
+        self.name, self.boundary, self._score, self.weights = name, boundary, score, fingerprints.of_weights(model)
         self._known: Memo[Pair, float] = Memo(2**17)
 
     def score(self, pairs: Sequence[Pair], progress: Callable[[int], Any] = lambda _: None) -> list[float]:
@@ -54,12 +55,12 @@ def load_scorer(spec: Any, flag: str) -> Scorer:
     kind, _, model = str(spec).partition(":")
     if kind == "encoder":
         encoder = models.load_encoder(model := model or str(choose("sentence_encoder", None, None)))
-        return Scorer(f"encoder:{model}", lambda pairs: encoder.similarity(_texts(pairs)))
+        return Scorer(f"encoder:{model}", lambda pairs: encoder.similarity(_texts(pairs)), encoder.model)
     if kind == "bertscore":
         model = model or str(setting("masked_lm", None, MASKED_LM))
-        return Scorer(f"bertscore:{model}", _bertscore(model, flag))
+        return Scorer(f"bertscore:{model}", *_bertscore(model, flag))
     if kind == "nli":
-        return Scorer(f"nli:{model or NLI_MODEL}", _entailment(model or NLI_MODEL, flag), boundary=0.5)
+        return Scorer(f"nli:{model or NLI_MODEL}", *_entailment(model or NLI_MODEL, flag), boundary=0.5)
     if kind == "use":
         return Scorer(f"use:{model or models.use_location()}", _use(model or None))
     raise A2TError(f"There is no scorer {str(spec)!r}. Give {flag} {KINDS}.")
@@ -76,7 +77,7 @@ def _chunked(score: Score, tokenizer: Any, tokens: int) -> Score:
     return lambda pairs: lowest_over_chunks(_texts(pairs), fits, lambda chunks: score(chunks) if chunks else [])
 
 
-def _entailment(name: str, flag: str) -> Score:
+def _entailment(name: str, flag: str) -> tuple[Score, Any]:
     """The lower of the two probabilities that one text entails the other."""
     with models.loading("inference model", name, flag), torch.random.fork_rng(devices=[]):
         model = models.cache_first(transformers.AutoModelForSequenceClassification.from_pretrained, name)
@@ -90,10 +91,10 @@ def _entailment(name: str, flag: str) -> Score:
         both = torch.stack(victim.predict([*pairs, *((after, before) for before, after in pairs)]))
         return both[:, classes[0]].view(2, -1).min(0).values.tolist()
 
-    return _chunked(score, tokenizer, min(_NLI_TOKENS, victim.max_length // 2))
+    return _chunked(score, tokenizer, min(_NLI_TOKENS, victim.max_length // 2)), model
 
 
-def _bertscore(name: str, flag: str) -> Score:
+def _bertscore(name: str, flag: str) -> tuple[Score, Any]:
     """F1 without idf weights, as in TextAttack's constraint, from the layer that BERTScore's authors chose."""
     from bert_score.utils import bert_cos_score_idf, model2layers
 
@@ -110,7 +111,7 @@ def _bertscore(name: str, flag: str) -> Score:
         before, after = ([text if text.strip() else "." for text in side] for side in zip(*pairs, strict=True))
         return bert_cos_score_idf(model, before, after, tokenizer, weights, device=utils.device)[:, 2].tolist()
 
-    return _chunked(score, tokenizer, tokenizer.model_max_length)
+    return _chunked(score, tokenizer, tokenizer.model_max_length), model
 
 
 def _use(location: str | None) -> Score:

@@ -10,8 +10,9 @@ from textattack.models.wrappers import ModelWrapper
 from textattack_a2t.assets.synonyms import ANTONYMS, load_table
 from textattack_a2t.audit.scorers import Scorer
 from textattack_a2t.components.constraints import BatchedConstraint, Pairs, SentenceSimilarity
+from textattack_a2t.components.fingerprints import of_weights
 from textattack_a2t.components.results import outcome_of
-from textattack_a2t.components.running import attack_rows
+from textattack_a2t.components.running import assets_of, attack_rows
 from textattack_a2t.engine.text import Text, fold, match_case
 from textattack_a2t.recipes import A2T
 
@@ -57,13 +58,19 @@ class FirstOrder:
     """A2T with another scorer and threshold in place of its sentence similarity."""
 
     def __init__(self, wrapper: ModelWrapper, dataset: Dataset, indices: Sequence[int]) -> None:
-        self._attack, self._dataset, self.indices = A2T.build(wrapper), dataset, indices
+        self._attack, self._dataset, self._indices = A2T.build(wrapper), dataset, indices
         self._others = [c for c in self._attack.constraints if not isinstance(c, SentenceSimilarity)]
+
+    def described(self) -> dict[str, Any]:
+        model = self._attack.goal_function.model.model
+        assets = {part: asset for part, asset in assets_of(self._attack).items() if part in ("synonyms", "pos_tagger")}
+        name = getattr(model, "name_or_path", type(model).__name__)
+        return {"model": name, "weights_sha256": of_weights(model), "rows": len(self._indices), "assets": assets}
 
     def success(self, scorer: Scorer, threshold: float) -> float | None:
         """Among the rows that the model gets right."""
         constraint = _Threshold(scorer)
         constraint.threshold, self._attack.constraints = threshold, [*self._others, constraint]
-        outcomes = list(map(outcome_of, attack_rows(self._attack, self._dataset, self.indices)))
+        outcomes = list(map(outcome_of, attack_rows(self._attack, self._dataset, self._indices)))
         right = len(outcomes) - outcomes.count("skipped")
         return outcomes.count("succeeded") / right if right else None

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from textattack_a2t.assets.settings import command_line
 from textattack_a2t.components.results import inert
-from textattack_a2t.data.sources import KINDS
+from textattack_a2t.data.sources import KINDS, Hints
 from textattack_a2t.errors import A2TError, spelled
 
 T = TypeVar("T")
@@ -79,6 +79,10 @@ def _add(parser: Any, flags: Table) -> None:
 def take(args: Namespace, *tables: dict[str, Any]) -> Flags:
     """Remove our flags, which TextAttack's argument classes would refuse."""
     return {name: vars(args).pop(name, None) for table in tables for name in table}
+
+
+def hints(flags: Flags) -> Hints:
+    return Hints.of(flags["encoding"], flags["input_columns"], flags["label_column"])
 
 
 def given(args: Namespace) -> Flags:

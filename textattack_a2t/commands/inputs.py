@@ -1,6 +1,7 @@
 """From parsed flags to a model, a data set and an attack."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from textattack.shared.utils import ARGS_SPLIT_TOKEN, load_module_from_file
 from textattack_a2t.assets import classifiers
 from textattack_a2t.assets.models import loading
 from textattack_a2t.assets.settings import command_line
-from textattack_a2t.commands.flags import ATTACK, DATA, Flags
+from textattack_a2t.commands.flags import ATTACK, DATA, Flags, hints
 from textattack_a2t.components.editable import AttackColumns, confine
 from textattack_a2t.components.running import parts_of
 from textattack_a2t.data.columns import find_columns
@@ -32,11 +33,17 @@ def is_python(file: str) -> bool:
 def python_module(file: str) -> Any:
     if not Path(file).is_file():
         raise A2TError(f"There is no file {file}. Check its path.")
-    try:
+    with _users_code(file):
         return load_module_from_file(file)
+
+
+@contextmanager
+def _users_code(file: str) -> Iterator[None]:
+    try:
+        yield
     except A2TError:
         raise
-    except Exception as error:  # It is the user's own code.
+    except Exception as error:
         raise A2TError(f"{file} raises {type(error).__name__}: {brief(error)}. --traceback shows where.") from error
 
 
@@ -71,7 +78,7 @@ def read_data(args: Any, flags: Flags, *, check_hub: bool) -> Callable[[ModelWra
     Unless `check_hub` or a flag asks for more, TextAttack loads hub data sets, which need not be classification.
     """
     if args.dataset_from_file and not is_python(args.dataset_from_file):
-        table = read_source(args.dataset_from_file, args.dataset_split or TEST, flags["encoding"])
+        table = read_source(args.dataset_from_file, args.dataset_split or TEST, hints(flags))
     elif isinstance(args.dataset_from_huggingface, str) and (check_hub or any(flags[name] for name in DATA)):
         table = hub_table(args.dataset_from_huggingface, args.dataset_split, TRAIN)
     else:
@@ -121,7 +128,10 @@ def load_model(args: ModelArgs) -> ModelWrapper:
 
 
 def attack_from_file(spec: str, wrapper: ModelWrapper) -> Attack:
-    if not isinstance(attack := python_value(spec, "attack", Callable)(wrapper), Attack):
+    build = python_value(spec, "attack", Callable)
+    with _users_code(spec):
+        attack = build(wrapper)
+    if not isinstance(attack, Attack):
         raise A2TError(f"{spec} returns a {type(attack).__name__}. Make it return a textattack.Attack.")
     return attack
 

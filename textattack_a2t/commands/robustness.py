@@ -33,7 +33,11 @@ _FLAGS: flags.Table = {
     "judge": {"metavar": "SCORER", "help": "Rates the examples' meaning: a scorer, or none. Left out: nli."},
     "aopc_rows": {"type": int, "metavar": "N", "help": "Rows for LIME to explain. Left out: 100."},
     "query_budget": {"type": int, "metavar": "N", "help": "Left out: 2000 for ours, and 5000 for other attacks."},
-    "time_limit": {"type": float, "metavar": "SECONDS", "help": "For a row under another search. Left out: 60."},
+    "time_limit": {
+        "type": float,
+        "metavar": "SECONDS",
+        "help": "For a row under another search, or inf. Left out: 60.",
+    },
     "fail_under": {
         "type": float,
         "metavar": "ACCURACY",

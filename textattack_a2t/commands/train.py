@@ -25,7 +25,7 @@ from textattack_a2t.errors import A2TError
 from textattack_a2t.training import models
 from textattack_a2t.training.args import CHOICES, GAMMA, TrainingArgs
 from textattack_a2t.training.checks import check_arguments
-from textattack_a2t.training.output import AlreadyFinished, check_output_dir
+from textattack_a2t.training.output import AlreadyFinished, check_output_dir, replaced_by_a_run
 from textattack_a2t.training.trainer import Trainer
 from textattack_a2t.training.workers import Workers
 
@@ -67,13 +67,11 @@ class TrainModelCommand(train_model_command.TrainModelCommand):
     def run(self, args: Namespace) -> None:
         ours = flags.take(args, flags.DATA, flags.ATTACK)
         options = flags.parsed(_Options, args)
-        Workers()  # This picks the process's own GPU, before anything is loaded onto one.
+        workers = Workers()  # This picks the process's own GPU, before anything is loaded onto one.
         build = _builder(options)
-        try:
-            _check(options)
-        except AlreadyFinished as finished:  # A job that restarts itself until it is done must be able to end.
-            logger.info(str(finished))
-            return
+        _check(options)
+        workers.on_main(lambda: check_output_dir(options))
+        set_seed(options.random_seed)  # A Python file may shuffle its rows.
         train, evaluation, classes = _datasets(options, ours)
         set_seed(options.random_seed)  # A new head is drawn at random.
         if (name := options.model_name_or_path) in models.TEXTATTACK_MODELS:
@@ -85,6 +83,8 @@ class TrainModelCommand(train_model_command.TrainModelCommand):
         attack = inputs.build_attack(lambda: build(wrapper), ours, train)
         try:
             Trainer(wrapper, options.task_type, attack, train, evaluation, options).train()
+        except AlreadyFinished as finished:  # A job that restarts itself until it is done must be able to end.
+            logger.info(str(finished))
         except KeyboardInterrupt:
             raise KeyboardInterrupt(f"To go on, run it again with --resume --output-dir {options.output_dir}") from None
 
@@ -112,27 +112,29 @@ def _check(options: _Options) -> None:
     if options.gamma is not None and (not attacking or options.adversarial_mode == "online"):
         logger.warning("--gamma has no effect without --attack, or in the online mode.")
     check_arguments(options, attacking=attacking)
-    check_output_dir(options)
     options.model_name_or_path = model_location(options.model_name_or_path)
-    start, output = Path(options.model_name_or_path).resolve(), Path(options.output_dir).resolve()
-    if options.overwrite and start.parent == output:
-        raise A2TError(f"--overwrite would delete {start}, which this run starts from. Choose another --output-dir.")
+    doomed = {path.resolve() for path in replaced_by_a_run(Path(options.output_dir))} if options.overwrite else set()
+    for source in (options.model_name_or_path, options.dataset_from_file, options.eval_dataset_from_file):
+        if source and doomed & {Path(source).resolve(), *Path(source).resolve().parents}:
+            raise A2TError(
+                f"--overwrite would delete {source}, which this run starts from. Choose another --output-dir."
+            )
 
 
-def _tables(options: _Options, encoding: str | None) -> tuple[Table | None, Table | None]:
+def _tables(options: _Options, hints: sources.Hints) -> tuple[Table | None, Table | None]:
     """The training rows, unless a Python file gives them, and the validation rows if there are any."""
     file, split, held_out = options.dataset_from_file, options.dataset_eval_split, None
     if options.eval_dataset_from_file:
-        held_out = sources.read_source(options.eval_dataset_from_file, split or sources.VALIDATION, encoding)
+        held_out = sources.read_source(options.eval_dataset_from_file, split or sources.VALIDATION, hints)
     if not file:
         table = inputs.hub_table(options.dataset, options.dataset_train_split, sources.TRAIN)
         return table, held_out or inputs.hub_table(options.dataset, split, [*sources.VALIDATION, "test"])
     if inputs.is_python(file):
         return None, held_out
-    table = sources.read_source(file, options.dataset_train_split or sources.TRAIN, encoding)
+    table = sources.read_source(file, options.dataset_train_split or sources.TRAIN, hints)
     if not held_out and (split or Path(file).is_dir()):
         with suppress(*(() if split else (sources.NoSuchSplit,))):
-            held_out = sources.read_source(file, split or sources.VALIDATION, encoding)
+            held_out = sources.read_source(file, split or sources.VALIDATION, hints)
         if held_out and held_out.columns == table.columns:  # The folder holds only one data set.
             held_out = None
     return table, held_out
@@ -142,7 +144,7 @@ def _datasets(options: _Options, ours: flags.Flags) -> tuple[Dataset, Dataset | 
     regression = options.task_type == "regression"
     size = options.model_num_labels or (1 if regression else None)
     classes = models.starting_classes(options.model_name_or_path, size, ours["label_names"])
-    table, held_out = _tables(options, ours["encoding"])
+    table, held_out = _tables(options, flags.hints(ours))
 
     def labelled(table: Table, known: Classes | None) -> TableDataset:
         columns = find_columns(table, ours["input_columns"], ours["label_column"])

@@ -44,8 +44,14 @@ def of_word_lists(attack: Attack) -> str:
     return of_values([*tables, *(sorted(part._stopwords) for part in parts if isinstance(part, KeepStopWords))])
 
 
-def described(attack: Attack) -> str:
+def of_models(attack: Attack) -> list[str]:
+    """The weights of its encoder, tagger and masked LM."""
+    held = (value for part in parts_of(attack)[1:] for value in vars(part).values())
+    return [digest for digest in map(of_weights, held) if digest]
+
+
+def described(attack: Attack, *, search: bool = True) -> str:
     """Its parts and their settings, less what changes from one process to the next."""
-    parts = [type(attack.goal_function).__name__, *map(str, parts_of(attack))]
+    parts = [type(attack.goal_function).__name__, *map(str, parts_of(attack)[not search :])]
     text = re.sub(r" at 0x[0-9a-f]+|\(synonyms\):.*", "", "\n".join(parts))
     return " ".join(re.sub(r"\{(.*)\}", lambda listed: str(sorted(listed[1].split(", "))), text).split())

@@ -18,8 +18,7 @@ _NEGATIONS = re.compile(
 )
 _NEGATING_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non", "non-", "anti", "anti-", "mis", "de")
 _VOWEL_SOUND = re.compile(r"(?!eu|ewe|onc?e\b|u[bcfhjkrstv][aeiou]|uni(?![nmd])|unanim)[aeiou]|hour|hono|honest|heir")
-# The lexicon gives a word one tag, and these forms are mostly spelled alike.
-_SAME_FORM = {"VBN": "VBD", "VBP": "VB"}
+_TITLE = re.compile(r"\b(?:[A-Z]|Mrs?|Ms|Dr|St|Mt|Prof|Sgt|Capt|Lt|Col|Gen|Rev|Sen|vs)\.$")
 
 
 class StrictWords(BatchedConstraint):
@@ -73,8 +72,13 @@ def _form(word: str) -> str | None:
     from textblob.en import lexicon
 
     tag = lexicon.get(word) or ""
-    common = tag.startswith(("NN", "VB", "JJ", "RB")) and not tag.startswith("NNP") and lemminflect.getAllLemmas(word)
-    return _SAME_FORM.get(tag, tag) if common else None
+    if not tag.startswith(("NN", "VB", "JJ", "RB")) or tag.startswith("NNP") or not lemminflect.getAllLemmas(word):
+        return None
+    if tag in ("VBD", "VBN"):  # The lexicon gives a word one tag, and "liked" is both where "took" is not.
+        lemmas = lemminflect.getAllLemmas(word).get("VERB", ())
+        forms = [lemminflect.getAllInflections(lemma, "VERB") for lemma in lemmas]
+        return " ".join(t for t in ("VBD", "VBN") if any(word in f.get(t, f.get("VBD", ())) for f in forms)) or tag
+    return "VB" if tag == "VBP" else tag
 
 
 def _is_name(text: AttackedText, index: int) -> bool:
@@ -83,5 +87,6 @@ def _is_name(text: AttackedText, index: int) -> bool:
         return False
     source = source_of(text)
     column, start, _ = source.span(index)
-    opens = source.columns[column][max(0, start - 20) : start].rstrip(" \t\"'“‘(")[-1:] in ("", *".!?\n>")
+    before = source.columns[column][max(0, start - 20) : start].rstrip(" \t\"'“‘(")
+    opens = before[-1:] in ("", *".!?\n>") and not _TITLE.search(before)
     return not opens or any(word.istitle() and word != "I" for word in text.words[index + 1 : index + 2])

@@ -11,7 +11,7 @@ from textattack.shared import logger
 
 from textattack_a2t.data.columns import Columns, find_columns
 from textattack_a2t.data.labels import UNLABELLED, Classes, classes_of, read_labels, read_scores
-from textattack_a2t.data.sources import TEST, read_source
+from textattack_a2t.data.sources import TEST, Hints, read_source
 from textattack_a2t.data.table import Table
 from textattack_a2t.errors import A2TError
 
@@ -61,19 +61,18 @@ def load_dataset(
         split: Of a folder, or a workbook's sheet. By default the first of test, validation and train that exists.
         encoding: Of a text file that is in neither Unicode nor Windows-1252.
     """
-    table = read_source(source, split or TEST, encoding)
+    table = read_source(source, split or TEST, Hints.of(encoding, input_columns, label_column))
     columns = find_columns(table, input_columns, label_column)
     return classified(table, columns, label_names, None if model is None else classes_of(model))
 
 
-def table_of(source: Any, split: str | None = None, encoding: str | None = None) -> Table:
+def table_of(source: Any, split: str | None, hints: Hints) -> Table:
     """Any source that `load_dataset` takes, or a TextAttack data set."""
     if not isinstance(source, Dataset):
-        return read_source(source, split or TEST, encoding)
+        return read_source(source, split or TEST, hints)
     rows, names = [source[index] for index in range(len(source))], source.label_names
     columns: dict[str, Any] = {name: [texts[name] for texts, _ in rows] for name in source.input_columns}
-    # As names, because a name may be a numeral.
-    columns[LABEL] = [names[y] if names and isinstance(y, int) and 0 <= y < len(names) else y for _, y in rows]
+    columns[LABEL] = [label for _, label in rows]
     table = Table("The data set", columns, {LABEL: list(names)} if names else {}, inputs=tuple(source.input_columns))
     table.places = source.places if isinstance(source, TableDataset) else None
     return table

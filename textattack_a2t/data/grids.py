@@ -2,32 +2,39 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from textattack.shared import logger
 
 from textattack_a2t.data.table import FAMILIAR_LABELS, INPUT_COLUMNS, LABEL_COLUMNS, Table, is_prose
 from textattack_a2t.errors import A2TError
 
-Grid = Sequence[Sequence[str]]
+Row = Sequence[str]
+Grid = Sequence[Row]
 
 SAMPLE_ROWS = 200
 _TITLE_ROWS = 20
 _USUAL = {*LABEL_COLUMNS, *(name for names in INPUT_COLUMNS for name in names)}
+_CERTAIN = {"text", "label", "labels"}  # The other usual names, such as "question", are usual labels too.
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 
 
-def table_of_grid(name: str, grid: Grid) -> Table:
-    """The rows are equally long."""
+def table_of_grid(name: str, grid: Grid, named: Collection[str]) -> Table:
+    """The rows are equally long. `named` are the columns that the user has asked for."""
     rows = [row for row in grid if _filled(row)]
     if not rows:
         return Table(name, {})
-    place = header_place(rows[:SAMPLE_ROWS])
+    place = header_place(rows[:SAMPLE_ROWS], named)
     if place is None:
         header = _made_up_header(rows[:SAMPLE_ROWS])
-        logger.warning(f"{name} has no header, so its columns are taken to be {[cell for cell in header if cell]}.")
+        logger.warning(
+            f"{name} seems to have no header, so its columns are taken to be {[cell for cell in header if cell]}. "
+            "If its first row is one, name a column of it with --input-columns."
+        )
     else:
         header = [cell.strip() for cell in rows[place]]
+        if place:
+            logger.info(f"{name}: the {place} rows above the header {[cell for cell in header if cell]} are left out.")
         # Files that were joined end to end repeat their header.
         rows = [row for row in rows[place + 1 :] if row != rows[place]]
     if repeated := [cell for cell, count in Counter(header).items() if cell and count > 1]:
@@ -35,35 +42,48 @@ def table_of_grid(name: str, grid: Grid) -> Table:
     return Table(name, {cell: [row[i] for row in rows] for i, cell in enumerate(header) if cell})
 
 
-def usual_header_place(rows: Grid) -> int | None:
-    """The first row that holds a usual column name, and no data above it."""
+def named_header_place(rows: Grid, named: Collection[str]) -> int | None:
+    """The first row that holds the name of a column, with no data above it."""
+    certain = _CERTAIN | set(map(_key, named))
     for place, row in enumerate(rows[:_TITLE_ROWS]):
-        cells = _filled(row)
-        if len(cells) > 1 and not _USUAL.isdisjoint(cells) and not _is_data(row, rows[place + 1 :]):
-            return None if any(_is_data(above, rows[place + 1 :], typed=False) for above in rows[:place]) else place
+        below = [other for other in rows[place + 1 :] if other != row]
+        if len(cells := set(_filled(row))) < 2:
+            continue
+        usual = {cell for i, cell in enumerate(map(_key, row)) if cell in _USUAL and cell not in _column(below, i)}
+        if cells & certain or len(usual) > 1:
+            return place
+        rival = any(len(_filled(above)) == len(cells) for above in rows[:place])
+        if usual and not rival and not any(is_prose([cell]) for cell in row):
+            return place
+        if _recurs(row, below):
+            return None
     return None
 
 
-def header_place(rows: Grid) -> int | None:
+def header_place(rows: Grid, named: Collection[str]) -> int | None:
     """None if the first row is data."""
-    if (place := usual_header_place(rows)) is not None:
+    if (place := named_header_place(rows, named)) is not None:
         return place
     width = Counter(len(_filled(row)) for row in reversed(rows)).most_common(1)[0][0]
-    place = next(i for i, row in enumerate(rows) if len(_filled(row)) >= width)
-    if list(rows[place]) == [str(number) for number in range(len(rows[place]))]:  # pandas' names for unnamed columns
+    # pandas leaves the first cell of its header empty.
+    place = next(i for i, row in enumerate(rows) if len(_filled(row)) + (not row[0] and width > 2) >= width)
+    row, below = rows[place], [other for other in rows[place + 1 :] if other != rows[place]]
+    if list(row) == [str(number) for number in range(len(row))]:  # pandas' names for unnamed columns
         return place
-    return None if _is_data(rows[place], rows[place + 1 :]) else place
+    if _recurs(row, below) or any(_NUMBER.fullmatch(cell) or cell in FAMILIAR_LABELS for cell in _filled(row)):
+        return None
+    columns = filter(None, (_column(below, i) for i, cell in enumerate(row) if cell))
+    # A word above numbers, or above a few labels that it is not one of, is their name.
+    stands_out = any(all(map(_NUMBER.fullmatch, cells)) or 5 * len(set(cells)) <= len(cells) for cells in columns)
+    return place if stands_out or not any(is_prose([cell]) for cell in row) else None
 
 
-def _is_data(row: Sequence[str], below: Grid, *, typed: bool = True) -> bool:
-    """A column's name is no number or label, and does not come up again in its column."""
-    others = [other for other in below if other != row]
-    for i, cell in enumerate(map(_key, row)):
-        if cell and typed and (_NUMBER.fullmatch(cell) or cell in FAMILIAR_LABELS):
-            return True
-        if cell and cell not in _USUAL and any(i < len(other) and _key(other[i]) == cell for other in others):
-            return True
-    return False
+def _recurs(row: Row, below: Grid) -> bool:
+    return any(cell in _column(below, i) for i, cell in enumerate(map(_key, row)) if cell)
+
+
+def _column(rows: Grid, place: int) -> list[str]:
+    return _filled([row[place] for row in rows if place < len(row)])
 
 
 def _made_up_header(rows: Grid) -> list[str]:
@@ -78,9 +98,9 @@ def _made_up_header(rows: Grid) -> list[str]:
     return [names.get(i, "") for i in range(len(rows[0]))]
 
 
-def _filled(row: Sequence[str]) -> list[str]:
+def _filled(row: Row) -> list[str]:
     return [_key(cell) for cell in row if cell and not cell.isspace()]
 
 
 def _key(cell: str) -> str:
-    return cell[:200].strip().casefold()
+    return cell.strip()[:200].casefold()

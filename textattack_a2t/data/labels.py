@@ -49,6 +49,9 @@ def read_labels(
     # Where names are numerals, as with 1 to 5 stars, a numeral cannot be a class number too.
     limit = 0 if any(_integer(name) is not None for name in numbers) else len(numbers) or model.size or math.inf
 
+    if column in table.class_names:  # These cells are class numbers, whatever the names are.
+        numbers, limit = {}, len(numbers)
+
     labels = []
     for index, cell in enumerate(cells):
         number = numbers.get(_key(cell), _TRUTH.get(_key(cell), _integer(cell)))

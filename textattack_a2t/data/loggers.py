@@ -12,7 +12,7 @@ from textattack.shared import AttackedText
 from textattack_a2t import __version__
 from textattack_a2t.components.results import outcome_of
 from textattack_a2t.components.span_text import columns_of, source_of
-from textattack_a2t.errors import A2TError, brief
+from textattack_a2t.errors import A2TError, brief, writing
 
 FORMAT, VERSION = "textattack-a2t/attack-log", 1
 
@@ -34,7 +34,7 @@ class JsonlLogger(loggers.Logger):
         self.write_line(line_of(index, result, self.query_budget))
 
     def write_line(self, line: dict[str, Any]) -> None:
-        with open(self.filename, "a", encoding="utf-8") as file:
+        with writing(self.filename, "place for the log"), open(self.filename, "a", encoding="utf-8") as file:
             file.write(json.dumps(line) + "\n")
 
     def rewind(self, rows: int) -> None:

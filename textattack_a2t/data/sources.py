@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import datasets
 import pandas as pd
@@ -22,14 +22,26 @@ KINDS = "CSV, TSV, JSON or JSON Lines (each also .gz), Excel (.xlsx) or Parquet"
 TRAIN, VALIDATION = ("train",), ("dev", "eval", "validation", "valid", "val")
 TEST = ("test", *VALIDATION, *TRAIN)
 _DELIMITED = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".txt": "\t"}
+_SHARD = re.compile(r"\d+-of-\d+[^.]*|(?<=part-)\d+|^\d+(?=\.)")
 _SUFFIXES = (*_DELIMITED, ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xlsm")
+
+
+class Hints(NamedTuple):
+    """What the user has said of a file."""
+
+    encoding: str | None = None
+    columns: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, encoding: str | None, inputs: str | Sequence[str] | None, label: str | None) -> "Hints":
+        return cls(encoding, tuple(filter(None, [*([inputs] if isinstance(inputs, str) else inputs or ()), label])))
 
 
 class NoSuchSplit(A2TError):
     pass
 
 
-def read_source(source: Any, split: str | Sequence[str] = TEST, encoding: str | None = None) -> Table:
+def read_source(source: Any, split: str | Sequence[str] = TEST, hints: Hints | None = None) -> Table:
     """`split` chooses among a folder's splits or a workbook's sheets: that one, or the first of these that exists."""
     if isinstance(source, datasets.DatasetDict):
         source = _choose("The data set", source, split)
@@ -39,8 +51,8 @@ def read_source(source: Any, split: str | Sequence[str] = TEST, encoding: str | 
         return _from_frame(source).checked()
     if not isinstance(source, str | Path):
         raise A2TError(f"Cannot read data from a {type(source).__name__}. Give a path, a DataFrame or a Dataset.")
-    path = Path(source).expanduser()
-    return (_read_folder(path, split, encoding) if path.is_dir() else _read_file(path, split, encoding)).checked()
+    path, hints = Path(source).expanduser(), hints or Hints()
+    return (_read_folder(path, split, hints) if path.is_dir() else _read_file(path, split, hints)).checked()
 
 
 def read_hub(name: str, subset: str | None, split: str | Sequence[str]) -> Table:
@@ -59,7 +71,7 @@ def _kind_of(path: Path) -> str | None:
     return suffix if suffix in _SUFFIXES else None
 
 
-def _read_file(path: Path, split: str | Sequence[str], encoding: str | None) -> Table:
+def _read_file(path: Path, split: str | Sequence[str], hints: Hints) -> Table:
     name, kind = str(path), _kind_of(path)
     if not path.is_file():
         raise A2TError(f"There is no file {name}. Give the path of a data file: {KINDS}.")
@@ -70,28 +82,30 @@ def _read_file(path: Path, split: str | Sequence[str], encoding: str | None) -> 
         if kind == ".parquet":
             return _parquet(name, content)
         if kind in (".xlsx", ".xlsm") or content.startswith(b"PK\x03\x04"):
-            return _workbook(name, content, split)
-        text = decode(name, content, encoding)
+            return _workbook(name, content, split, hints)
+        text = decode(name, content, hints.encoding)
         if not text.strip():
             return Table(name, {})
-        return read_delimited(name, text, _DELIMITED[kind]) if kind in _DELIMITED else read_json(name, text)
+        return (
+            read_delimited(name, text, _DELIMITED[kind], hints.columns) if kind in _DELIMITED else read_json(name, text)
+        )
     except A2TError:
         raise
     except (*UNREADABLE, RecursionError, SyntaxError) as error:  # The last is that of broken XML.
         raise A2TError(f"Cannot read {name}: {brief(error)}. Repair it, or save it again as {KINDS}.") from error
 
 
-def _workbook(name: str, content: bytes, split: str | Sequence[str]) -> Table:
+def _workbook(name: str, content: bytes, split: str | Sequence[str], hints: Hints) -> Table:
     from textattack_a2t.data.workbooks import read_sheets
 
     sheets = read_sheets(name, content)
     if len(sheets) <= 1:
-        return table_of_grid(name, next(iter(sheets.values()), []))
+        return table_of_grid(name, next(iter(sheets.values()), []), hints.columns)
     title = _choose(name, {title: title for title in sheets}, split)
-    return table_of_grid(f"{name} ({title})", sheets[title])
+    return table_of_grid(f"{name} ({title})", sheets[title], hints.columns)
 
 
-def _read_folder(folder: Path, split: str | Sequence[str], encoding: str | None) -> Table:
+def _read_folder(folder: Path, split: str | Sequence[str], hints: Hints) -> Table:
     if (folder / "dataset_dict.json").is_file() or (folder / "dataset_info.json").is_file():
         try:
             saved = datasets.load_from_disk(folder)
@@ -107,9 +121,10 @@ def _read_folder(folder: Path, split: str | Sequence[str], encoding: str | None)
             named = [word for word in words if word in TEST]
             splits.setdefault(named[0] if named else file.name.partition(".")[0], []).append(file)
     files = _choose(str(folder), splits, split)
-    if len({re.sub(r"\d+", "", str(file)) for file in files}) > 1:  # Shards differ only in their numbers.
-        raise A2TError(f"{folder} has several files for one split: {[file.name for file in files]}. Name one file.")
-    first, *rest = (_read_file(file, split, encoding) for file in files)
+    if len({file.with_name(_SHARD.sub("#", file.name)) for file in files}) > 1:
+        listed = [str(file.relative_to(folder)) for file in files]
+        raise A2TError(f"{folder} has several files for one split: {listed}. Name one file.")
+    first, *rest = (_read_file(file, split, hints) for file in files)
     if any(table.columns.keys() != first.columns.keys() for table in rest):
         raise A2TError(f"The files {[file.name for file in files]} in {folder} have different columns. Name one file.")
     columns: dict[str, Any] = {key: [c for t in (first, *rest) for c in t.columns[key]] for key in first.columns}

@@ -18,6 +18,7 @@ from textattack.transformations import WordSwapMaskedLM
 from textattack_a2t import catalog
 from textattack_a2t.assets.models import load_use
 from textattack_a2t.assets.presets import preset_asked, preset_used
+from textattack_a2t.assets.settings import command_line
 from textattack_a2t.components.running import is_batched, parts_of
 from textattack_a2t.components.span_text import columns_of
 from textattack_a2t.components.victims import default_batch_size, victim_of
@@ -102,7 +103,8 @@ def _as_built(build: Builder, wrapper: ModelWrapper) -> tuple[Attack, dict[str, 
 
 def _black_box(wrapper: ModelWrapper, **options: Any) -> Attack:
     """A2T with its words ranked by deleting them, which masked gradients cannot mislead."""
-    parts = A2T.build(wrapper, **options)
+    with command_line({"needs_gradients": False}):
+        parts = A2T.build(wrapper, **options)
     constraints = parts.pre_transformation_constraints + parts.constraints
     return Attack(parts.goal_function, constraints, parts.transformation, GreedyWordSwapWIR("delete"))
 

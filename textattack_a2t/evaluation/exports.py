@@ -2,13 +2,18 @@
 
 import json
 import random
-from collections import Counter, defaultdict
+from collections import defaultdict
 from itertools import chain, zip_longest
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from textattack.shared import logger
 
+from textattack_a2t.components.fingerprints import of_values
 from textattack_a2t.data.loggers import spreadsheet_safe
+from textattack_a2t.data.sources import read_source
+from textattack_a2t.errors import A2TError
 from textattack_a2t.evaluation.subjects import Run
 
 FORMAT, VERSION = "textattack-a2t/examples", 1
@@ -19,15 +24,15 @@ _MEANS = ("trained_on", "queries", "words_changed", "seconds_per_row")
 
 def examples_of(runs: list[Run]) -> list[dict[str, Any]]:
     """Every attack on every row. `run` numbers a model's seeds from 0."""
-    examples: list[dict[str, Any]] = []
-    seen: Counter[str] = Counter()
+    examples = []
     for run in runs:
         for attack, lines in run.lines.items():
+            place = {"model": run.model, "run": run.number, "attack": attack}
             for line in lines:
+                # The same in every run, and no hint to a judge. The letter keeps it from being read as a number.
                 examples.append(
-                    {"id": len(examples), "model": run.model, "run": seen[run.model], "attack": attack, **line}
+                    {"id": f"x{of_values([place, line['index'], line['perturbed']])[:10]}", **place, **line}
                 )
-        seen[run.model] += 1
     return examples
 
 
@@ -48,12 +53,21 @@ def frame_of(summary: dict[str, Any]) -> pd.DataFrame:
     return pd.DataFrame.from_records(records)
 
 
-def files_of(examples: list[dict[str, Any]], seed: int) -> dict[str, str]:
+def files_of(examples: list[dict[str, Any]], seed: int, folder: Path) -> dict[str, str]:
     lines = [{"format": FORMAT, "version": VERSION}, *examples]
-    return {
-        "examples.jsonl": "".join(json.dumps(line) + "\n" for line in lines),
-        "sample_to_judge.csv": _to_judge(examples, random.Random(seed)),
-    }
+    files = {"examples.jsonl": "".join(json.dumps(line) + "\n" for line in lines)}
+    if _is_judged(sample := folder / "sample_to_judge.csv"):
+        logger.warning(f"{sample} has been filled in, so it is kept. Move it away to get a new one.")
+        return files
+    return {**files, sample.name: _to_judge(examples, random.Random(seed))}
+
+
+def _is_judged(sample: Path) -> bool:
+    try:
+        columns = read_source(sample).columns if sample.exists() else {}
+    except A2TError:
+        return True
+    return any(any(cells) for name, cells in columns.items() if name not in ("id", "original", "perturbed"))
 
 
 def _to_judge(examples: list[dict[str, Any]], draw: random.Random) -> str:

@@ -1,6 +1,7 @@
 """Every measurement of an evaluation, one model at a time."""
 
 import functools
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,11 @@ from tqdm.auto import tqdm
 
 from textattack_a2t.audit.scorers import Scorer
 from textattack_a2t.components import fingerprints
-from textattack_a2t.components.editable import confine
-from textattack_a2t.components.running import assets_of, is_batched
+from textattack_a2t.components.editable import AttackColumns, confine
+from textattack_a2t.components.running import assets_of
 from textattack_a2t.engine.text import Text
 from textattack_a2t.engine.victim import TransformerVictim, Victim
+from textattack_a2t.errors import A2TError
 from textattack_a2t.evaluation import rows, trust
 from textattack_a2t.evaluation.attacks import Planned
 from textattack_a2t.evaluation.interpretability import aopc
@@ -33,7 +35,7 @@ class Settings:
     random_seed: int
     quick: bool
     query_budget: int | None
-    time_limit: float
+    time_limit: float | None
     aopc_rows: int
     attack_columns: list[str]
 
@@ -52,6 +54,7 @@ class Measurer:
         self._attacks = dict(sorted(attacks.items(), key=lambda item: item[1].cost)) if settings.quick else attacks
         self.described: dict[str, dict[str, Any]] = {}
         self.judge: Scorer | None = None
+        self._changed: set[Run] = set()  # Those whose answers are no longer the ones on disk.
 
     def try_attacks(self, run: Run) -> None:
         """Build each once, so that whatever is missing is reported before the first one runs."""
@@ -83,12 +86,21 @@ class Measurer:
         for name, domain in self.domains.items():
             run.domains[name] = domain.predictions(victim) == domain.labels(run)
         self._progress.set_description_str(f"{run.model}, AOPC")
-        run.aopc = self._explain(victim, Journal(self._folder, measure="aopc", **key))
+        journal = Journal(self._folder, measure="aopc", **key)
+        if run in self._changed:
+            journal.discard()
+        run.aopc = self._explain(victim, journal)
 
     def _build(self, name: str, wrapper: ModelWrapper) -> Attack:
         planned, columns = self._attacks[name], self.settings.attack_columns
         attack, replaced = planned.build(wrapper)
         confine(attack, columns, pairs=len(self.sample.first.input_columns) > 1)
+        names = list(self.sample.first.input_columns)
+        if any(
+            isinstance(c, AttackColumns) and {*c.among(names)} != {*columns}
+            for c in attack.pre_transformation_constraints
+        ):
+            raise A2TError(f"{name} edits other columns than {columns}. Set them for all, with --attack-columns.")
         goal = attack.goal_function
         goal.query_budget = self.settings.query_budget or goal.query_budget
         self.described[name] = self.described.get(name) or {
@@ -97,9 +109,10 @@ class Measurer:
             "replaced": replaced,
             "assets": assets_of(attack),
             "query_budget": None if goal.query_budget == float("inf") else goal.query_budget,
-            "time_limit": None if is_batched(attack) else self.settings.time_limit,
             "parts": fingerprints.described(attack),
             "word_lists_sha256": fingerprints.of_word_lists(attack),
+            "models_sha256": fingerprints.of_models(attack),
+            "limits_sha256": fingerprints.of_values([fingerprints.described(attack, search=False), goal.query_budget]),
             "words_with_candidates": trust.coverage(attack, self.sample, columns),
         }
         return attack
@@ -113,14 +126,19 @@ class Measurer:
             about["name"] = name  # Its parts may differ in ways that they do not show.
         journal = Journal(self._folder, attack=about, columns=self.settings.attack_columns, **key)
         dataset, places = sample.datasets[run], list(zip(sample.indices, sample.ids, standing, strict=True))
-        todo = [index for index, row, stands in places if stands and row not in journal.rows]
+        if _answers_differ(victim, list(journal.rows.values())):
+            self._changed.add(run)
+            journal.discard()
+        limit = math.inf if self.settings.time_limit is None else self.settings.time_limit
+        done = {row for row, x in journal.rows.items() if x["outcome"] != "out_of_time" or x["seconds"] >= limit}
+        todo = [index for index, row, stands in places if stands and row not in done]
         self._progress.total -= cost * (len(places) - len(todo))
 
         def keep(line: rows.Line) -> None:
             journal.add(line)
             self._progress.update(cost)
 
-        options: Any = {"seed": self.settings.random_seed, "time_limit": self.settings.time_limit}
+        options: Any = {"seed": self.settings.random_seed, "time_limit": limit}
         rows.attack_all(attack, victim, dataset, todo, keep, **options)
         lines = [
             journal.rows[row] if stands else rows.unattacked(dataset, index, "not_run" if right else "skipped", guess)
@@ -130,7 +148,10 @@ class Measurer:
 
     def _judged(self, lines: list[rows.Line], key: dict[str, str]) -> list[rows.Line]:
         assert self.judge is not None
-        journal, columns = Journal(self._folder, judge=self.judge.name, **key), self.settings.attack_columns
+        journal, columns = (
+            Journal(self._folder, judge=self.judge.name, judge_sha256=self.judge.weights, **key),
+            self.settings.attack_columns,
+        )
         pairs = {
             line["index"]: tuple("\n".join(line[side][c] for c in columns) for side in ("original", "perturbed"))
             for line in lines
@@ -166,6 +187,14 @@ class Measurer:
             journal.add({"index": row, "aopc": aopc(predict, _as_read(victim, columns), draw)})
             self._progress.update(_AOPC_COST)
         return [journal.rows[row]["aopc"] for row, _ in places]
+
+
+def _answers_differ(victim: Victim, lines: list[rows.Line]) -> bool:
+    """No hash covers a wrapper's code, such as a defence that rewrites its input."""
+    if not lines:
+        return False
+    outputs = _checked(victim, "A stored example", [tuple(line["perturbed"].values()) for line in lines])
+    return any(row.max() - row[line["perturbed_output"]] > 1e-3 for row, line in zip(outputs, lines, strict=True))
 
 
 def _checked(victim: Victim, name: str, texts: list[tuple[str, ...]]) -> torch.Tensor:

@@ -33,6 +33,7 @@ def document(summary: Summary, runs: list[Run]) -> Document:
         record_section(summary, _record(summary)),
     ]
     subtitle = f"{len(data['row_ids'])} of the {data['rows']} rows of {data['name']}"
+    subtitle += f", which has {data['unlabelled']} more with no label" * bool(data["unlabelled"])
     return Document("Robustness report", subtitle, summary["verdict"], summary["warnings"], sections)
 
 
@@ -107,7 +108,7 @@ def _meaning(summary: Summary) -> Iterator[Block]:
             summary,
             ["Mean score", "Meaning changed"],
             lambda under, _: [number(under["judge_score"], 2), share(under["meaning_changed"])],
-            f"Each successful example is model-labelled by {judge}, which had no part in the attacks. An example "
+            f"Each successful example is model-labelled by {judge}, which constrained none of the attacks. An example "
             "whose meaning changed may not be the model's fault. sample_to_judge.csv holds a blind sample for people.",
         )
 
@@ -115,13 +116,19 @@ def _meaning(summary: Summary) -> Iterator[Block]:
 def _transfer(summary: Summary, first: str) -> Iterator[Block]:
     def cells(under: Summary, gaps: Summary) -> list[str]:
         distance = number(under["embedding_distance"], 2)
-        return [share(under["transfer_accuracy"]), distance, gap(gaps.get("embedding_distance"), scale=1, digits=2)]
+        return [
+            share(under["transfer_accuracy"]),
+            gap(gaps.get("transfer_accuracy")),
+            distance,
+            gap(gaps.get("embedding_distance"), scale=1, digits=2),
+        ]
 
     note = (
-        f"Every model is given the same examples, found against {first}'s first run. The distance is the ℓ2 distance "
+        f"Every model is given the same examples, found against {first}'s first run, which is left out if it has "
+        "others. The distance is the ℓ2 distance "
         "between the [CLS] embeddings of a text and its example, and compares only models of one architecture."
     )
-    yield _by_attack(summary, ["Accuracy", "Embedding distance", f"Against {first}"], cells, note)
+    yield _by_attack(summary, ["Accuracy", f"Against {first}", "Embedding distance", f"Against {first}"], cells, note)
     distances = {n: [a["embedding_distance"] for a in m["attacks"].values()] for n, m in summary["models"].items()}
     if any(map(any, distances.values())):
         yield plots.bars(list(summary["attacks"]), distances, "ℓ2 distance of [CLS] embeddings")
@@ -209,7 +216,7 @@ def _with_gap(model: Summary, *path: str) -> list[str]:
 def _examples(summary: Summary, runs: list[Run]) -> Examples:
     """Each original is stored once, and each example as its edits."""
     first = next(iter(runs[0].lines.values()))
-    originals = [{name: text[:_SHOWN] for name, text in line["original"].items()} for line in first]
+    originals = [[(name, text[:_SHOWN]) for name, text in line["original"].items()] for line in first]
     items = []
     for run in runs:
         names = run.classes.names or summary["data"]["label_names"] or range(run.classes.size or 0)

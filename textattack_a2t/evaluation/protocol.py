@@ -1,6 +1,7 @@
 """The paper's whole evaluation in one call."""
 
 import dataclasses
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from textattack_a2t.components import fingerprints
 from textattack_a2t.components.editable import AttackColumns
 from textattack_a2t.data.columns import Columns, find_columns
 from textattack_a2t.data.dataset import table_of
+from textattack_a2t.data.sources import Hints
 from textattack_a2t.data.table import Table
 from textattack_a2t.errors import A2TError, at_least
 from textattack_a2t.evaluation import attacks as attack_plans
@@ -45,7 +47,7 @@ def robustness(
     judge: Any = "auto",
     aopc_rows: int = 100,
     query_budget: int | None = None,
-    time_limit: float = 60.0,
+    time_limit: float | None = 60.0,
     random_seed: int = 765,
     input_columns: str | Sequence[str] | None = None,
     label_column: str | None = None,
@@ -70,21 +72,27 @@ def robustness(
         judge: The scorer that rates the examples, as in `audit_constraint`, or "none".
         aopc_rows: How many rows LIME explains, at 1,000 queries each.
         query_budget: For every attack. By default the paper's: 2,000 for ours and 5,000 for others.
-        time_limit: Seconds for one row under another search than ours.
+        time_limit: Seconds for one row under another search than ours, or None for no limit.
         options: `assets`, and the other arguments of `A2T.build` that choose an asset or a limit.
     """
     if unknown := sorted(options.keys() - OPTIONS):
         raise A2TError(f"There is no option {unknown[0]!r}. Check its spelling, or leave it out.")
     at_least(1, query_budget=query_budget, num_examples=1 if num_examples == -1 else num_examples)
+    time_limit = None if time_limit == math.inf else time_limit
+    if quick and strict:
+        raise A2TError(
+            "Under --quick, the strict attacks would meet only rows that looser ones failed on. Give only one."
+        )
     at_least(0, aopc_rows=aopc_rows, time_limit=time_limit, random_seed=random_seed)
+    hints = Hints.of(encoding, input_columns, label_column)
     runs = runs_of(models)
     planned = attack_plans.plan(attack_plans.DEFAULT if attacks is None else attacks, strict=strict)
-    table = dataset if isinstance(dataset, Table) else table_of(dataset, split, encoding)
+    table = dataset if isinstance(dataset, Table) else table_of(dataset, split, hints)
     columns = find_columns(table, input_columns, label_column)
     edited = AttackColumns(attack_columns).among(columns.inputs)
     if len(edited) < len(columns.inputs):
         logger.info(f"Of the columns {list(columns.inputs)}, only {edited} will be edited, by every attack.")
-    others = {name: _domain(table_of(data, None, encoding), columns) for name, data in (other_domains or {}).items()}
+    others = {name: _domain(table_of(data, None, hints), columns) for name, data in (other_domains or {}).items()}
     settings = Settings(num_examples, random_seed, quick, query_budget, time_limit, aopc_rows, edited)
 
     with command_line({**options, "attack_columns": edited}), sharing():
@@ -119,7 +127,7 @@ def robustness(
     examples = exports.examples_of(runs)
     report = Report(summary, page.document(summary, runs), exports.frame_of(summary), examples)
     if folder:
-        report._save(folder, exports.files_of(examples, random_seed))
+        report._save(folder, exports.files_of(examples, random_seed, folder))
     return report
 
 
@@ -143,12 +151,19 @@ def _judge(asked: Any, attacks: dict[str, Any]) -> tuple[Scorer | None, list[str
         if asked != "auto":
             raise
         return None, [f"The examples' meaning was not rated. {error}"]
-    model = judge.name.partition(":")[2]
-    if judge.name.startswith("encoder:") and any(f": {model} " in attack["parts"] for attack in attacks.values()):
-        raise A2TError(f"{model} constrains these attacks, so it cannot judge them. Give --judge another, such as nli.")
+    for name, attack in attacks.items():
+        by_use = judge.name.startswith("use:") and "UniversalSentenceEncoder" in attack["parts"]
+        if by_use or judge.weights in attack["models_sha256"]:
+            raise A2TError(f"{judge.name} constrains {name}, so it cannot judge it. Give --judge another, such as nli.")
     return judge, []
 
 
 def _described(sample: Sample) -> dict[str, Any]:
     digest = fingerprints.of_dataset(sample.first)
-    return {"name": sample.name, "sha256": digest, "rows": len(sample.first), "row_ids": sample.ids}
+    return {
+        "name": sample.name,
+        "sha256": digest,
+        "rows": len(sample.first),
+        "unlabelled": sample.size - len(sample.first),
+        "row_ids": sample.ids,
+    }

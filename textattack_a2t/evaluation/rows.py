@@ -96,6 +96,8 @@ def _deadline(attack: Attack, moment: float) -> Iterator[list[bool]]:
     query = search.get_goal_results
 
     def timed(*args: Any, **options: Any) -> tuple[Any, bool]:
+        if late:
+            return [], True
         results, over = query(*args, **options)
         if time.perf_counter() > moment:
             late.append(True)

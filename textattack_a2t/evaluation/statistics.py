@@ -7,94 +7,114 @@ import numpy as np
 from scipy import stats
 
 LEVEL = 0.05
-RESAMPLES = 2000
-_BLOCK = 100
 
 Estimate = dict[str, Any]
+Part = tuple[float, int]  # A variance, and its degrees of freedom.
 
 
 def estimate(values: np.ndarray, among: np.ndarray | None = None) -> Estimate | None:
-    """The mean over runs of each run's mean over the rows `among`, or None if a run has no such row.
+    """The mean over runs of each run's mean over the rows `among`, or None if there is no such row.
 
-    `spread` is the standard deviation over runs. One run of yes-or-no values gets Wilson's interval.
+    `spread` is the standard deviation over runs. Yes-or-no values get Wilson's interval, or a wider one.
     """
     among = np.ones(values.shape, bool) if among is None else among
-    if not among.any(1).all():
+    values, among = values[among.any(1)], among[among.any(1)]
+    if not len(values):
         return None
-    each = _means(values, among)
-    if values.dtype == bool and len(values) == 1:
-        low, high = stats.binomtest(int(values[among].sum()), int(among.sum())).proportion_ci(1 - LEVEL, "wilson")
-    else:
-        low, high = _percentiles(_resampled(values, among, side=0))
+    each, rows = _means(values, among), float(among.sum(1).mean())
+    value = float(each.mean())
+    reach, _ = _student(value, [_over_rows(_influence(values, among)[among.any(0)]), *_over_seeds(each)])
+    low, high = value - reach, value + reach
+    if values.dtype == bool:
+        least, most = wilson(value, rows)
+        low, high = (least, most) if len(each) == 1 else (max(0.0, min(low, least)), min(1.0, max(high, most)))
     spread = float(each.std(ddof=1)) if len(each) > 1 else None
-    rows = round(float(among.sum(1).mean()))
-    return {"value": float(each.mean()), "low": float(low), "high": float(high), "spread": spread, "rows": rows}
+    return {"value": value, "low": low, "high": high, "spread": spread, "rows": round(rows)}
 
 
 def difference(first: np.ndarray, second: np.ndarray) -> Estimate | None:
     """`second` less `first`, on the same rows.
 
-    With several runs, the interval covers the choice of seeds too, and must exclude zero for a difference to count.
+    One run of each with yes-or-no values gets McNemar's exact test. Otherwise it is the paired t-test, to whose
+    variance several seeds add their own, as in Welch's test.
     """
-    if not first.shape[1]:
+    if not (rows := first.shape[1]):
         return None
     gaps = second.mean(0) - first.mean(0)
-    single = len(first) == len(second) == 1
-    if single and first.dtype == second.dtype == bool:
-        low, high = agresti_min(int((gaps > 0).sum()), int((gaps < 0).sum()), len(gaps))
-    else:
-        after, before = (_resampled(x, np.ones(x.shape, bool), side) for side, x in enumerate((second, first)))
-        low, high = _percentiles(after - before)
-    p = sign_flip_p(gaps)
-    significant = bool(p < LEVEL and (single or low > 0 or high < 0))
-    return {"value": float(gaps.mean()), "low": low, "high": high, "p": p, "significant": significant}
+    value, seeds = float(gaps.mean()), [*_over_seeds(first.mean(1)), *_over_seeds(second.mean(1))]
+    reach, p = _student(value, [_over_rows((gaps - value) / rows), *seeds])
+    low, high = value - reach, value + reach
+    if first.dtype == second.dtype == bool:
+        gained, lost = float(gaps.clip(0).sum()), float(-gaps.clip(None, 0).sum())
+        least, most = agresti_min(gained, lost, rows)
+        if not seeds:
+            low, high = least, most
+            p = float(stats.binomtest(round(gained), round(gained + lost)).pvalue) if gained + lost else 1.0
+        elif not reach:  # Every row and seed agrees, which a small sample may do by chance.
+            low, high, p = least, most, 2 * 0.5**rows if value else 1.0
+        low, high = max(-1.0, low), min(1.0, high)
+    return {"value": value, "low": low, "high": high, "p": p, "significant": p < LEVEL}
 
 
 def relative_change(first: tuple[np.ndarray, np.ndarray], second: tuple[np.ndarray, np.ndarray]) -> Estimate | None:
-    """The paper's Δ%, as a share. Each argument is (values, among)."""
-    if not (first[0] & first[1]).any() or not all(among.any(1).all() for _, among in (first, second)):
+    """The paper's Δ%, as a share. Each argument is (values, among).
+
+    The interval is recovered from the two shares' own (Donner and Zou, 2012), and so holds for small counts too.
+    """
+    before, after = estimate(*first), estimate(*second)
+    if not before or not after or not before["value"]:
         return None
-    with np.errstate(divide="ignore", invalid="ignore"):
-        low, high = _percentiles(_resampled(*second, side=0) / _resampled(*first, side=1) - 1)
-    return {"value": float(_means(*second).mean() / _means(*first).mean() - 1), "low": low, "high": high}
+    correlation = 0.0
+    if len(first[0]) == len(second[0]) == 1:
+        x, y = _influence(*first), _influence(*second)
+        correlation = float(x @ y / math.sqrt((x @ x) * (y @ y))) if x.any() and y.any() else 0.0
+
+    def lowest(top: Estimate, bottom: Estimate) -> float:
+        a, b, least, most = top["value"], bottom["value"], top["low"], bottom["high"]
+        middle, own = a * b - correlation * (a - least) * (most - b), least * (2 * a - least)
+        return own / (middle + math.sqrt(max(0, middle**2 - own * most * (2 * b - most)))) if own else 0.0
+
+    high = 1 / inverse - 1 if (inverse := lowest(before, after)) else None
+    return {"value": after["value"] / before["value"] - 1, "low": lowest(after, before) - 1, "high": high}
 
 
-def sign_flip_p(gaps: np.ndarray) -> float:
-    """The two-sided paired permutation test. For yes-or-no values it is McNemar's exact test."""
-    gaps = gaps[np.abs(gaps) > 1e-12]
-    if not len(gaps):
-        return 1.0
-    if np.allclose(np.abs(gaps), abs(gaps[0])):
-        return float(stats.binomtest(int((gaps > 0).sum()), len(gaps)).pvalue)
-    test = stats.permutation_test((gaps,), np.mean, permutation_type="samples", batch=_BLOCK, random_state=0)
-    return float(test.pvalue)
+def wilson(share: float, rows: float) -> tuple[float, float]:
+    z = float(stats.norm.ppf(1 - LEVEL / 2))
+    centre, reach = share + z**2 / (2 * rows), z * math.sqrt(share * (1 - share) / rows + z**2 / (4 * rows**2))
+    return max(0.0, (centre - reach) / (1 + z**2 / rows)), min(1.0, (centre + reach) / (1 + z**2 / rows))
 
 
-def agresti_min(gained: int, lost: int, rows: int) -> tuple[float, float]:
+def agresti_min(gained: float, lost: float, rows: int) -> tuple[float, float]:
     """Agresti and Min (2005): Wald's interval for paired shares, after adding a half to each of the four cells."""
     count = rows + 2
     centre = (gained - lost) / count
     reach = float(stats.norm.ppf(1 - LEVEL / 2)) * math.sqrt(gained + lost + 1 - (gained - lost) ** 2 / count) / count
-    return max(-1.0, centre - reach), min(1.0, centre + reach)
+    return centre - reach, centre + reach
 
 
 def _means(values: np.ndarray, among: np.ndarray) -> np.ndarray:
     return np.where(among, values, 0).sum(1) / among.sum(1)
 
 
-def _resampled(values: np.ndarray, among: np.ndarray, side: int) -> np.ndarray:
-    """The bootstrap of `estimate`. Every call draws the same rows, which pairs them, and each side its own runs."""
-    runs, rows = values.shape
-    draw, totals = np.random.default_rng(0), np.where(among, values, 0).astype(float)
-    blocks = []
-    for _ in range(RESAMPLES // _BLOCK):
-        weights = draw.multinomial(rows, np.full(rows, 1 / rows), _BLOCK).astype(float)
-        with np.errstate(invalid="ignore"):
-            blocks.append((weights @ totals.T) / (weights @ among.T))
-    chosen = np.random.default_rng(1 + side).integers(runs, size=(RESAMPLES, runs))
-    return np.take_along_axis(np.concatenate(blocks), chosen, 1).mean(1)
+def _influence(values: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """What each row adds to the estimate's error."""
+    return (np.where(among, values - _means(values, among)[:, None], 0) / among.sum(1, keepdims=True)).mean(0)
 
 
-def _percentiles(samples: np.ndarray) -> tuple[float, float]:
-    low, high = np.percentile(samples[np.isfinite(samples)], [50 * LEVEL, 100 - 50 * LEVEL])
-    return float(low), float(high)
+def _over_rows(influence: np.ndarray) -> Part:
+    rows = len(influence)
+    return (float(influence @ influence) * rows / (rows - 1), rows - 1) if rows > 1 else (0.0, 1)
+
+
+def _over_seeds(means: np.ndarray) -> list[Part]:
+    return [(float(means.var(ddof=1)) / len(means), len(means) - 1)] if len(means) > 1 else []
+
+
+def _student(value: float, parts: list[Part]) -> tuple[float, float]:
+    """Half the interval's width, and the two-sided p-value, on Satterthwaite's degrees of freedom."""
+    variance = sum(part for part, _ in parts)
+    if variance < 1e-24:
+        return 0.0, 1.0
+    freedom = variance**2 / sum(part**2 / degrees for part, degrees in parts)
+    error = math.sqrt(variance)
+    return float(stats.t.ppf(1 - LEVEL / 2, freedom)) * error, float(2 * stats.t.sf(abs(value) / error, freedom))

@@ -35,6 +35,7 @@ class Run:
 
     model: str
     source: Source
+    number: int  # Among the model's seeds.
     classes: Classes = field(default_factory=Classes)
     weights: str | None = None
     identity: str = ""
@@ -67,6 +68,8 @@ class Run:
         self.classes = Classes(outputs.shape[1], classes_of(wrapper).names)
         self.weights = fingerprints.of_weights(wrapper.model)
         shown = [type(wrapper).__name__, getattr(victim, "max_length", None), outputs.round(3).tolist()]
+        if isinstance(self.source, ModelWrapper):  # Two wrappers of one model may differ only under attack.
+            shown += [self.model, self.number]
         self.identity = fingerprints.of_values([self.weights or uuid.uuid4().hex, *shown])
         if not isinstance(self.source, ModelWrapper):
             self.training = classifiers.training_record(self.source)
@@ -76,7 +79,7 @@ class Sample:
     """A seeded sample of a table's labelled rows. A smaller sample is the start of a larger one."""
 
     def __init__(self, table: Table, columns: Columns, names: Sequence[str] | None, runs: list[Run]) -> None:
-        self.name = table.name
+        self.name, self.size = table.name, len(table.columns[columns.label])
         sizes = {run.model: run.classes.size for run in runs}
         if len({run.classes.size for run in runs}) > 1:
             raise A2TError(f"The models have different numbers of classes: {sizes}. Compare models of the same task.")
@@ -120,12 +123,12 @@ def runs_of(models: Models) -> list[Run]:
         models = {(f"model {n}" if isinstance(m, ModelWrapper) else str(m)): m for n, m in enumerate(listed, 1)}
     runs = []
     for name, sources in models.items():
-        for source in sources if isinstance(sources, list | tuple) else [sources]:
+        for number, source in enumerate(sources if isinstance(sources, list | tuple) else [sources]):
             if not isinstance(source, str | Path | ModelWrapper):
                 raise A2TError(
                     f"Model {name!r} is a {type(source).__name__}. Give a hub id, a folder or a TextAttack wrapper."
                 )
-            runs.append(Run(str(name), source))
+            runs.append(Run(str(name), source, number))
     if not runs:
         raise A2TError("There is no model. Give --models some, as in natural=out1 hardened=out2.")
     return runs

@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Any
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
 
 from textattack_a2t.audit.scorers import Scorer
 from textattack_a2t.engine.text import Text
@@ -17,8 +18,8 @@ _UNTRIED = ("skipped", "not_run")
 class _Model:
     """A model's runs as arrays of [runs, rows]."""
 
-    def __init__(self, runs: list[Run], quick: bool) -> None:
-        self.runs = runs
+    def __init__(self, runs: list[Run], quick: bool, *, first: bool) -> None:
+        self.runs, self._first = runs, first
         self.right = np.array([run.right for run in runs])
         self.outcomes = {name: self.values(name, "outcome") for name in runs[0].lines}
         self.fooled = {name: outcomes == "succeeded" for name, outcomes in self.outcomes.items()}
@@ -32,14 +33,18 @@ class _Model:
         return np.array([[line.get(key) for line in run.lines[attack]] for run in self.runs], dtype)
 
     def stacked(self, measure: str, name: str) -> np.ndarray | None:
-        parts = [getattr(run, measure).get(name) for run in self.runs]
+        # The run that the examples were found against is wrong on all of them, which says nothing of its seeds.
+        runs = self.runs[1:] if measure == "transfer" and self._first and len(self.runs) > 1 else self.runs
+        parts = [getattr(run, measure).get(name) for run in runs]
         return None if any(part is None for part in parts) else np.array(parts)
 
 
 def summarise(runs: list[Run], attacks: dict[str, Any], judge: Scorer | None, *, quick: bool) -> dict[str, Any]:
     """By model. Each but the first has `against_first`, with paired differences."""
     names = dict.fromkeys(run.model for run in runs)
-    models = {name: _Model([run for run in runs if run.model == name], quick) for name in names}
+    models = {
+        name: _Model([run for run in runs if run.model == name], quick, first=name == runs[0].model) for name in names
+    }
     first, common = models[runs[0].model], np.all([run.right for run in runs], 0)
     return {
         name: {
@@ -66,6 +71,7 @@ def _under_attack(
     fooled, tried = model.fooled[name], model.tried[name]
     wins = [line for run in model.runs for line in run.lines[name] if line["outcome"] == "succeeded"]
     swaps = Counter((swap["old"].lower(), swap["new"].lower()) for line in wins for swap in line["swaps"])
+    edits = list(map(_edits, wins))
     scores = model.values(name, "judge_score", float)
     return {
         "trained_on": any(_trained_on(run.training, about) for run in model.runs),
@@ -76,8 +82,8 @@ def _under_attack(
         "outcomes": dict(Counter(model.outcomes[name].ravel().tolist())),
         "queries": _mean(model.values(name, "queries")[tried]),
         "seconds_per_row": _mean(model.values(name, "seconds")[tried]),
-        "words_changed": _mean([len(line["swaps"]) for line in wins]),
-        "share_of_words_changed": _mean([len(line["swaps"]) / _words_in(line) for line in wins]),
+        "words_changed": _mean([changed for changed, _ in edits]),
+        "share_of_words_changed": _mean([changed / words for changed, words in edits]),
         "transfer_accuracy": _estimate(model.stacked("transfer", name)),
         "embedding_distance": _estimate(model.stacked("distances", name)),
         "judge_score": estimate(scores, fooled) if judge else None,
@@ -92,12 +98,14 @@ def _compared(first: _Model, model: _Model, common: np.ndarray, quick: bool) -> 
         return None if before is None or after is None else difference(before, after)
 
     def under(name: str) -> dict[str, Any]:
-        # In the quick mode, each model meets an attack with other rows left.
+        if quick:  # Each model meets an attack with other rows left.
+            return {"embedding_distance": stacked("distances", name)}
         successes = [(one.fooled[name], one.tried[name]) for one in (first, model)]
         return {
             "accuracy": difference(first.standing[name], model.standing[name]),
-            "relative_success": None if quick else relative_change(*successes),
-            "success_on_common_rows": None if quick else difference(*(fooled[:, common] for fooled, _ in successes)),
+            "relative_success": relative_change(*successes),
+            "success_on_common_rows": difference(*(fooled[:, common] for fooled, _ in successes)),
+            "transfer_accuracy": stacked("transfer", name),
             "embedding_distance": stacked("distances", name),
         }
 
@@ -116,9 +124,11 @@ def _trained_on(training: dict[str, Any], attack: dict[str, Any]) -> bool:
     return recipe == attack["recipe"] != "custom" and words in (None, attack["word_lists_sha256"])
 
 
-def _words_in(line: dict[str, Any]) -> int:
-    edited = {swap["column"] for swap in line["swaps"]}
-    return max(1, len(Text.split([line["original"][column] for column in edited]).words))
+def _edits(line: dict[str, Any]) -> tuple[int, int]:
+    """The words that were swapped, deleted or inserted, and all the words of their columns."""
+    edited = [column for column, text in line["original"].items() if text != line["perturbed"][column]]
+    before, after = (Text.split([line[side][column] for column in edited]).words for side in ("original", "perturbed"))
+    return max(len(line["swaps"]), Levenshtein.distance(before, after)), max(1, len(before))
 
 
 def _estimate(values: np.ndarray | None) -> Any:

@@ -24,6 +24,7 @@ from textattack_a2t.evaluation.subjects import Run, Sample
 _PROBES = 16
 _CHARACTERS_READ = 2000
 _MANY_CUT_SHORT = 0.1
+_MANY_UNTOUCHED = 0.25
 
 
 def faults_of(run: Run, wrapper: ModelWrapper, victim: Victim, sample: Sample) -> list[str]:
@@ -82,6 +83,11 @@ def warnings_about(summary: dict[str, Any], runs: list[Run], sample: Sample) -> 
                     f"{attack} ran out of queries or time on {cut} of {measures['rows_attacked']} rows of {name}, "
                     "which count as withstood. Raise --query-budget or --time-limit."
                 )
+            if (fixed := measures["outcomes"].get("not_attackable", 0)) > _MANY_UNTOUCHED * measures["rows_attacked"]:
+                found.append(
+                    f"{attack} could edit no word in {fixed} of {measures['rows_attacked']} rows of {name}, "
+                    "which count as withstood."
+                )
         if not summary["settings"]["quick"]:
             found += _beaten_gradients(name, summary["attacks"], [run for run in runs if run.model == name])
     return list(dict.fromkeys(found))
@@ -99,7 +105,8 @@ def _beaten_gradients(model: str, attacks: dict[str, Any], runs: list[Run]) -> I
         gap = statistics.difference(fooled[other], fooled[name])
         return bool(gap and gap["significant"] and gap["value"] > 0)
 
-    twins = {name: [g for g in gradient if attacks[g]["assets"] == attacks[name]["assets"]] for name in fooled}
+    limits = {name: (attacks[name]["limits_sha256"], attacks[name]["word_lists_sha256"]) for name in fooled}
+    twins = {name: [other for other in gradient if limits[other] == limits[name]] for name in fooled}
     same = [n for n in fooled if attacks[n]["recipe"] == BLACK_BOX and any(beats(n, twin) for twin in twins[n])]
     looser = [n for n in fooled if attacks[n]["black_box"] and gradient and all(beats(n, g) for g in gradient)]
     if same:
@@ -108,7 +115,7 @@ def _beaten_gradients(model: str, attacks: dict[str, Any], runs: list[Run]) -> I
             "The model's gradients are masked, so do not quote the gradient attacks."
         )
     elif looser:
-        checked = any(attack["recipe"] == BLACK_BOX for attack in attacks.values())
+        checked = any(attacks[name]["recipe"] == BLACK_BOX and twins[name] for name in fooled)
         yield (
             f"On {model}, black-box attacks ({', '.join(looser)}) beat every gradient attack, so quote the worst case. "
             + (

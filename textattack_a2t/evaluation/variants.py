@@ -28,6 +28,7 @@ class WindowSimilarity(SentenceEncoder):
         super().__init__(metric=metric, **options)
         self.sentence_encoder = str(choose("sentence_encoder", None, None))
         self.model, self._encoder = self, load_encoder(self.sentence_encoder)
+        self._model = self._encoder.model
         self._vectors: Memo[str, torch.Tensor] = Memo(2**12)
 
     def encode(self, sentences: list[str]) -> torch.Tensor:

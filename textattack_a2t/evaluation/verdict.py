@@ -6,7 +6,7 @@ from textattack_a2t.report.numbers import interval, p_value
 
 
 def verdict(summary: dict[str, Any]) -> list[str]:
-    (first, baseline), *others = summary["models"].items()
+    (first, _), *others = summary["models"].items()
     attacks, rows = list(summary["attacks"]), len(summary["data"]["row_ids"])
     threat = attacks[0] if len(attacks) == 1 else f"all {len(attacks)} attacks"
     sentences = [_compared(name, first, model) for name, model in others]
@@ -17,8 +17,9 @@ def verdict(summary: dict[str, Any]) -> list[str]:
             f"{name} is right on {model['clean_accuracy']['value']:.1%} of {rows} rows, and stays right under {threat} "
             f"on {worst['value']:.1%} (95% interval {interval(worst)}){seeds}."
         )
-    if others and all(len(model["runs"]) == 1 for model in (baseline, *dict(others).values())):
-        sentences.append("Each model is one training run, so the intervals cover the choice of rows but not of seeds.")
+    if others and (single := [name for name, model in summary["models"].items() if len(model["runs"]) == 1]):
+        which = "each model" if len(single) == len(summary["models"]) else ", ".join(single)
+        sentences.append(f"There is one training run of {which}, so the intervals do not cover the choice of its seed.")
     return sentences
 
 
@@ -37,10 +38,11 @@ def _compared(name: str, first: str, model: dict[str, Any]) -> str:
         "not significantly different": [],
     }
     for attack, under in gaps["attacks"].items():
-        gap = under["accuracy"]
+        if not (gap := under.get("accuracy")):
+            continue
         group = list(groups)[(0 if gap["value"] > 0 else 1) if gap["significant"] else 2]
         groups[group].append(attack + " (which it was trained on)" * model["attacks"][attack]["trained_on"])
-    if len(gaps["attacks"]) > 1:
+    if sum(map(len, groups.values())) > 1:
         clauses = (f"{group} under {', '.join(names)}" for group, names in groups.items() if names)
         text += f" It is {'; '.join(clauses)}."
     if all(measures["trained_on"] for measures in model["attacks"].values()):

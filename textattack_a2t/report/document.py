@@ -26,7 +26,7 @@ class Examples(NamedTuple):
 
     filters: list[str]
     chosen: dict[str, str]  # The filters' first values.
-    originals: list[dict[str, str]]  # Column → text.
+    originals: list[list[tuple[str, str]]]  # Each row's columns and their texts, in order.
     items: list[Any]  # [a value for each filter, caption, place in `originals`, [[column, start, end, new text]]]
 
 

@@ -7,7 +7,8 @@ Estimate = dict[str, Any]
 
 def interval(estimate: Estimate, *, scale: float = 100, digits: int = 1, signed: bool = False) -> str:
     style = f"{'+' * signed}.{digits}f"
-    return f"{scale * estimate['low']:{style}} to {scale * estimate['high']:{style}}"
+    high = "any" if estimate["high"] is None else f"{scale * estimate['high']:{style}}"
+    return f"{scale * estimate['low']:{style}} to {high}"
 
 
 def share(estimate: Estimate | None, *, signed: bool = False) -> str:

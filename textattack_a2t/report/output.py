@@ -20,6 +20,7 @@ from textattack_a2t.errors import A2TError, writing
 from textattack_a2t.report import rendering
 from textattack_a2t.report.document import Document
 
+_FILES = ("summary.json", "report.html", "report.md", "examples.jsonl", "scores.jsonl")
 _PACKAGES = ("textattack", "torch", "transformers", "sentence-transformers", "numpy", "scipy")
 
 
@@ -61,8 +62,13 @@ def prepare_folder(folder: Path | None, kind: str) -> None:
     if folder is None:
         return
     with writing(folder, "--output-dir"):
-        if (summary := folder / "summary.json").is_file() and kind.encode() not in summary.read_bytes()[:200]:
-            raise A2TError(f"{summary} is another kind of file, and would be replaced. Choose another --output-dir.")
+        summary, ours = folder / "summary.json", (folder / "progress").is_dir()
+        if summary.is_file():
+            ours = kind.encode() in summary.read_bytes()[:200]
+        if not ours and (found := [name for name in _FILES if (folder / name).exists()]):
+            raise A2TError(
+                f"{folder / found[0]} is another kind of file, and may be replaced. Choose another --output-dir."
+            )
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
 

@@ -40,7 +40,7 @@ function paragraph(name, text, edits, named) {
 
 function showMore() {
   for (const [values, caption, place, edits] of matching.slice(list.children.length, list.children.length + PAGE)) {
-    const columns = Object.entries(originals[place]);
+    const columns = originals[place];
     const texts = columns.map(([name, text]) => paragraph(name, text, edits, columns.length > 1));
     list.append(element("li", element("small", [...values, caption].join(" · ")), ...texts));
   }
@@ -54,7 +54,7 @@ function filter() {
   matching = items.filter(
     ([values, , place, edits]) =>
       menus.every((menu, i) => !menu.value || menu.value === values[i]) &&
-      (Object.values(originals[place]).some(holds) || edits.some((edit) => holds(edit[3]))),
+      (originals[place].some(([, text]) => holds(text)) || edits.some((edit) => holds(edit[3]))),
   );
   list.replaceChildren();
   showMore();

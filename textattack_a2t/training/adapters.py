@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import torch
+
 
 @contextmanager
 def lora(model: Any, rank: int | None) -> Iterator[Any]:
@@ -16,17 +18,20 @@ def lora(model: Any, rank: int | None) -> Iterator[Any]:
 
     trainable = {name: parameter.requires_grad for name, parameter in model.named_parameters()}
     head = [name for name, child in model.named_children() if child is not model.base_model and [*child.parameters()]]
+    if getattr(model.base_model, "pooler", None) is not None:  # Many checkpoints lack it, and it is drawn at random.
+        head.append(f"{model.base_model_prefix}.pooler")
     inner = [
         f"{model.base_model_prefix}.{name}"
         for name, module in model.base_model.named_modules()
-        if type(module).__name__ in ("Linear", "Conv1D")
+        if type(module).__name__ in ("Linear", "Conv1D") and not name.startswith("pooler")
     ]
     config = peft.LoraConfig(
         task_type="SEQ_CLS", r=rank, lora_alpha=2 * rank, target_modules=inner, modules_to_save=head
     )
     adapted = peft.get_peft_model(model, config)
     try:
-        yield adapted
+        # An adapter names its base, and one that was merged with another adapter has no name.
+        yield None if hasattr(model, "holds_an_adapter") else adapted
     except BaseException:
         adapted.unload()
         raise
@@ -48,7 +53,9 @@ def merged(model: Any) -> Any:
     model = base_of(model)
     if not any(type(module).__module__.startswith("peft.") for module in model.modules()):
         return model
-    model = copy.deepcopy(model)
+    # The copy is made on the CPU, since a GPU may have no room for two.
+    weights = {id(p): torch.nn.Parameter(p.detach().to("cpu", copy=True), p.requires_grad) for p in model.parameters()}
+    model = copy.deepcopy(model, weights)
     for name, module in reversed(list(model.named_modules())):
         parent, _, child = name.rpartition(".")
         if hasattr(module, "get_base_layer"):

@@ -84,6 +84,8 @@ def check_ranges(args: Any) -> None:
     for name, choices in CHOICES.items():
         if (value := getattr(args, name)) not in (*choices, getattr(TrainingArgs, name)):
             raise A2TError(f"{spelled(name)} is {value!r}. Give one of {list(choices)}.")
+    if not 0 <= args.random_seed < 2**32:
+        raise A2TError(f"--random-seed is {args.random_seed}. Give 0 to {2**32 - 1}.")
     if args.resume and args.overwrite:
         raise A2TError("--resume goes on with a run, and --overwrite deletes it. Give only one.")
 

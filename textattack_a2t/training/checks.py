@@ -60,6 +60,8 @@ def _check_model(trainer: textattack.Trainer, args: Any, processes: int) -> None
         check_online(trainer)
     if args.parallel and (processes > 1 or (args.adversarial_mode == "online" and torch.cuda.device_count() > 1)):
         raise A2TError("--parallel is for the paper's mode in one process. Use `accelerate launch` without it.")
+    if args.parallel and trainer.attack and torch.cuda.device_count() > 1:
+        logger.warning("--parallel spreads the training steps. To spread generation too, use `accelerate launch`.")
     if args.gradient_checkpointing and not getattr(model, "supports_gradient_checkpointing", False):
         raise A2TError(f"{type(model).__name__} has no gradient checkpointing. Leave out --gradient-checkpointing.")
     if args.lora_rank and (not hasattr(model, "base_model_prefix") or hasattr(model, "peft_config")):

@@ -69,7 +69,7 @@ class Generator:
                     found = {"lines": lines, "seconds": time.perf_counter() - started}
                     self._workers.on_main(partial(saved.save_round, epoch, number, found))
                 seconds += found["seconds"]
-                for index, line in zip(rows, found["lines"], strict=True):
+                for line in found["lines"]:
                     if len(examples) == wanted:
                         break
                     outcomes[line["outcome"]] += 1
@@ -77,7 +77,7 @@ class Generator:
                     if log and line["outcome"] != "error":
                         log.write_line(line)
                     if line["outcome"] == "succeeded":
-                        examples.append((tuple(line["perturbed"].values()), _plain(dataset[index][1])))
+                        examples.append((tuple(line["perturbed"].values()), line["label"]))
                 bar.n = len(examples)
                 bar.set_postfix_str(f"{outcomes.total()} of {len(order)} rows attacked")
         warn_about_candidates(tried, offered)
@@ -95,6 +95,7 @@ class Generator:
 
     def _next_round(self, dataset: Dataset, left: list[int], most: int) -> list[int]:
         room = self._workers.size * (CPU_ROUND if self._workers.device.type == "cpu" else ACCELERATOR_ROUND)
+        room = room if is_batched(self._attack) else self._workers.size * CPU_ROUND // 10
         weights = accumulate(weight_of("\n".join(dataset[index][0].values())) for index in left[:most])
         return left[: max(1, len(list(takewhile(lambda total: total <= room, weights))))]
 
@@ -148,7 +149,3 @@ def as_dataset(examples: list[Any], like: Dataset) -> Dataset | None:
     """The extra column is how TextAttack's data loader tells these rows from clean ones."""
     rows = [((*texts, "adversarial_example"), label) for texts, label in examples]
     return Dataset(rows, input_columns=(*like.input_columns, "_example_type")) if rows else None
-
-
-def _plain(label: Any) -> Any:
-    return label.item() if hasattr(label, "item") else label

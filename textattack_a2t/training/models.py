@@ -42,6 +42,7 @@ def load_classifier(name: str, classes: Classes, length: int | None) -> HuggingF
         if is_adapter(name):
             merged = load_wrapper(name, _FLAG)
             model, tokenizer = auto.from_config(config, **remote_code()), merged.tokenizer
+            model.name_or_path, model.holds_an_adapter = name, True
             shapes = {key: weight.shape for key, weight in model.state_dict().items()}
             model.load_state_dict({k: w for k, w in merged.model.state_dict().items() if w.shape == shapes[k]}, False)
         else:

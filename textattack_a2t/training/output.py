@@ -3,12 +3,13 @@
 import json
 import logging
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
+from textattack.datasets import Dataset
 from textattack.shared import logger
 
 from textattack_a2t.assets.download import atomic
@@ -24,23 +25,22 @@ class AlreadyFinished(A2TError):
     pass
 
 
-def check_output_dir(args: Any) -> bool:
-    """Whether there is a run to go on with."""
+def check_output_dir(args: Any) -> None:
     folder = Path(args.output_dir)
     if args.overwrite:
-        return False
+        return
     saved = Saved(folder)
-    header = saved.header()
-    if header and header["finished"] and args.resume:
-        raise AlreadyFinished(f"The run in {folder} is finished, so there is nothing to resume. Load its best_model.")
-    if header and not header["finished"]:
-        if saved.has_work() and not args.resume:
-            raise A2TError(f"{folder} holds an unfinished run. Add --resume to go on, or --overwrite to start again.")
-        if args.resume:
-            return saved.has_work()
+    if args.resume and saved.header():
+        return
+    if saved.has_work():
+        raise A2TError(f"{folder} holds an unfinished run. Add --resume to go on, or --overwrite to start again.")
     if _models_in(folder):
         raise A2TError(f"{folder} already holds a trained model. Choose another --output-dir, or add --overwrite.")
-    return False
+
+
+def replaced_by_a_run(folder: Path) -> list[Path]:
+    """An earlier run's files, which would pass for a new one's."""
+    return [*_models_in(folder), *(path for pattern in _RECORDS for path in folder.glob(pattern))]
 
 
 @contextmanager
@@ -64,18 +64,22 @@ def claimed(folder: Path) -> Iterator[None]:
 def open_run(args: Any, identity: dict[str, Any], record: dict[str, Any]) -> dict[str, Any] | None:
     """The state to go on from, if there is one."""
     folder, saved = Path(args.output_dir), Saved(Path(args.output_dir))
-    if check_output_dir(args):
+    check_output_dir(args)
+    header = saved.header() if args.resume else None
+    if header and (header["identity"] == identity or header["finished"] or saved.has_work() or _models_in(folder)):
         saved.check(identity)
+        if header["finished"]:
+            raise AlreadyFinished(
+                f"The run in {folder} is finished, so there is nothing to resume. Load its best_model."
+            )
         saved.clear(".partial-*")
-        logger.info(f"Going on with the run in {folder}.")
-        return saved.load("state")
+        if state := saved.load("state") or saved.load("start"):
+            logger.info(f"Going on with the run in {folder}.")
+            return state
     with writing(folder, "--output-dir"):
         saved.clear()
-        # An earlier run's files would pass for this one's.
-        for model in _models_in(folder):
-            shutil.rmtree(model)
-        for path in (path for pattern in _RECORDS for path in folder.glob(pattern)):
-            path.unlink()
+        for path in replaced_by_a_run(folder):
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
         for name in ("metrics.jsonl", "train_log.txt"):
             (folder / name).write_bytes(b"")
         write_record(folder, record)
@@ -106,9 +110,14 @@ def write_metrics(folder: Path, metrics: list[dict[str, Any]]) -> None:
     _write_lines(folder / "metrics.jsonl", [{**line, "format": FORMAT, "version": VERSION} for line in metrics])
 
 
-def write_examples(folder: Path, epoch: int, columns: Sequence[str], examples: list[Any]) -> None:
+def write_examples(folder: Path, epoch: int, like: Dataset, examples: list[Any]) -> None:
     """As plain data, which --dataset-from-file reads."""
-    rows = [{**dict(zip(columns, texts, strict=True)), "label": label} for texts, label in examples]
+    # Where a class's name is a numeral, a number in a file is read as that name.
+    names = like.label_names if any(str(name).isdigit() for name in like.label_names or ()) else None
+    rows = [
+        {**dict(zip(like.input_columns, texts, strict=True)), "label": names[label] if names else label}
+        for texts, label in examples
+    ]
     _write_lines(folder / f"adversarial-{epoch}.jsonl", rows)
 
 

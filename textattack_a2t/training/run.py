@@ -62,6 +62,8 @@ class Run:
     def run(self, state: dict[str, Any] | None) -> None:
         if state:
             self._restore(state)
+        else:  # In a notebook, an interrupted run leaves the model half trained.
+            self._save_state("start")
         self._workers.copy_from_main(self._weights)
         with closing(Tracker(self._args, self._record, enabled=self._workers.is_main)) as self._tracker:
             while self._progress.epoch.number <= self._args.num_epochs and not self._stalled():
@@ -162,6 +164,8 @@ class Run:
         reseed(args.random_seed, "evaluation", epoch.number)
         score = on_main(lambda: float(trainer.evaluate())) if trainer.eval_dataset else None
         metrics = self._metrics(epoch, score)
+        if score is not None and math.isnan(score):  # The correlation of constant predictions.
+            score = -math.inf
         if args.metric_for_best_model == "robust":
             score = self._generator.accuracy(trainer.eval_dataset, args.num_robust_eval_examples)
             metrics["eval_robust_accuracy"] = score
@@ -176,8 +180,7 @@ class Run:
         if args.checkpoint_interval_epochs and epoch.number % args.checkpoint_interval_epochs == 0:
             self._save_model(f"checkpoint-epoch-{epoch.number}", f"epoch {epoch.number}")
         if hardened and (self._online or epoch.generated):
-            columns = trainer.train_dataset.input_columns
-            on_main(lambda: output.write_examples(self._folder, epoch.number, columns, progress.examples))
+            on_main(lambda: output.write_examples(self._folder, epoch.number, trainer.train_dataset, progress.examples))
         progress.epoch, progress.examples = Epoch(epoch.number + 1), [] if self._online else progress.examples
         self._save_state()
         on_main(lambda: output.write_metrics(self._folder, progress.metrics))
@@ -221,12 +224,12 @@ class Run:
             self._progress.examples += self._workers.gather(self._online.examples)
             self._online.examples = []
 
-    def _save_state(self) -> None:
+    def _save_state(self, name: str = "state") -> None:
         self._require_finite()
         self._collect()
         started = time.monotonic()
         state = {"progress": dataclasses.asdict(self._progress), "weights": saving.trained_weights(self._weights)}
-        self._workers.on_main(lambda: self._saved.save("state", {**state, **self._updater.state_dict()}))
+        self._workers.on_main(lambda: self._saved.save(name, {**state, **self._updater.state_dict()}))
         self._next_save = time.monotonic() + max(STATE_SECONDS, _WORK_PER_SAVE * (time.monotonic() - started))
 
     def _restore(self, state: dict[str, Any]) -> None:

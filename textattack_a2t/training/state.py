@@ -53,10 +53,12 @@ def identity_of(trainer: textattack.Trainer, args: Any, processes: int) -> dict[
     identity = {spelled(name): getattr(args, name) for name in _SETTINGS}
     identity["--gamma"] = identity.pop("--num-train-adv-examples")
     identity.update({"--task-type": trainer.task_type, "the number of processes": processes})
+    identity["the number of GPUs"] = torch.cuda.device_count() if args.parallel else None
     identity["the model"] = getattr(wrapper.model, "name_or_path", type(wrapper.model).__name__)
     identity["--model-max-length"] = getattr(wrapper.tokenizer, "model_max_length", None)
     shapes = ((name, list(weight.shape)) for name, weight in wrapper.model.named_parameters())
     hashes = {"the model's layers": fingerprints.of_values(shapes)}
+    hashes["the frozen weights"] = str(fingerprints.of_weights(_frozen(wrapper.model, bool(args.lora_rank))))
     for name, dataset in (("training", trainer.train_dataset), ("evaluation", trainer.eval_dataset)):
         hashes[f"the {name} data"] = fingerprints.of_dataset(dataset) if dataset else "none"
     if attack:
@@ -65,8 +67,27 @@ def identity_of(trainer: textattack.Trainer, args: Any, processes: int) -> dict[
         }
         identity.update(assets)
         hashes["the synonyms or stop words"] = fingerprints.of_word_lists(attack)
+        hashes["the weights of the attack's models"] = fingerprints.of_values(fingerprints.of_models(attack))
     hashes["the attack or its limits"] = fingerprints.of_values([fingerprints.described(attack)]) if attack else "none"
     return json.loads(json.dumps({**identity, **{name: digest[:12] for name, digest in hashes.items()}}, default=str))
+
+
+def check_agreement(identities: list[dict[str, Any]]) -> None:
+    """Processes refer to rows by their place, and each holds its own copy of everything."""
+    if differing := [name for name in identities[0] if any(own.get(name) != identities[0][name] for own in identities)]:
+        raise A2TError(
+            f"The processes differ in {', '.join(differing)}. Give each the same files and --assets, and seed any "
+            "shuffling of the data."
+        )
+
+
+def _frozen(model: Any, lora: bool) -> torch.nn.Module:
+    """The weights that a saved state leaves out."""
+    body = f"{model.base_model_prefix}." if lora else None
+    weights = model.named_parameters()
+    return torch.nn.ParameterList(
+        w for name, w in weights if not w.requires_grad or (body and name.startswith(body) and ".pooler." not in name)
+    )
 
 
 class Saved:
@@ -138,7 +159,10 @@ class Saved:
 
     def load_round(self, epoch: int, number: int) -> dict[str, Any] | None:
         path = self._folder / f"round-{epoch}-{number}.json"
-        return json.loads(path.read_bytes()) if path.is_file() else None
+        try:
+            return json.loads(path.read_bytes())
+        except (OSError, ValueError):
+            return None
 
     def _write_json(self, name: str, content: Any) -> None:
         with writing(self._folder, "--output-dir"), atomic(self._folder / name) as file:

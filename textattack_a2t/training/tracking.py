@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from textattack_a2t.errors import writing
+
 
 class Tracker:
     def __init__(self, args: Any, record: dict[str, Any], *, enabled: bool) -> None:
@@ -10,7 +12,8 @@ class Tracker:
         if enabled and args.log_to_tb:
             from torch.utils.tensorboard import SummaryWriter
 
-            self._board = SummaryWriter(args.tb_log_dir)
+            with writing(args.tb_log_dir, "--tb-log-dir"):
+                self._board = SummaryWriter(args.tb_log_dir)
             plain = {name: v if isinstance(v, int | float | str) else str(v) for name, v in record.items()}
             self._board.add_hparams(plain, {})
         if enabled and args.log_to_wandb:

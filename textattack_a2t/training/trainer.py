@@ -18,7 +18,7 @@ from textattack_a2t.training import adapters, output
 from textattack_a2t.training.args import TrainingArgs, completed
 from textattack_a2t.training.checks import check_trainer
 from textattack_a2t.training.run import Run
-from textattack_a2t.training.state import identity_of
+from textattack_a2t.training.state import check_agreement, identity_of
 from textattack_a2t.training.steps import FastSteps
 from textattack_a2t.training.updates import reseed
 from textattack_a2t.training.workers import Workers
@@ -27,7 +27,7 @@ from textattack_a2t.training.workers import Workers
 class Trainer(FastSteps):
     """Clean epochs, then adversarial ones. With no attack, all are clean.
 
-    Takes the arguments of `textattack.Trainer`, and calls the same methods for a subclass to override.
+    Takes the arguments of `textattack.Trainer`, and calls the same public methods for a subclass to override.
     """
 
     def __init__(
@@ -47,6 +47,7 @@ class Trainer(FastSteps):
         args.mixed_precision = args.mixed_precision or os.environ.get("ACCELERATE_MIXED_PRECISION", "no")
         check_trainer(self, args, workers.size)
         identity, record = identity_of(self, args, workers.size), self._record(args)
+        check_agreement(workers.gather([identity]))
         folder = Path(args.output_dir)
         with ExitStack() as stack:
             workers.on_main(lambda: stack.enter_context(output.claimed(folder)))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from textattack.shared.utils import set_seed
 
@@ -82,7 +83,7 @@ class Updater:
         return float(self.optimizer.param_groups[0]["lr"])
 
     def state_dict(self) -> dict[str, Any]:
-        return {name: part.state_dict() for name, part in self._parts().items()}
+        return {name: _plain(part.state_dict()) for name, part in self._parts().items()}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         for name, part in self._parts().items():
@@ -101,6 +102,15 @@ class Updater:
     def _parts(self) -> dict[str, Any]:
         parts = {"optimizer": self.optimizer, "scheduler": self.scheduler, "scaler": self._scaler}
         return {name: part for name, part in parts.items() if part is not None}
+
+
+def _plain(value: Any) -> Any:
+    """A learning rate from a NumPy sweep would make the state unreadable to torch's safe loader."""
+    if type(value) is dict:
+        return {key: _plain(item) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(_plain, value))
+    return value.item() if isinstance(value, np.generic) else value
 
 
 def reseed(*place: object) -> None:

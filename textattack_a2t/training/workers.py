@@ -1,6 +1,7 @@
 """The processes of a run under `accelerate launch` or `torchrun`. Alone, every method here is trivial."""
 
 from collections.abc import Callable, Iterable, Sequence
+from datetime import timedelta
 from typing import Any, TypeVar
 
 import torch
@@ -12,13 +13,15 @@ from textattack_a2t.errors import A2TError
 
 T = TypeVar("T")
 
+_PATIENCE = timedelta(hours=2)  # Processes wait for each other through a whole evaluation, or round of attacks.
+
 
 class Workers:
     """Gradients are summed by hand, and not by DistributedDataParallel, which allows neither the online mode's three
     passes, nor a pass that avoids `forward`, nor a process that has no rows in an epoch's last step."""
 
     def __init__(self) -> None:
-        state = PartialState(cpu=torch.device(utils.device).type == "cpu")
+        state = PartialState(cpu=torch.device(utils.device).type == "cpu", timeout=_PATIENCE)
         self.rank, self.size, self.is_main = state.process_index, state.num_processes, state.is_main_process
         self.device = state.device if self.size > 1 else torch.device(utils.device)
 
