@@ -8,7 +8,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from statistics import mean
 from typing import Any, NamedTuple
 
 VICTIM = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
@@ -18,19 +21,29 @@ class Measured(NamedTuple):
     contender: str
     startup_seconds: float
     seconds: float
-    outcomes: list[str]
-    queries: list[int]
+    rows: list[dict[str, Any]]  # Lines of an attack log.
     peak_bytes: int
-    flops: int
-    best_rate: float
-    threads: int
+    share_of_limit: float  # The time that its products need at the machine's best rate, over the time taken.
+    gpu_utilisation: float | None
+
+    @property
+    def seconds_a_row(self) -> float:
+        return self.seconds / len(self.rows)
+
+    @property
+    def attacked(self) -> list[dict[str, Any]]:
+        return [row for row in self.rows if row["outcome"] != "skipped"]
+
+    @property
+    def edits(self) -> dict[int, int]:
+        """For each row that was fooled."""
+        return {row["index"]: len(row["swaps"]) for row in self.rows if row["outcome"] == "succeeded"}
 
 
-def parser(description: str) -> argparse.ArgumentParser:
+def parser(description: str, *, files: Any = None) -> argparse.ArgumentParser:
     flags = argparse.ArgumentParser(description=description, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
-    flags.add_argument("data", help="a file of labelled texts, as for --dataset-from-file")
+    flags.add_argument("data", nargs=files, help="labelled texts, as for --dataset-from-file")
     flags.add_argument("--model", default=VICTIM, help="the victim")
-    flags.add_argument("--recipe", choices=["a2t", "a2t-mlm"], default="a2t", help="the attack")
     flags.add_argument("--synonyms", default="wordnet", help="the table")
     flags.add_argument("--sentence-encoder", default="sentence-transformers/all-MiniLM-L6-v2", help="the encoder")
     flags.add_argument("--masked-lm", default="google-bert/bert-base-uncased", help="for a2t-mlm")
@@ -39,12 +52,46 @@ def parser(description: str) -> argparse.ArgumentParser:
     return flags
 
 
-def measure(contender: str, rows: int, args: argparse.Namespace, *, tagger: str) -> Measured:
-    """`contender` is ours, stock or stock-padded. A smaller sample is the start of a larger one."""
+def print_table(header: list[str], rows: list[list[Any]]) -> None:
+    lines = [header, ["---"] * len(header), *rows]
+    print(*(f"| {' | '.join(map(str, cells))} |" for cells in lines), "", sep="\n", flush=True)
+
+
+def sample_of(args: argparse.Namespace, wrapper: Any, count: int) -> Any:
+    """A smaller sample is the start of a larger one."""
+    from textattack.datasets import Dataset
+
+    from textattack_a2t import load_dataset
+
+    data = load_dataset(args.data, wrapper)
+    order = random.Random(args.seed).sample(range(len(data)), len(data))[:count]
+    return Dataset([(tuple(data[i][0].values()), data[i][1]) for i in order], data.input_columns)
+
+
+def build(contender: str, wrapper: Any, args: argparse.Namespace, tagger: str) -> Any:
+    """One of our recipes, or stock[-mlm][-padded]."""
+    from benchmarks import stock
+    from textattack_a2t import catalog
+    from textattack_a2t.assets.synonyms import load_table
+
+    masked_lm = args.masked_lm if "-mlm" in contender else None
+    if contender in catalog.OURS:
+        source = {"masked_lm": masked_lm} if masked_lm else {"synonyms": args.synonyms}
+        shared = {"sentence_encoder": args.sentence_encoder, "pos_tagger": tagger, "query_budget": args.query_budget}
+        return catalog.builder(contender, "--contenders")(wrapper, **source, **shared)
+    attack = stock.build_stock(
+        wrapper, {"": []} if masked_lm else load_table(args.synonyms), args.sentence_encoder, masked_lm
+    )
+    if contender.endswith("-padded"):
+        stock.pad_to_the_batch(wrapper.tokenizer)
+    return attack
+
+
+def measure(contender: str, rows: int, args: argparse.Namespace, *, tagger: str, **changes: Any) -> Measured:
     print(f"{contender} on {rows} rows: ", end="", file=sys.stderr, flush=True)
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "measured.json")
-        job = {**vars(args), "contender": contender, "rows": rows, "tagger": tagger, "launched": time.time()}
+        job = {**vars(args), **changes, "contender": contender, "rows": rows, "tagger": tagger, "launched": time.time()}
         command = [sys.executable, "-m", __name__, json.dumps(job), str(output)]
         process = subprocess.run(command, capture_output=True, text=True, errors="replace")
         if process.returncode:
@@ -56,48 +103,44 @@ def measure(contender: str, rows: int, args: argparse.Namespace, *, tagger: str)
 
 def _run(job: Any) -> Measured:
     import textattack
-    import torch
-    import transformers
 
-    import textattack_a2t as a2t
-    from benchmarks import arithmetic, stock
-    from textattack_a2t.assets.synonyms import load_table
-    from textattack_a2t.components.results import outcome_of
+    from benchmarks import arithmetic
+    from textattack_a2t.assets.classifiers import load_wrapper
+    from textattack_a2t.data.loggers import line_of
 
-    model = transformers.AutoModelForSequenceClassification.from_pretrained(job.model)
-    tokenizer = transformers.AutoTokenizer.from_pretrained(job.model)
-    wrapper = textattack.models.wrappers.HuggingFaceModelWrapper(model, tokenizer)
-    data = a2t.load_dataset(job.data, wrapper)
-    order = random.Random(job.seed).sample(range(len(data)), len(data))[: job.rows]
-    sample = textattack.datasets.Dataset([(tuple(data[i][0].values()), data[i][1]) for i in order], data.input_columns)
-
-    masked_lm = job.masked_lm if job.recipe == "a2t-mlm" else None
-    shared = {"sentence_encoder": job.sentence_encoder, "pos_tagger": job.tagger}
-    if job.contender != "ours":
-        table = {"": []} if masked_lm else load_table(job.synonyms)
-        attack = stock.build_stock(wrapper, table, job.sentence_encoder, masked_lm)
-    elif masked_lm:
-        attack = a2t.A2TMLM.build(wrapper, masked_lm=masked_lm, **shared)
-    else:
-        attack = a2t.A2T.build(wrapper, synonyms=job.synonyms, **shared)
-    if job.contender == "stock-padded":
-        stock.pad_to_the_batch(tokenizer)
+    wrapper, device = load_wrapper(job.model, "--model"), textattack.shared.utils.device
+    sample, attack = sample_of(job, wrapper, job.rows), build(job.contender, wrapper, job, job.tagger)
     args = textattack.AttackArgs(num_examples=-1, query_budget=job.query_budget, disable_stdout=True, silent=True)
 
     started = time.time()
-    with arithmetic.counting() as count:
+    with arithmetic.counting() as count, _gpu_samples(device.type == "cuda") as busy:
         results = textattack.Attacker(attack, sample, args).attack_dataset()
+    seconds, peak = time.time() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return Measured(
         job.contender,
         startup_seconds=started - job.launched,
-        seconds=time.time() - started,
-        outcomes=[outcome_of(result, job.query_budget) for result in results],
-        queries=[result.num_queries for result in results],
-        peak_bytes=resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024),
-        flops=count.flops,
-        best_rate=arithmetic.best_rate(textattack.shared.utils.device),
-        threads=torch.get_num_threads(),
+        seconds=seconds,
+        rows=[line_of(index, result, job.query_budget) for index, result in enumerate(results)],
+        peak_bytes=peak * (1 if sys.platform == "darwin" else 1024),
+        share_of_limit=sum(n / arithmetic.best_rate(device, rough=rough) for rough, n in count.items()) / seconds,
+        gpu_utilisation=mean(busy) if busy else None,
     )
+
+
+@contextmanager
+def _gpu_samples(wanted: bool) -> Iterator[list[float]]:
+    """The share of each twentieth of a second in which the first GPU ran a kernel."""
+    samples: list[float] = []
+    if not wanted:
+        yield samples
+        return
+    query = ["--id=0", "--query-gpu=utilization.gpu", "--format=csv,noheader,nounits", "--loop-ms=50"]
+    with subprocess.Popen(["nvidia-smi", *query], stdout=subprocess.PIPE, text=True) as watcher:
+        try:
+            yield samples
+        finally:
+            watcher.terminate()
+        samples += [int(word) / 100 for word in watcher.communicate()[0].split() if word.isdigit()]
 
 
 if __name__ == "__main__":

@@ -1,50 +1,86 @@
-"""Ours against stock, and against stock with its padding mended: `python -m benchmarks.speed FILE`."""
+"""Our recipes against stock, on a CPU or a GPU: `python -m benchmarks.speed FILE...`."""
 
+from pathlib import Path
 from statistics import mean
+from typing import Any
 
-from benchmarks.contender import Measured, measure, parser
+from matplotlib.figure import Figure
+from scipy.stats import binomtest
 
-_HEADER = "| Attack | Rows | Start-up, s | Time a row, s | Time ÷ ours | Succeeded | Queries a row | Peak memory, GB |"
+from benchmarks.contender import Measured, measure, parser, print_table
+
+HEADER = [
+    *("Data", "Rows", "Attack", "Seconds a row", "Stock's ÷ this", "Successes", "Queries", "Screens", "Edits"),
+    *("Peak GB", "Share of the limit"),
+]
 
 
-def line(run: Measured, ours: Measured) -> str:
-    attacked = sum(outcome != "skipped" for outcome in run.outcomes)
-    cells = (
+def cells(run: Measured, stock: Measured | None) -> list[Any]:
+    """A ratio is given only between runs on the same rows."""
+    same_rows = stock is not None and len(stock.rows) == len(run.rows)
+    return [
+        len(run.rows),
         run.contender,
-        len(run.outcomes),
-        f"{run.startup_seconds:.0f}",
-        f"{run.seconds / len(run.outcomes):.2f}",
-        f"{run.seconds / ours.seconds:.1f}",
-        f"{run.outcomes.count('succeeded')} of {attacked}",
-        f"{mean(run.queries):.1f}",
+        f"{run.seconds_a_row:.3g}",
+        f"{stock.seconds / run.seconds:.1f}×" if stock and same_rows else "",
+        f"{len(run.edits)} of {len(run.attacked)}",
+        *(f"{mean([row[key] for row in run.attacked] or [0]):.1f}" for key in ("queries", "screens")),
+        f"{mean(run.edits.values()):.2f}" if run.edits else "",
         f"{run.peak_bytes / 1e9:.1f}",
+        f"{run.share_of_limit:.0%}" + ("" if run.gpu_utilisation is None else f", GPU busy {run.gpu_utilisation:.0%}"),
+    ]
+
+
+def disagreement(run: Measured, base: Measured) -> str:
+    both = run.edits.keys() & base.edits.keys()
+    edits = " and ".join(str(sum(one.edits[row] for row in both)) for one in (run, base))
+    return (
+        f"Of {len(run.rows)} rows, only {run.contender} succeeded on {len(run.edits) - len(both)}, and only "
+        f"{base.contender} on {len(base.edits) - len(both)}. On the {len(both)} of both, they made {edits} edits."
     )
-    return f"| {' | '.join(map(str, cells))} |"
 
 
-def disagreement(run: Measured, ours: Measured) -> str:
-    pairs = [(a == "succeeded", b == "succeeded") for a, b in zip(ours.outcomes, run.outcomes, strict=True)]
-    ahead, behind = pairs.count((True, False)), pairs.count((False, True))
-    return f"Only ours succeeded on {ahead} rows, and only {run.contender} on {behind}."
+def plot(runs: dict[str, list[Measured]], path: str) -> None:
+    """Each attack on its largest sample, with a 95% interval."""
+    figure = Figure(figsize=(4.6 * len(runs), 3.6), layout="constrained")
+    for axes, (name, its_runs) in zip(figure.subplots(1, len(runs), squeeze=False)[0], runs.items(), strict=True):
+        for run in {run.contender: run for run in sorted(its_runs, key=lambda run: len(run.rows))}.values():
+            found = binomtest(len(run.edits), max(1, len(run.attacked)))
+            share, (low, high) = found.statistic, found.proportion_ci(method="wilson")
+            errors = [[100 * max(0, share - low)], [100 * max(0, high - share)]]
+            axes.errorbar(run.seconds_a_row, 100 * share, errors, fmt="o", label=f"{run.contender} ({len(run.rows)})")
+        axes.set(title=name, xscale="log", xlabel="Seconds a row", ylabel="Success, %", ylim=(0, 102))
+        axes.legend(title="Attack (rows)", fontsize="small", title_fontsize="small")
+    figure.savefig(path, dpi=110)
 
 
 def main() -> None:
-    flags = parser("Time ours against TextAttack's own a2t, on the same model, rows and assets.")
-    flags.add_argument("--rows", type=int, default=200, help="for stock with its padding mended")
-    flags.add_argument("--stock-rows", type=int, default=40, help="for stock as it is")
+    flags = parser("Time our recipes against TextAttack's own a2t, on the same model, rows and assets.", files="+")
+    flags.add_argument("--rows", type=int, nargs="+", default=[200], help="for each file, or one for all")
+    flags.add_argument("--stock-rows", type=int, nargs="+", default=[20], help="the first of those, for stock")
+    flags.add_argument("--stock", default="stock", help="stock, stock-mlm, or either with -padded")
+    flags.add_argument("--recipes", nargs="+", default=["a2t", "a2t-turbo", "a2t-strong"], help="ours")
+    flags.add_argument("--plot", help="an image file for success against time")
     args = flags.parse_args()
 
-    baselines = {"stock": args.stock_rows, "stock-padded": args.rows}
-    # Stock's recipe has no choice of tagger, so ours uses the same.
-    ours = {rows: measure("ours", rows, args, tagger="nltk") for rows in dict.fromkeys(baselines.values())}
-    runs = [(measure(name, rows, args, tagger="nltk"), ours[rows]) for name, rows in baselines.items()]
-
-    print(_HEADER, "|---" * (_HEADER.count("|") - 1) + "|", sep="\n")
-    print(*dict.fromkeys(line(one, its_ours) for run, its_ours in runs for one in (its_ours, run)), sep="\n")
-    print("", *(disagreement(*pair) for pair in runs), sep="\n")
-    largest, best = ours[max(ours)], max(run.best_rate for pair in runs for run in pair)
-    rate = largest.flops / largest.seconds
-    print(f"Ours ran at {rate / 1e9:.0f} of {best / 1e9:.0f} GFLOP/s ({rate / best:.0%}), {largest.threads} threads.")
+    runs: dict[str, list[Measured]] = {}
+    table, notes = [], []
+    for number, data in enumerate(args.data):
+        name = f"{Path(data).parent.name}/{Path(data).name.partition('.')[0]}"
+        few, many = (sizes[min(number, len(sizes) - 1)] for sizes in (args.stock_rows, args.rows))
+        # Stock's recipe has no choice of tagger, so ours use the same.
+        stock = measure(args.stock, few, args, tagger="nltk", data=data)
+        runs[name] = [stock]
+        for rows in dict.fromkeys((few, many)):
+            first, *others = [measure(recipe, rows, args, tagger="nltk", data=data) for recipe in args.recipes]
+            runs[name] += [first, *others]
+            notes += [f"{name}: {disagreement(run, first)}" for run in [*[stock] * (rows == few), *others]]
+        table += [[name, *cells(run, stock)] for run in runs[name]]
+    print_table(HEADER, table)
+    starts = [run.startup_seconds for its_runs in runs.values() for run in its_runs]
+    print(*notes, f"Start-up took {min(starts):.0f} to {max(starts):.0f} s, and is left out.", sep="\n")
+    if args.plot:
+        plot(runs, args.plot)
 
 
 if __name__ == "__main__":

@@ -19,20 +19,23 @@ def step(wrapper, attack, texts, labels, columns=("text",), alpha=1, weight=3):
     return mode.training_step((texts, torch.tensor(labels)))[0], mode
 
 
-def test_it_hardens_the_model_and_saves_its_examples(wrapper, build, tmp_path):
-    def successes():
-        return list(map(outcome_of, tiny.run_attack(build(wrapper), tiny.reviews(40, seed=9)))).count("succeeded")
+def test_it_hardens_the_model_and_saves_its_examples(files, build, tmp_path):
+    def trained(online):
+        torch.manual_seed(1)
+        wrapper, rows = tiny.load_wrapper(files.base), Dataset(tiny.reviews(96))
+        options = {"learning_rate": 2e-3, "per_device_train_batch_size": 8, "num_epochs": 7, "num_clean_epochs": 3}
+        options.update(adversarial_mode="online" if online else "paper", random_seed=1, overwrite=True)
+        args = TrainingArgs(output_dir=str(tmp_path), **options)
+        Trainer(wrapper, "classification", build(wrapper) if online else None, rows, rows, args).train()
+        results = tiny.run_attack(build(wrapper), tiny.reviews(40, seed=9))
+        return wrapper, list(map(outcome_of, results)).count("succeeded")
 
-    before, rows = successes(), Dataset(tiny.reviews(48))
-    options = {"learning_rate": 2e-3, "per_device_train_batch_size": 4, "output_dir": str(tmp_path)}
-    Trainer(
-        wrapper, "classification", build(wrapper), rows, rows, TrainingArgs(adversarial_mode="online", **options)
-    ).train()
+    (_, natural), (wrapper, hardened) = trained(False), trained(True)
     metrics = tiny.read_jsonl(tmp_path / "metrics.jsonl")
-    assert successes() < before / 2
-    assert [(m["adversarial"], m["rows_attacked"]) for m in metrics] == [(False, 0), *[(True, 48)] * 3]
+    assert hardened < natural / 4
+    assert [(m["adversarial"], m["rows_attacked"]) for m in metrics] == [*[(False, 0)] * 3, *[(True, 96)] * 4]
     assert metrics[-1]["eval_accuracy"] == 1
-    assert len(load_dataset(tmp_path / "adversarial-2.jsonl", wrapper)) == metrics[1]["examples_found"] > 24
+    assert len(load_dataset(tmp_path / "adversarial-4.jsonl", wrapper)) == metrics[3]["examples_found"] > 24
     assert "consistency loss" in (tmp_path / "best_model" / "README.md").read_text()
 
 

@@ -88,5 +88,5 @@ def test_a_word_maps_to_its_tokens_whatever_is_around_it(attack, before, after, 
     victim = TransformerVictim(wrapper.model, wrapper.tokenizer)
     victim.max_length, text = 9999, Text.split([f"{before} {word} {after}"])
     [index] = [i for i in range(len(text.words)) if text.span(i)[1] == len(before) + 1]
-    ids = victim.encode([text.columns])["input_ids"][0]
+    ids = victim.tokens([text.columns])[0].ids
     assert wrapper.tokenizer.decode([ids[token] for token in victim.align(text)[index]]).strip() == word

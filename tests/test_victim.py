@@ -9,7 +9,6 @@ import transformers
 
 from tests import tiny
 from textattack_a2t.engine import packed
-from textattack_a2t.engine.batching import tokens_of
 from textattack_a2t.engine.gradients import Question
 from textattack_a2t.engine.masked_lm import MaskedLM
 from textattack_a2t.engine.text import Text
@@ -66,7 +65,7 @@ def test_importance_is_equation_2(family):
 def test_shifted_embeddings_and_the_pooled_token(family):
     model, tokenizer = tiny.untrained(family)
     victim = TransformerVictim(model, tokenizer)
-    rows = tokens_of(victim.encode(SINGLES))
+    rows = victim.tokens(SINGLES)
     shifts = [torch.randn(len(row.ids), victim.embedding.weight.shape[1]) / 10 for row in rows]
     for row, shift, logits, pooled in zip(
         rows, shifts, victim.shifted(rows, shifts), victim.pooled(SINGLES), strict=True

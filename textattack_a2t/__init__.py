@@ -10,6 +10,8 @@ __version__ = "0.1.0"
 _HOMES = {
     "A2T": "recipes",
     "A2TMLM": "recipes",
+    "A2TStrong": "recipes",
+    "A2TTurbo": "recipes",
     "A2TError": "errors",
     "AttackColumns": "components.editable",
     "EditCap": "components.editable",

@@ -15,6 +15,8 @@ from textattack_a2t.components.running import is_batched
 from textattack_a2t.components.swaps import MaskedLMSwap, SynonymSwap
 from textattack_a2t.errors import A2TError, brief
 
+OURS = ("a2t", "a2t-mlm", "a2t-turbo", "a2t-strong")
+
 
 def parse(spec: str) -> tuple[str, dict[str, Any]]:
     """TextAttack's recipe^name=value,name=value. A value is a Python literal, or else it is taken as a string."""
@@ -49,7 +51,8 @@ def builder(spec: str, flag: str) -> Callable[[Any], Attack]:
 
 def name_of(attack: Attack) -> str:
     """The recipe that an attack amounts to, as far as its parts tell."""
-    ours = {SynonymSwap: "a2t", MaskedLMSwap: "a2t-mlm"}.get(type(attack.transformation))
+    search = {"turbo": "a2t-turbo", "strong": "a2t-strong"}.get(getattr(attack.search_method, "strategy", ""), "a2t")
+    ours = {SynonymSwap: search, MaskedLMSwap: "a2t-mlm"}.get(type(attack.transformation))
     stock = (name for name, path in ATTACK_RECIPE_NAMES.items() if path.endswith(f".{type(attack).__name__}"))
     return ours if ours and is_batched(attack) else next(stock, "custom")
 

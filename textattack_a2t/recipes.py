@@ -51,6 +51,24 @@ class A2T(AttackRecipe):
         return Attack(goal, constraints, swap, search)
 
 
+class A2TTurbo(AttackRecipe):
+    """A2T's constraints, searched approximately. Every success is confirmed exactly."""
+
+    @staticmethod
+    def build(model_wrapper: ModelWrapper, **options: Any) -> Attack:
+        """Takes the arguments of `A2T.build`."""
+        return _searching("turbo", A2T.build(model_wrapper, **options))
+
+
+class A2TStrong(AttackRecipe):
+    """A2T's constraints, searched more thoroughly, for evaluation."""
+
+    @staticmethod
+    def build(model_wrapper: ModelWrapper, **options: Any) -> Attack:
+        """Takes the arguments of `A2T.build`."""
+        return _searching("strong", A2T.build(model_wrapper, **options))
+
+
 class A2TMLM(AttackRecipe):
     """A2T with candidates from a masked language model."""
 
@@ -71,6 +89,12 @@ class A2TMLM(AttackRecipe):
         else:
             swap = MaskedLMSwap(masked_lm)
         return Attack(goal, constraints, swap, search)
+
+
+def _searching(strategy: str, like: Attack) -> Attack:
+    search = GradientRankedSearch(strategy, stock_conventions=like.search_method.stock_conventions)
+    constraints = like.pre_transformation_constraints + like.constraints
+    return Attack(like.goal_function, constraints, like.transformation, search)
 
 
 def _shared_parts(

@@ -1,6 +1,7 @@
 """Part-of-speech taggers. Each turns lists of words into lists of universal tags."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -28,6 +29,7 @@ _UNIVERSAL = {
 }
 
 
+@lru_cache(2**8)
 def _universal(penn: str) -> str:
     return next((tag for tag, prefixes in _UNIVERSAL.items() if penn.startswith(prefixes)), ".")
 
@@ -44,10 +46,14 @@ class PortableTagger:
     model = None
 
     def tag(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
-        from textblob.en import parser
+        return [list(map(_commonest_tag, words)) for words in sentences]
 
-        # Its lexicon takes "Great" for a name and does not know "GREAT".
-        return [[_universal(tag) for _, tag in parser.find_tags(list(map(fold, words)))] for words in sentences]
+
+@lru_cache(2**16)
+def _commonest_tag(word: str) -> str:
+    from textblob.en import parser
+
+    return _universal(parser.find_tags([fold(word)])[0][1])  # It takes "Great" for a name and does not know "GREAT".
 
 
 class NoTagger:

@@ -88,7 +88,7 @@ def _entailment(name: str, flag: str) -> tuple[Score, Any]:
             raise ValueError("none of its classes is named entailment")
 
     def score(pairs: list[Pair]) -> list[float]:
-        both = torch.stack(victim.predict([*pairs, *((after, before) for before, after in pairs)]))
+        both = torch.stack([*victim.predict([*pairs, *((after, before) for before, after in pairs)])])
         return both[:, classes[0]].view(2, -1).min(0).values.tolist()
 
     return _chunked(score, tokenizer, min(_NLI_TOKENS, victim.max_length // 2)), model

@@ -9,6 +9,7 @@ from textattack import Attack, Attacker, CommandLineAttackArgs
 from textattack.commands import attack_command, attack_resume_command
 from textattack.datasets import Dataset
 
+from textattack_a2t import catalog
 from textattack_a2t.assets.settings import command_line, setting
 from textattack_a2t.commands import flags, inputs
 from textattack_a2t.components.diagnostics import announce_columns
@@ -77,7 +78,7 @@ class AttackResumeCommand(attack_resume_command.AttackResumeCommand):
 def _build(options: CommandLineAttackArgs) -> tuple[Attack, Dataset | None]:
     ours = dict.fromkeys([*flags.DATA, *flags.ATTACK, *_LOG, "model_batch_size"]) | getattr(options, "a2t_flags", {})
     _check(options, ours)
-    is_ours = options.attack_recipe in ("a2t", "a2t-mlm") or options.search_method.startswith("gradient-ranked")
+    is_ours = options.attack_recipe in catalog.OURS or options.search_method.startswith("gradient-ranked")
     match_labels = None if options.interactive else inputs.read_data(options, ours, check_hub=is_ours)
     with command_line(ours):
         wrapper = inputs.load_model(options)

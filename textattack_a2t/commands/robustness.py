@@ -22,7 +22,7 @@ _FLAGS: flags.Table = {
     "attacks": {
         "nargs": "+",
         "metavar": "RECIPE",
-        "help": "Any registered recipe, or a2t-black-box. Left out: a2t a2t-mlm textfooler pwws.",
+        "help": "Any registered recipe, or a2t-black-box. Left out: a2t a2t-strong a2t-mlm textfooler pwws.",
     },
     **flags.SAMPLED,
     "dataset_from_huggingface": {"metavar": "NAME", "help": "A hub data set, as name^subset^split."},

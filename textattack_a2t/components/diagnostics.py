@@ -24,7 +24,17 @@ class OutcomeCount(Metric):
         return sum(outcome_of(result) == self.outcome for result in results)
 
 
+class Screens(Metric):
+    def __init__(self) -> None:
+        """The parent's is abstract."""
+
+    def calculate(self, results: Sequence[AttackResult]) -> float:
+        counts = [getattr(result, "screens", 0) for result in results if outcome_of(result) != "skipped"]
+        return round(sum(counts) / max(1, len(counts)), 2)
+
+
 SUMMARY_ROWS = {
+    "Avg num screening passes:": Screens(),
     "Of the failed, out of budget:": OutcomeCount("out_of_budget"),
     "Of the failed, not attackable:": OutcomeCount("not_attackable"),
 }

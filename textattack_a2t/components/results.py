@@ -30,6 +30,7 @@ class _Display:
     perturbed_result: Any
     words_tried = 0
     words_with_candidates = 0
+    screens = 0  # Passes of the victim that are no queries.
 
     def original_text(self, color_method: str | None = None) -> str:
         return _render(self.original_result.attacked_text, set(), "", color_method)

@@ -16,8 +16,8 @@ from textattack_a2t.components.constraints import BatchedConstraint
 from textattack_a2t.components.span_text import SpanText, columns_of, source_of
 from textattack_a2t.components.swaps import MaskedLMSwap
 from textattack_a2t.engine.gradients import Question
-from textattack_a2t.engine.scheduler import Steps, ask
-from textattack_a2t.engine.search import Scored, greedy_search
+from textattack_a2t.engine.scheduler import Service, Steps, ask
+from textattack_a2t.engine.search import Outcome, Scored, greedy_search
 from textattack_a2t.engine.text import Text
 from textattack_a2t.engine.victim import Victim
 from textattack_a2t.errors import A2TError
@@ -47,21 +47,26 @@ class Row:
             self._goal, ClassificationGoalFunction, "_call_model", "_call_model_uncached", "_process_model_outputs"
         )
         self._editable: tuple[SpanText | None, set[int]] = (None, set())
-        self._words_tried = self._words_with_candidates = 0
+        self._predict: Service = victim.predict
+        self._words_tried = self._words_with_candidates = self._screens = 0
 
     def search(self) -> Steps[AttackResult]:
-        yield from self._prepare([self._original])
+        yield from self._prepare([self._original], self._victim.predict)
         initial, _ = self._goal.init_attack_example(self._original, self._label)
         if initial.goal_status == Status.SKIPPED:
             self._finish(initial, initial)
             return results.SkippedAttackResult(initial)
-        outcome, best = yield from greedy_search(self, _scored(initial), leaders_only=self._stock)
+        outcome, best = yield from self._solve(_scored(initial))
         final = best.candidate
         self._finish(initial, final)
         maximized = final.goal_status == Status.MAXIMIZING
         result = (results.MaximizedAttackResult if maximized else results.BY_OUTCOME[outcome])(initial, final)
         result.words_tried, result.words_with_candidates = self._words_tried, self._words_with_candidates
+        result.screens = self._screens
         return result
+
+    def _solve(self, original: Scored) -> Steps[tuple[Outcome, Scored]]:
+        return greedy_search(self, original, leaders_only=self._stock)
 
     def rank(self) -> Steps[list[int]]:
         if self._stock:
@@ -69,7 +74,7 @@ class Row:
         else:
             tokens = self._victim.align(self._original.source)
             self._original.unread = frozenset(i for i, its_tokens in enumerate(tokens) if not its_tokens)
-            indices = sorted(self._editable_in(self._original))
+            indices = sorted(self.editable(self._original))
             label = int(self._label) if isinstance(self._label, Integral) else None
             question = Question(self._clipped, label, [tokens[i] for i in indices])
         if not indices:
@@ -79,44 +84,59 @@ class Row:
         return [index for _, index in sorted(zip(scores, indices, strict=True), key=lambda pair: -pair[0])]
 
     def propose(self, current: Scored, index: int) -> Steps[list[SpanText]]:
-        text, transformation = current.candidate.attacked_text, self._attack.transformation
-        if index not in self._editable_in(text):
-            return []
-        if inherits(transformation, MaskedLMSwap, "__call__", "_get_transformations"):
-            [proposed] = yield from ask(transformation._propose, [(text, index)])
-            for candidate in proposed:
-                candidate.attack_attrs["last_transformation"] = transformation
-        else:
-            proposed = transformation(text, indices_to_modify=[index])
-        proposed = [candidate for candidate in proposed if candidate.tokenizer_input != text.tokenizer_input]
-        self._words_tried += 1
-        self._words_with_candidates += bool(proposed)
-        return sorted(proposed, key=lambda candidate: candidate.text) if self._stock else proposed
+        text = current.candidate.attacked_text
+        return self._proposed(text, [index] if index in self.editable(text) else [])
 
     def check(self, current: Scored, candidates: list[SpanText]) -> Steps[list[SpanText]]:
-        for constraint in self._attack.constraints:
-            if not candidates:
-                break
-            reference = self._original if constraint.compare_against_original else current.candidate.attacked_text
-            ours = inherits(constraint, BatchedConstraint, "call_many", "_check_constraint_many")
-            if ours and constraint.worth_batching:
-                verdicts = yield from ask(constraint._accept, [(candidate, reference) for candidate in candidates])
-                candidates = [candidate for candidate, accepted in zip(candidates, verdicts, strict=True) if accepted]
-            else:
-                candidates = constraint.call_many(candidates, reference)
-        return candidates
+        return self._passing(self._attack.constraints, current.candidate.attacked_text, candidates)
 
     def score(self, candidates: Sequence[SpanText]) -> Steps[list[Scored]]:
+        return self._scored(candidates, self._predict)
+
+    def editable(self, text: SpanText) -> set[int]:
+        if self._editable[0] is not text:
+            self._editable = (text, set(self._attack.get_indices_to_order(text)[1]) - text.unread)
+        return self._editable[1]
+
+    def _proposed(self, text: SpanText, indices: Sequence[int]) -> Steps[list[SpanText]]:
+        transformation, proposed = self._attack.transformation, []
+        if inherits(transformation, MaskedLMSwap, "__call__", "_get_transformations"):
+            for_each = yield from ask(transformation._propose, [(text, index) for index in indices])
+        else:
+            for_each = [transformation(text, indices_to_modify=[index]) for index in indices]
+        for candidates in for_each:
+            new = [candidate for candidate in candidates if candidate.tokenizer_input != text.tokenizer_input]
+            self._words_tried += 1
+            self._words_with_candidates += bool(new)
+            proposed += new
+        for candidate in proposed:
+            candidate.attack_attrs.setdefault("last_transformation", transformation)
+        return sorted(proposed, key=lambda candidate: candidate.text) if self._stock else proposed
+
+    def _passing(self, constraints: Sequence[Any], parent: SpanText, texts: list[SpanText]) -> Steps[list[SpanText]]:
+        for constraint in constraints:
+            if not texts:
+                break
+            reference = self._original if constraint.compare_against_original else parent
+            ours = inherits(constraint, BatchedConstraint, "call_many", "_check_constraint_many")
+            if ours and constraint.worth_batching:
+                verdicts = yield from ask(constraint._accept, [(text, reference) for text in texts])
+                texts = [text for text, accepted in zip(texts, verdicts, strict=True) if accepted]
+            else:
+                texts = constraint.call_many(texts, reference)
+        return texts
+
+    def _scored(self, candidates: Sequence[SpanText], predict: Service) -> Steps[list[Scored]]:
         affordable = list(candidates[: int(min(len(candidates), self._goal.query_budget - self._goal.num_queries))])
         if not affordable:
             return []
-        yield from self._prepare(affordable)
+        yield from self._prepare(affordable, predict)
         return [_scored(result) for result in self._goal.get_results(affordable)[0]]
 
-    def _prepare(self, texts: list[SpanText]) -> Steps[None]:
+    def _prepare(self, texts: list[SpanText], predict: Service) -> Steps[None]:
         """Fetch the victim's outputs in a shared batch, for the goal function to find when it calls the model."""
         if self._batched_goal:
-            outputs = yield from ask(self._victim.predict, [columns_of(text) for text in texts])
+            outputs = yield from ask(predict, [columns_of(text) for text in texts])
             self._require_finite([float(output.sum()) for output in outputs], "outputs")
             if not isinstance(self._label, Integral) or not 0 <= int(self._label) < len(outputs[0]):
                 raise A2TError(
@@ -125,14 +145,9 @@ class Row:
                 )
             self._goal._call_model = lambda _: outputs
 
-    def _editable_in(self, text: SpanText) -> set[int]:
-        if self._editable[0] is not text:
-            self._editable = (text, set(self._attack.get_indices_to_order(text)[1]) - text.unread)
-        return self._editable[1]
-
     def _stock_question(self) -> tuple[list[int], Question]:
         """Stock cuts a single text after its last editable word, and matches tokens to words by their spelling."""
-        indices = sorted(self._editable_in(self._original))
+        indices = sorted(self.editable(self._original))
         text = self._given
         if indices and len(text.column_labels) == 1:
             text = AttackedText(text.text_of_first_n_words(indices[-1] + 1))

@@ -11,6 +11,7 @@ from textattack_a2t.components.span_text import source_of
 from textattack_a2t.engine.text import fold
 
 MIN_SIMILARITY = 0.95
+_POLARITY_GAP = 0.5  # On TextBlob's scale from -1 to 1, where a word of two senses, such as "terrific", is near 0.
 
 _NEGATIONS = re.compile(
     r"no|not|non|none|nor|neither|never|nobody|nothing|nowhere|cannot|without|hardly|barely|scarcely|rarely|seldom"
@@ -59,6 +60,7 @@ class StrictWords(BatchedConstraint):
             or any(other == prefix + word for prefix in _NEGATING_PREFIXES)
             or other == word.removesuffix("ful") + "less"
             or polarities[0] * polarities[1] < 0
+            or abs(polarities[0] - polarities[1]) > _POLARITY_GAP
         )
 
     def extra_repr_keys(self) -> list[str]:

@@ -56,6 +56,7 @@ def line_of(index: int, result: AttackResult, query_budget: float) -> dict[str, 
         "perturbed": _columns(after.attacked_text),
         "swaps": _swaps(before.attacked_text, after.attacked_text),
         "queries": result.num_queries,
+        "screens": getattr(result, "screens", 0),
         "original_output": before.output,
         "perturbed_output": after.output,
     }

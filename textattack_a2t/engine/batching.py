@@ -2,17 +2,23 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
 import torch
 
 from textattack_a2t.engine import allocator
+from textattack_a2t.engine.scheduler import Later
+from textattack_a2t.errors import A2TError
 
 T = TypeVar("T")
 
 # A CPU is fastest while a batch's activations fit its cache. A GPU needs far more to be kept busy.
 _CPU_TOKENS = 1536
 _ACCELERATOR_TOKENS = 16384
+_MOST_TOKENS = 65536
+_BYTES_A_UNIT = 128  # For each token, layer and hidden unit, which leaves most of a GPU's memory free.
 
 
 class Tokens(NamedTuple):
@@ -33,7 +39,11 @@ def device_of(model: torch.nn.Module) -> torch.device:
 
 
 def token_budget(model: torch.nn.Module) -> int:
-    return _CPU_TOKENS if device_of(model).type == "cpu" else _ACCELERATOR_TOKENS
+    device, config = device_of(model), getattr(model, "config", None)
+    units = getattr(config, "hidden_size", 0) * getattr(config, "num_hidden_layers", 0)
+    if device.type == "cuda" and units:
+        return min(_MOST_TOKENS, torch.cuda.get_device_properties(device).total_memory // (units * _BYTES_A_UNIT))
+    return _CPU_TOKENS if device.type == "cpu" else _ACCELERATOR_TOKENS
 
 
 def max_length(model: Any, tokenizer: Any) -> int:
@@ -54,42 +64,59 @@ def in_batches(
     max_tokens: int,
     max_rows: int | None = None,
     same_length: bool = False,
+    packed: bool = False,
 ) -> list[T]:
-    """Call `run` on length-sorted batches, and return its outputs in the order of `rows`."""
-    batches: list[list[int]] = []
-    width = 0
-    for i in sorted(range(len(rows)), key=lambda i: -len(rows[i].ids)):
-        size = len(batches[-1]) if batches else 0
-        if (
-            not size
-            or size == max_rows
-            or (size + 1) * width > max_tokens
-            or (same_length and len(rows[i].ids) < width)
-        ):
-            batches.append([])
-            width = len(rows[i].ids)
-        batches[-1].append(i)
+    """Call `run` on length-sorted batches, and return its outputs in the order of `rows`.
+
+    `packed` batches have no padding. When memory runs out, the batches are halved.
+    """
+    order = sorted(range(len(rows)), key=lambda i: -len(rows[i].ids))
     outputs: dict[int, T] = {}
-    for batch in batches:
-        outputs.update(zip(batch, run([rows[i] for i in batch]), strict=True))
+    while (first := len(outputs)) < len(rows):
+        stop, tokens = first + 1, (width := len(rows[order[first]].ids))
+        while stop < len(rows) and stop - first != max_rows:
+            length = len(rows[order[stop]].ids)
+            if (tokens := tokens + (length if packed else width)) > max_tokens or (same_length and length < width):
+                break
+            stop += 1
+        try:
+            outputs.update(zip(order[first:stop], run([rows[i] for i in order[first:stop]]), strict=True))
+        except torch.cuda.OutOfMemoryError as error:
+            if stop - first == 1:
+                raise A2TError(
+                    f"The GPU has no memory left for one text of {width} tokens. Free some, use a smaller model or "
+                    "shorter texts, or in training lower --per-device-train-batch-size."
+                ) from error
+            max_tokens = min(tokens, max_tokens) // 2
         allocator.after_batch()
     return [outputs[i] for i in range(len(rows))]
 
 
 def pad(batch: Sequence[Tokens], pad_id: int, device: torch.device) -> dict[str, torch.Tensor]:
     """Model inputs, each [rows, longest row], padded on the right."""
-    width = max(len(row.ids) for row in batch)
-
-    def stack(rows: list[list[int]], value: int) -> torch.Tensor:
-        return torch.tensor([row + [value] * (width - len(row)) for row in rows], device=device)
-
-    inputs = {
-        "input_ids": stack([row.ids for row in batch], pad_id),
-        "attention_mask": stack([[1] * len(row.ids) for row in batch], 0),
-    }
+    lengths = np.array([len(row.ids) for row in batch])
+    real = np.arange(lengths.max()) < lengths[:, None]
+    inputs = {"input_ids": np.full(real.shape, pad_id, np.int64), "attention_mask": real.astype(np.int64)}
+    inputs["input_ids"][real] = np.fromiter(chain.from_iterable(row.ids for row in batch), np.int64)
     if batch[0].type_ids is not None:
-        inputs["token_type_ids"] = stack([row.type_ids or [] for row in batch], 0)
-    return inputs
+        types = inputs["token_type_ids"] = np.zeros(real.shape, np.int64)
+        if any(any(row.type_ids or ()) for row in batch):
+            types[real] = np.fromiter(chain.from_iterable(row.type_ids or () for row in batch), np.int64)
+    return {name: torch.from_numpy(array).to(device, non_blocking=True) for name, array in inputs.items()}
+
+
+def fetched(rows: list[torch.Tensor]) -> Sequence[torch.Tensor]:
+    """The rows on the CPU. From a GPU that is one copy, which nobody waits for until a row is read."""
+    if not rows or not rows[0].is_cuda:
+        return [row.cpu() for row in rows]
+    copy = torch.stack(rows).to("cpu", non_blocking=True)
+    done = torch.cuda.current_stream(rows[0].device).record_event()
+
+    def wait() -> Sequence[torch.Tensor]:
+        done.synchronize()
+        return copy.clone().unbind()  # A result must not hold pinned memory.
+
+    return Later(len(rows), wait)
 
 
 @contextmanager

@@ -2,13 +2,16 @@
 
 import hashlib
 from collections.abc import Sequence
+from contextlib import nullcontext
+from functools import partial
 from typing import Any
 
 import torch
 from torch.nn.functional import normalize
 
-from textattack_a2t.engine import packed
-from textattack_a2t.engine.batching import evaluating, in_batches, token_budget, tokens_of
+from textattack_a2t.engine import packed, splicing
+from textattack_a2t.engine.approximation import Context, approximation
+from textattack_a2t.engine.batching import Tokens, device_of, evaluating, in_batches, pad, token_budget
 from textattack_a2t.engine.chunks import Pair, lowest_over_chunks
 from textattack_a2t.engine.memo import Memo
 from textattack_a2t.engine.text import Text
@@ -16,11 +19,18 @@ from textattack_a2t.engine.text import Text
 _PROBES = ["A Short one.", " Then a LONGER sentence, which shows how the model pools its tokens. "]
 
 
+def mean_of_padded(body: Any, batch: list[Tokens]) -> torch.Tensor:
+    inputs = pad(batch, body.config.pad_token_id or 0, device_of(body))
+    inputs.pop("token_type_ids", None)  # All zero, and some bodies take none.
+    real = inputs["attention_mask"][..., None]
+    return (body(**inputs)[0].float() * real).sum(1) / real.sum(1)
+
+
 class Encoder:
     """Cosine similarities from a sentence-transformers model."""
 
-    def __init__(self, model: Any) -> None:
-        self.model = model
+    def __init__(self, model: Any, precision: Context = nullcontext) -> None:
+        self.model, self._precision = model, precision
         self._tokenizer = getattr(model, "tokenizer", None)
         self._limit = getattr(model, "max_seq_length", None)
         if not callable(self._tokenizer) or not isinstance(self._limit, int):
@@ -37,7 +47,14 @@ class Encoder:
         """For each (original, edited), the lowest cosine of any chunk that holds an edit."""
         return lowest_over_chunks(pairs, self._fits, self.cosines)
 
+    def approximate(self) -> "Encoder":
+        """The same model in fewer bits, with caches of its own."""
+        rough = Encoder(self.model, approximation(self.model))
+        rough._mean_pooled = self._is_mean_pooled()
+        return rough
+
     def forget(self) -> None:
+        self._lengths.clear()
         self._originals.clear()
         self._cosines.clear()
 
@@ -59,30 +76,34 @@ class Encoder:
         string = self._prompt + string
         if self._limit is None or len(string.encode(errors="replace")) + 4 <= self._limit:
             return True
-        count = self._lengths.get([string], lambda s: [len(self._tokenize(s, verbose=False)["input_ids"][0])])[0]
-        return count <= self._limit
+        over = self._limit + 1
+        return self._lengths.get([string], lambda s: [len(self._tokens(s, over)[0].ids)])[0] < over
 
-    def _tokenize(self, strings: list[str], **options: Any) -> Any:
-        assert self._tokenizer is not None
-        return self._tokenizer([string.strip() for string in strings], return_attention_mask=False, **options)
+    def _tokens(self, strings: list[str], limit: Any) -> list[Tokens]:
+        return splicing.tokenised(self._tokenizer, [(string.strip(),) for string in strings], limit)
 
     def embed(self, strings: list[str]) -> torch.Tensor:
         """Unit vectors, [strings, width]."""
-        body = getattr(self.model[0], "auto_model", None)
-        if body is not None and packed.supports(body):
-            if self._mean_pooled is None:
-                # One comparison covers other pooling, extra layers, prompts and lower-casing.
-                ours, theirs = self._embed_packed(body, _PROBES), self._embed_plain(_PROBES)
-                self._mean_pooled = ours.shape == theirs.shape and torch.allclose(ours, theirs, atol=1e-5)
-            if self._mean_pooled:
-                return self._embed_packed(body, strings)
-        return self._embed_plain(strings)
+        embed = self._embed_directly if self._is_mean_pooled() else self._embed_plain
+        with self._precision():
+            return embed(strings)
 
-    def _embed_packed(self, body: Any, strings: list[str]) -> torch.Tensor:
-        rows = tokens_of(self._tokenize(strings, truncation=True, max_length=self._limit))
+    def _is_mean_pooled(self) -> bool:
+        if self._limit is None or not packed.is_plain(getattr(self.model[0], "auto_model", None)):
+            return False
+        if self._mean_pooled is None:
+            # One comparison covers other pooling, extra layers, prompts and lower-casing.
+            ours, theirs = self._embed_directly(_PROBES), self._embed_plain(_PROBES)
+            self._mean_pooled = ours.shape == theirs.shape and torch.allclose(ours, theirs, atol=1e-5)
+        return self._mean_pooled
+
+    def _embed_directly(self, strings: list[str]) -> torch.Tensor:
+        body, rows = self.model[0].auto_model, self._tokens(strings, self._limit)
+        unpadded = packed.supports(body)
+        run = partial(packed.mean_pool if unpadded else mean_of_padded, body)
         with evaluating(body), torch.no_grad():
-            vectors = in_batches(lambda batch: packed.mean_pool(body, batch), rows, max_tokens=token_budget(body))
-        return normalize(torch.stack(vectors))
+            vectors = in_batches(run, rows, max_tokens=token_budget(body), packed=unpadded)
+        return normalize(torch.stack(vectors).float()).cpu()
 
     def _embed_plain(self, strings: list[str]) -> torch.Tensor:
         tokens_each = min(max(map(len, strings)) // 4 + 2, self._limit or 512)

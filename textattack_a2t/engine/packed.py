@@ -14,6 +14,7 @@ import torch
 from torch.nn import functional
 
 from textattack_a2t.engine.batching import Tokens
+from textattack_a2t.engine.products import linear
 
 _FAMILIES = ("Bert", "DistilBert", "Roberta", "XLMRoberta")
 _CLASSES = {f + head for f in _FAMILIES for head in ("Model", "ForSequenceClassification", "ForMaskedLM")}
@@ -39,15 +40,19 @@ class _Layer(NamedTuple):
 
 
 def supports(model: Any) -> bool:
-    """Hooks, adapters, subclasses and patched modules all change what `forward` computes, so they rule this out."""
-    if type(model).__name__ not in _CLASSES or model.is_gradient_checkpointing or torch.is_autocast_enabled("cpu"):
+    if not is_plain(model) or model.is_gradient_checkpointing or torch.is_autocast_enabled("cpu"):
         return False
     config = model.config
     if getattr(config, "is_decoder", False) or getattr(config, "pruned_heads", None):
         return False
     if getattr(config, "position_embedding_type", "absolute") != "absolute":
         return False
-    return all(p.is_cpu and p.dtype == torch.float32 for p in model.parameters()) and not any(
+    return all(p.is_cpu and p.dtype == torch.float32 for p in model.parameters())
+
+
+def is_plain(model: Any) -> bool:
+    """Hooks, adapters, subclasses and patched modules all change what `forward` computes, so they rule this out."""
+    return type(model).__name__ in _CLASSES and not any(
         not type(m).__module__.startswith(_PLAIN) or m._forward_hooks or m._forward_pre_hooks or "forward" in vars(m)
         for m in model.modules()
     )
@@ -90,7 +95,7 @@ def _encode(base: Any, batch: Sequence[Tokens], embedded: torch.Tensor | None, *
     groups, heads, layers = _groups(batch), base.config.num_attention_heads, _layers(base)
     x, spread = _embed(base, batch, embedded)
     for layer in layers[:-1] if focus_only else layers:
-        projected = [spread(linear(x)) for linear in (layer.query, layer.key, layer.value)]
+        projected = [spread(linear(part, x)) for part in (layer.query, layer.key, layer.value)]
         x = _feed_forward(layer, spread(x), _attend(layer, projected, groups, heads))
         spread = _unchanged
     if not focus_only:
@@ -142,7 +147,7 @@ def _attend_from(layer: _Layer, focus: torch.Tensor, x: torch.Tensor, groups: Gr
     q·(Kx) = (Kᵀq)·x and Σ p(Vx) = V(Σ px). The keys' bias cancels in the softmax.
     """
     query = layer.query(focus).unflatten(1, (heads, -1))
-    keys, values = (linear.weight.unflatten(0, (heads, -1)) for linear in (layer.key, layer.value))
+    keys, values = (part.weight.unflatten(0, (heads, -1)) for part in (layer.key, layer.value))
     probes = torch.einsum("rhd,hdw->rhw", query * query.shape[-1] ** -0.5, keys)
     sums, masses = [], []
     for probe, tokens in zip(probes.split([rows for rows, _ in groups]), _split(x, groups), strict=True):
@@ -154,10 +159,10 @@ def _attend_from(layer: _Layer, focus: torch.Tensor, x: torch.Tensor, groups: Gr
 
 
 def _feed_forward(layer: _Layer, x: torch.Tensor, attended: torch.Tensor) -> torch.Tensor:
-    x = layer.attention_norm(layer.project_dropout(layer.project(attended)).add_(x))
+    x = layer.attention_norm(layer.project_dropout(linear(layer.project, attended)) + x)
     # Transposed, GELU bypasses oneDNN, which keeps a kernel for each shape and so fragments the heap without end.
-    activated = layer.activation(layer.expand(x).T).T
-    return layer.norm(layer.dropout(layer.contract(activated)).add_(x))
+    activated = layer.activation(linear(layer.expand, x).T).T
+    return layer.norm(layer.dropout(linear(layer.contract, activated)) + x)
 
 
 def _layers(base: Any) -> list[_Layer]:

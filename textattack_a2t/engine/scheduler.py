@@ -1,11 +1,13 @@
 """Runs many searches at once, so that their small requests become large batches."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import islice
 from typing import Any, Generic, NamedTuple, TypeVar
 
 T = TypeVar("T")
 Service = Callable[[list[Any]], Sequence[Any]]
+_Queue = dict[int, Sequence[Any]]  # Each job's items.
 
 # Finished results wait for slower rows before them. This bounds how many.
 _MAX_AHEAD = 4096
@@ -19,6 +21,22 @@ class Request(NamedTuple):
 
 
 Steps = Generator[Request, list[Any], T]
+
+
+class Later(Sequence[Any]):
+    """Answers that a device is still working on."""
+
+    def __init__(self, count: int, wait: Callable[[], Sequence[Any]]) -> None:
+        self._count, self._wait = count, cache(wait)
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._wait()[index]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._wait())
 
 
 class Job(NamedTuple):
@@ -43,7 +61,8 @@ class Scheduler(Generic[T]):
         self._capacity = capacity
         self._wanted = wanted
         self._live: dict[int, Job] = {}
-        self._waiting: dict[Service, dict[int, Sequence[Any]]] = {}
+        self._waiting: dict[Service, _Queue] = {}
+        self._on_device: tuple[_Queue, Later] | None = None
         self._weight = 0
         self._started = 0
         self._yielded = 0
@@ -55,7 +74,7 @@ class Scheduler(Generic[T]):
     def __next__(self) -> T:
         while self._yielded not in self.finished:
             self._refill()
-            if self._waiting:
+            if self._waiting or self._on_device:
                 self._serve()
             elif self._yielded not in self.finished:
                 raise StopIteration
@@ -74,10 +93,22 @@ class Scheduler(Generic[T]):
             self._advance(number, None)
 
     def _serve(self) -> None:
-        # The longest queue goes first; meanwhile the others grow.
-        service = max(self._waiting, key=lambda s: len(self._waiting[s]))
-        queue = self._waiting.pop(service)
-        answers = iter(service([item for items in queue.values() for item in items]))
+        """While a device works on one queue, the searches of the one before it move on."""
+        earlier, self._on_device = self._on_device, None
+        if self._waiting:
+            # The longest queue goes first; meanwhile the others grow.
+            service = max(self._waiting, key=lambda s: len(self._waiting[s]))
+            queue = self._waiting.pop(service)
+            answers = service([item for items in queue.values() for item in items])
+            if isinstance(answers, Later):
+                self._on_device = queue, answers
+            else:
+                self._deliver(queue, answers)
+        if earlier:
+            self._deliver(*earlier)
+
+    def _deliver(self, queue: _Queue, found: Sequence[Any]) -> None:
+        answers = iter(found)
         for number, items in queue.items():
             self._advance(number, list(islice(answers, len(items))))
 

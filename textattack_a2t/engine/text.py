@@ -5,6 +5,7 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import regex
@@ -64,7 +65,7 @@ class Text:
     def span(self, index: int) -> tuple[int, int, int]:
         """A word's column, and its start and end in that column."""
         column = self.column_of[index]
-        start = int(self.starts[index]) - sum(len(c) + 1 for c in self.columns[:column])
+        start = self.starts.item(index) - (column and sum(map(len, self.columns[:column])) + column)
         return column, start, start + len(self.words[index])
 
     def swap(self, index: int, word: str) -> Text:
@@ -82,14 +83,17 @@ class Text:
         return joined[start if first else 0 : end]
 
 
+@lru_cache(2**15)
 def is_word(string: str) -> bool:
     return _SCANNER.fullmatch(string) is not None and has_letter(string)
 
 
+@lru_cache(2**15)
 def has_letter(word: str) -> bool:
     return any(map(str.isalpha, word))
 
 
+@lru_cache(2**15)
 def fold(word: str) -> str:
     """The form under which a word is looked up."""
     return unicodedata.normalize("NFC", word).lower().replace("’", "'")

@@ -8,16 +8,16 @@ from typing import Any, Protocol
 import numpy as np
 import torch
 
-from textattack_a2t.engine import gradients, packed
+from textattack_a2t.engine import gradients, packed, splicing
 from textattack_a2t.engine.batching import (
     Tokens,
     device_of,
     evaluating,
+    fetched,
     in_batches,
     max_length,
     pad,
     token_budget,
-    tokens_of,
 )
 from textattack_a2t.engine.gradients import Question
 from textattack_a2t.engine.text import Text
@@ -63,11 +63,8 @@ class TransformerVictim:
         model = self.model.base_model.get_encoder() if self.model.config.is_encoder_decoder else self.model
         return model.get_input_embeddings()
 
-    def encode(self, rows: Sequence[Columns], **options: Any) -> Any:
-        inputs = [row[0] if len(row) == 1 else row for row in rows]
-        return self.tokenizer(
-            inputs, truncation=True, max_length=self.max_length, return_attention_mask=False, **options
-        )
+    def tokens(self, rows: Sequence[Columns]) -> list[Tokens]:
+        return splicing.tokenised(self.tokenizer, rows, self.max_length)
 
     def clip(self, columns: Columns) -> Columns:
         return tuple(map(self._clip, columns)) if self.tokenizer.truncation_side == "right" else columns
@@ -84,28 +81,28 @@ class TransformerVictim:
 
     def align(self, text: Text) -> list[list[int]]:
         if not self.tokenizer.is_fast:
-            return gradients.align_by_prefix(text, lambda columns: self.encode([columns])["input_ids"][0])
-        encoding = self.encode([text.columns]).encodings[0]
-        owners = [np.full(len(column), -1) for column in text.columns]
+            return gradients.align_by_prefix(text, lambda columns: self.tokens([columns])[0].ids)
+        encoding = splicing.called(self.tokenizer, [text.columns], self.max_length).encodings[0]
+        owners = [[-1] * len(column) for column in text.columns]
         for index in range(len(text.words)):
             column, start, end = text.span(index)
-            owners[column][start:end] = index
+            owners[column][start:end] = [index] * (end - start)
         words: list[list[int]] = [[] for _ in text.words]
         for token, (column, (start, end)) in enumerate(zip(encoding.sequence_ids, encoding.offsets, strict=True)):
             if column is not None:
-                for index in set(owners[column][start:end].tolist()) - {-1}:
+                for index in set(owners[column][start:end]) - {-1}:
                     words[index].append(token)
         return words
 
-    def predict(self, rows: list[Columns]) -> list[torch.Tensor]:
+    def predict(self, rows: list[Columns]) -> Sequence[torch.Tensor]:
         def run(batch: list[Tokens]) -> torch.Tensor:
-            return gradients.as_classes(self.logits(batch).float()).softmax(1).cpu()
+            return gradients.as_classes(self.logits(batch).float()).softmax(1)
 
         with evaluating(self.model), torch.no_grad():
-            return self._batched(run, tokens_of(self.encode(rows)), token_budget(self.model))
+            return fetched(self._batched(run, self.tokens(rows), token_budget(self.model)))
 
     def importance(self, questions: list[Question]) -> list[list[float]]:
-        rows = tokens_of(self.encode([question.columns for question in questions]))
+        rows = self.tokens([question.columns for question in questions])
         asked = {id(row): question for row, question in zip(rows, questions, strict=True)}
 
         def run(batch: list[Tokens]) -> list[list[float]]:
@@ -118,7 +115,7 @@ class TransformerVictim:
 
     def forward(self, rows: list[Columns]) -> torch.Tensor:
         """[rows, outputs] in the model's current mode, for training."""
-        return torch.stack(self._batched(self.logits, tokens_of(self.encode(rows)), token_budget(self.model)))
+        return torch.stack(self._batched(self.logits, self.tokens(rows), token_budget(self.model)))
 
     def logits(self, batch: list[Tokens]) -> torch.Tensor:
         """[rows, outputs] for one batch, in the model's current mode."""
@@ -161,7 +158,7 @@ class TransformerVictim:
             return hidden[range(len(batch)), [0 if first else len(row.ids) - 1 for row in batch]].float().cpu()
 
         with evaluating(self.model), torch.no_grad():
-            return self._batched(run, tokens_of(self.encode(rows)), token_budget(self.model))
+            return self._batched(run, self.tokens(rows), token_budget(self.model))
 
     def _padded(self, batch: list[Tokens]) -> dict[str, torch.Tensor]:
         pad_id = self._pad_id or 0
@@ -184,7 +181,9 @@ class TransformerVictim:
         return list(gradient.swapaxes(0, 1) if self.model.config.model_type == "xlnet" else gradient)
 
     def _batched(self, run: Any, rows: list[Tokens], max_tokens: int) -> list[Any]:
-        return in_batches(run, rows, max_tokens=max_tokens, max_rows=self.max_rows, same_length=self._unpaddable)
+        return in_batches(
+            run, rows, max_tokens=max_tokens, max_rows=self.max_rows, same_length=self._unpaddable, packed=self.packed
+        )
 
     @contextmanager
     def _any_batch_size(self) -> Iterator[None]:

@@ -26,12 +26,12 @@ from textattack_a2t.errors import A2TError, brief
 from textattack_a2t.evaluation.variants import build_variant
 from textattack_a2t.recipes import A2T
 
-DEFAULT = ("a2t", "a2t-mlm", "textfooler", "pwws")
+DEFAULT = ("a2t", "a2t-strong", "a2t-mlm", "textfooler", "pwws")
 BLACK_BOX = "a2t-black-box"
 BASELINE_BUDGET = 5000
 # Rough times a row, which order the quick mode and weigh the progress bar.
-_COSTS = {"a2t": 1, BLACK_BOX: 2, "textfooler": 2, "pwws": 3, "a2t-mlm": 4, "bae": 6, "pso": 15}
-_OURS = ("a2t", "a2t-mlm", BLACK_BOX)
+_COSTS = {"a2t-turbo": 1, "a2t": 1, BLACK_BOX: 2, "textfooler": 2, "pwws": 3, "a2t-mlm": 4, "a2t-strong": 5, "bae": 6}
+_OURS = (*catalog.OURS, BLACK_BOX)
 _PROBE = "The film was good, and the cast was great."
 
 Builder = Callable[[ModelWrapper], Attack]
@@ -43,7 +43,7 @@ class Planned(NamedTuple):
 
     @property
     def cost(self) -> int:
-        return _COSTS.get(self.recipe, 10)
+        return _COSTS.get(self.recipe, 15)
 
 
 def plan(attacks: str | Sequence[str] | Mapping[str, str | Builder], *, strict: bool) -> dict[str, Planned]:
@@ -71,7 +71,7 @@ def lend_victim(attack: Attack) -> None:
     victim = victim_of(goal.model, default_batch_size(goal.model), gradients=False)
 
     def call(texts: list[AttackedText]) -> Sequence[torch.Tensor]:
-        outputs = victim.predict([columns_of(text) for text in texts]) if texts else []
+        outputs = list(victim.predict([columns_of(text) for text in texts])) if texts else []
         if not all(output.isfinite().all() for output in outputs):
             raise A2TError(f"The model's outputs are NaN or infinite on {texts[0].text!r:.80}. Check its weights.")
         return outputs

@@ -19,7 +19,7 @@ from textattack_a2t.evaluation.subjects import Run
 FORMAT, VERSION = "textattack-a2t/examples", 1
 _TO_JUDGE = 200
 _ESTIMATES = ("accuracy", "success", "success_on_common_rows", "transfer_accuracy", "embedding_distance")
-_MEANS = ("trained_on", "queries", "words_changed", "seconds_per_row")
+_MEANS = ("trained_on", "queries", "screens", "words_changed", "seconds_per_row")
 
 
 def examples_of(runs: list[Run]) -> list[dict[str, Any]]:

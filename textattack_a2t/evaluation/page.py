@@ -92,7 +92,7 @@ def _cost(summary: Summary) -> Table:
     def cells(under: Summary, _: Summary) -> list[str]:
         words = under["words_changed"]
         return [
-            number(under["queries"], 1),
+            number(under["queries"], 1) + (f" + {under['screens']:.1f} screens" if under["screens"] else ""),
             "" if words is None else f"{words:.1f} ({under['share_of_words_changed']:.0%})",
             number(under["seconds_per_row"], 2),
             *(str(under["outcomes"].get(key, 0)) for key in ("out_of_budget", "out_of_time", "not_attackable")),

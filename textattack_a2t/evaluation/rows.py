@@ -64,6 +64,7 @@ def unattacked(dataset: Dataset, index: int, outcome: str, prediction: int) -> L
         "perturbed": dict(columns),
         "swaps": [],
         "queries": 0,
+        "screens": 0,
         "original_output": prediction,
         "perturbed_output": prediction,
         "seconds": 0.0,

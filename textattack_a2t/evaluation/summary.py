@@ -81,6 +81,7 @@ def _under_attack(
         "rows_attacked": int(tried.sum()),
         "outcomes": dict(Counter(model.outcomes[name].ravel().tolist())),
         "queries": _mean(model.values(name, "queries")[tried]),
+        "screens": _mean(model.values(name, "screens")[tried]),
         "seconds_per_row": _mean(model.values(name, "seconds")[tried]),
         "words_changed": _mean([changed for changed, _ in edits]),
         "share_of_words_changed": _mean([changed / words for changed, words in edits]),

@@ -11,7 +11,7 @@ from typing import Any
 
 # TextAttack evaluates these strings with only `textattack` in scope; `textattack.a2t` is this package.
 NAMES = {
-    "ATTACK_RECIPE_NAMES": {"a2t": "A2T", "a2t-mlm": "A2TMLM"},
+    "ATTACK_RECIPE_NAMES": {"a2t": "A2T", "a2t-mlm": "A2TMLM", "a2t-turbo": "A2TTurbo", "a2t-strong": "A2TStrong"},
     "SEARCH_METHOD_CLASS_NAMES": {"gradient-ranked": "GradientRankedSearch"},
     "BLACK_BOX_TRANSFORMATION_CLASS_NAMES": {"synonym-swap": "SynonymSwap", "masked-lm-swap": "MaskedLMSwap"},
     "CONSTRAINT_CLASS_NAMES": {

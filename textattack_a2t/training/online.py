@@ -15,7 +15,7 @@ from textattack_a2t.components.editable import EditCap
 from textattack_a2t.components.row import inherits
 from textattack_a2t.components.span_text import SpanText
 from textattack_a2t.components.strict import StrictWords
-from textattack_a2t.engine.batching import Tokens, device_of, tokens_of
+from textattack_a2t.engine.batching import Tokens, device_of
 from textattack_a2t.engine.first_order import FirstOrder, Slot
 from textattack_a2t.engine.gradients import as_classes
 from textattack_a2t.engine.synonyms import NEIGHBOURS
@@ -54,7 +54,7 @@ class Online:
         texts, targets = batch[:2]
         rows = [(text,) if isinstance(text, str) else tuple(text) for text in texts]
         read = list(map(victim.clip, rows))
-        tokens, labels = tokens_of(victim.encode(read)), targets.to(device_of(victim.model), torch.long)
+        tokens, labels = victim.tokens(read), targets.to(device_of(victim.model), torch.long)
         clean, gradient = _logits_and_gradient(victim, tokens, labels)
         edited = self._perturbed(victim, read, tokens, gradient)
         perturbed = as_classes(victim.forward(edited).float())

@@ -1,0 +1,72 @@
+"""Our searches against trying every text that the constraints allow: `python -m benchmarks.exhaustive FILE`."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import combinations, groupby, islice, product
+from typing import Any
+from unittest.mock import patch
+
+from benchmarks.contender import build, parser, print_table, sample_of
+from textattack_a2t.assets.classifiers import load_wrapper
+from textattack_a2t.assets.models import sharing
+from textattack_a2t.components import edit_rows
+from textattack_a2t.components.running import attack_rows
+from textattack_a2t.data.loggers import line_of
+from textattack_a2t.engine.edits import Edits, EditSpace, Swap
+from textattack_a2t.engine.scheduler import Steps
+from textattack_a2t.engine.search import Outcome, Scored
+
+
+def every_text(space: EditSpace, swaps: list[Swap]) -> Iterator[Edits]:
+    """By rising number of edits, up to the cap."""
+    words = [list(options) for _, options in groupby(sorted(swaps), key=lambda swap: swap.place)]
+    for count in range(1, len(words) + 1):
+        if not space.editable(space.edited(options[0] for options in words[: count - 1])):
+            return
+        for chosen in combinations(words, count):
+            yield from product(*chosen)
+
+
+def exhaustive_search(space: EditSpace, original: Scored, most: int) -> Steps[tuple[Outcome, Scored]]:
+    """Finds the fewest edits, even past texts that the constraints refuse. A larger space is `out_of_budget`."""
+    texts = list(islice(every_text(space, (yield from space.swaps((yield from space.rank())))), most + 1))
+    if len(texts) > most:
+        return "out_of_budget", original
+    for _, level in groupby(texts, key=len):
+        allowed = yield from space.check(original, list(map(space.edited, level)))
+        if successes := [scored for scored in (yield from space.score(allowed)) if scored.fools]:
+            return "succeeded", successes[0]
+    return "failed", original
+
+
+def edits_found(attack: Any, sample: Any, rows: list[int]) -> dict[int, int | None]:
+    """For each row that was searched to the end, the edits of its success."""
+    lines = map(line_of, rows, attack_rows(attack, sample, rows), [float("inf")] * len(rows))
+    searched = (line for line in lines if line["outcome"] not in ("skipped", "out_of_budget"))
+    return {line["index"]: len(line["swaps"]) if line["outcome"] == "succeeded" else None for line in searched}
+
+
+def main() -> None:
+    flags = parser("Compare our searches with an exhaustive one, on the rows where that is affordable.")
+    flags.add_argument("--rows", type=int, default=200, help="how many are drawn")
+    flags.add_argument("--most-texts", type=int, default=1000, help="a row with more possible texts is left out")
+    args = flags.parse_args()
+    wrapper = load_wrapper(args.model, "--model")
+    sample = sample_of(args, wrapper, args.rows)
+    with sharing():
+        attacks = {name: build(name, wrapper, args, "portable") for name in ("a2t", "a2t-turbo", "a2t-strong")}
+    with patch.object(edit_rows, "strong_search", partial(exhaustive_search, most=args.most_texts)):
+        fewest = edits_found(attacks["a2t-strong"], sample, list(range(len(sample))))
+    found = {
+        **{name: edits_found(attack, sample, list(fewest)) for name, attack in attacks.items()},
+        "exhaustive": fewest,
+    }
+    table = []
+    for name, edits in found.items():
+        wins = {row: count for row, count in edits.items() if count}
+        table.append([name, f"{len(wins)} of {len(fewest)}", sum(wins[row] == fewest[row] for row in wins)])
+    print_table(["Search", "Successes", "With the fewest edits possible"], table)
+
+
+if __name__ == "__main__":
+    main()

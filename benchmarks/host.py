@@ -1,0 +1,84 @@
+"""The host's time for a row when the models cost nothing, which bounds a GPU: `python -m benchmarks.host FILE`.
+
+The attack runs once to record the models' outputs. It is then timed on the record, with a GPU's batch sizes and
+padded inputs. Tokenising, tagging, padding and the search are all in that time. Caches of single words are warm, as
+they are in a long run, and those of texts are empty.
+"""
+
+import gc
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+from unittest.mock import patch
+
+import torch
+
+from benchmarks.arithmetic import is_rough
+from benchmarks.contender import build, parser, print_table, sample_of
+from textattack_a2t.assets.classifiers import load_wrapper
+from textattack_a2t.components import search
+from textattack_a2t.components.running import attack_rows
+from textattack_a2t.engine import batching, packed
+from textattack_a2t.engine.victim import TransformerVictim
+
+_MODEL_CALLS = ((TransformerVictim, "logits"), (TransformerVictim, "_gradients"), (packed, "mean_pool"))
+
+
+class Record:
+    def __init__(self) -> None:
+        self._outputs: dict[Any, Any] = {}
+        self.seconds = 0.0  # Spent in the record itself.
+
+    @contextmanager
+    def standing_in(self) -> Iterator[None]:
+        with ExitStack() as stack:
+            for owner, name in _MODEL_CALLS:
+                stack.enter_context(patch.object(owner, name, self._recorded(getattr(owner, name))))
+            yield
+
+    def _recorded(self, call: Callable[..., Any]) -> Callable[..., Any]:
+        def answer(model: Any, batch: Sequence[batching.Tokens], *labels: Any) -> Any:
+            batching.pad(batch, 0, torch.device("cpu"))
+            started, rough = time.process_time(), is_rough(torch.empty(0))
+            keys = [(call, rough, *row.ids) for row in batch]
+            if not all(key in self._outputs for key in keys):
+                self._outputs.update(zip(keys, call(model, batch, *labels), strict=True))
+            found = [self._outputs[key] for key in keys]
+            found = found if labels else torch.stack(found)
+            self.seconds += time.process_time() - started
+            return found
+
+        return answer
+
+
+def host_seconds(attack: Any, sample: Any) -> float:
+    record, rows = Record(), range(len(sample))
+    with record.standing_in():
+        list(attack_rows(attack, sample, rows))
+        for constraint in attack.constraints:
+            constraint._forget()
+        gc.collect()
+        record.seconds = 0.0
+        with (
+            patch.object(batching, "_CPU_TOKENS", batching._ACCELERATOR_TOKENS),
+            patch.object(search, "_CPU_CAPACITY", search._ACCELERATOR_CAPACITY),
+        ):
+            started = time.process_time()
+            list(attack_rows(attack, sample, rows))
+            return (time.process_time() - started - record.seconds) / len(sample)
+
+
+def main() -> None:
+    flags = parser("Time the host's share of an attack.")
+    flags.add_argument("--rows", type=int, default=200, help="how many")
+    flags.add_argument("--recipes", nargs="+", default=["a2t", "a2t-turbo"], help="the attacks")
+    args = flags.parse_args()
+    wrapper = load_wrapper(args.model, "--model")
+    sample = sample_of(args, wrapper, args.rows)
+    seconds = {name: host_seconds(build(name, wrapper, args, "portable"), sample) for name in args.recipes}
+    print_table(["Attack", "Host time a row, ms"], [[name, f"{1000 * each:.1f}"] for name, each in seconds.items()])
+
+
+if __name__ == "__main__":
+    main()

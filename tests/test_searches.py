@@ -1,0 +1,199 @@
+"""`a2t-turbo` and `a2t-strong`."""
+
+import pickle
+import random
+from contextlib import contextmanager
+
+import pytest
+import torch
+from textattack.datasets import Dataset
+from textattack.models.wrappers import HuggingFaceModelWrapper, ModelWrapper
+
+from benchmarks.exhaustive import exhaustive_search
+from tests import tiny
+from textattack_a2t import A2T, A2TError, A2TStrong, A2TTurbo, GradientRankedSearch, catalog
+from textattack_a2t.components import edit_rows, rough
+from textattack_a2t.components.running import attack_rows
+from textattack_a2t.data.loggers import line_of
+from textattack_a2t.engine import edits, products
+from textattack_a2t.engine.approximation import approximation
+from textattack_a2t.engine.encoder import Encoder
+from textattack_a2t.engine.text import Text
+from textattack_a2t.engine.victim import TransformerVictim
+
+
+@pytest.fixture(autouse=True)
+def small_layers_count(monkeypatch):
+    monkeypatch.setattr(products, "SMALL", 1000)
+
+
+@pytest.fixture
+def built(files):
+    defaults = {"synonyms": tiny.SYNONYMS, "sentence_encoder": files.encoder, "pos_tagger": "none"}
+    return lambda recipe, wrapper, **options: recipe.build(wrapper, **{**defaults, "min_similarity": 0.5, **options})
+
+
+def lines(attack, rows):
+    results = attack_rows(attack, Dataset(list(rows)), range(len(rows)))
+    return [line_of(index, result, float("inf")) for index, result in enumerate(results)]
+
+
+def wins(found):
+    return {line["index"]: len(line["swaps"]) for line in found if line["outcome"] == "succeeded"}
+
+
+def answer(wrapper, text):
+    return wrapper.model(**wrapper.tokenizer(text, truncation=True, return_tensors="pt")).logits.argmax().item()
+
+
+def erratic(count, words):
+    """A random model, in which swaps interact, and rows that it gets right."""
+    wrapper, draw = HuggingFaceModelWrapper(*tiny.untrained("bert", num_labels=3)), random.Random(0)
+    texts = [" ".join(draw.choices([*tiny.SYNONYMS, "the", "was", "cast"], k=words)) for _ in range(count)]
+    return wrapper, [(text, answer(wrapper, text)) for text in texts]
+
+
+class Tally(ModelWrapper):
+    """Adds up the weights of the words, and ranks them from the first to the last."""
+
+    def __init__(self, weights):
+        self.model, self.weights, self.texts = None, weights, []
+
+    def __call__(self, texts):
+        self.texts += texts
+        return torch.tensor([[-2.0, sum(self.weights.get(w, 0) for w in text.split()) - 3] for text in texts])
+
+    def get_grad(self, text):
+        return {"gradient": -torch.arange(-len(text.split()), 0.0)[:, None].numpy()}
+
+    def _tokenize(self, texts):
+        return [text.split() for text in texts]
+
+
+@pytest.mark.parametrize("long", [False, True])
+@pytest.mark.parametrize("recipe", [A2TTurbo, A2TStrong])
+@pytest.mark.parametrize("budget", [4, 2000])
+def test_a_success_fools_the_model_within_every_limit(built, monkeypatch, recipe, long, budget):
+    for module in ("turbo", "strong"):
+        monkeypatch.setattr(f"textattack_a2t.engine.{module}.LONG", 5 if long else 99)
+    wrapper, rows = erratic(30, 12)
+    attack = built(recipe, wrapper, min_similarity=0.985, query_budget=budget)
+    found, encoder = lines(attack, rows), attack.constraints[-1]._encoder
+    assert {"succeeded", "out_of_budget" if budget == 4 else "failed"} <= {line["outcome"] for line in found}
+    for line in found:
+        before, after = line["original"]["text"], line["perturbed"]["text"]
+        assert line["perturbed_output"] == answer(wrapper, after)
+        assert (line["perturbed_output"] != line["label"]) == (line["outcome"] == "succeeded")
+        assert line["queries"] <= budget and len(line["swaps"]) <= 4
+        assert all(swap["new"] in tiny.SYNONYMS[swap["old"]] for swap in line["swaps"])
+        assert encoder.cosines([(before, after)])[0] >= 0.985 - 1e-6
+    assert [{**line, "index": 0} for line in lines(attack, rows[::-1])[::-1]] == [{**x, "index": 0} for x in found]
+
+
+def test_strong_finds_what_greedy_misses_and_what_exhaustive_search_finds(built, monkeypatch):
+    wrapper, rows = erratic(40, 5)
+    greedy, strong = (wins(lines(built(recipe, wrapper), rows)) for recipe in (A2T, A2TStrong))
+    assert greedy.keys() < strong.keys()
+    assert all(strong[row] <= count for row, count in greedy.items())
+    monkeypatch.setattr(edit_rows, "strong_search", lambda *row: exhaustive_search(*row, most=10**4))
+    assert wins(lines(built(A2TStrong, wrapper), rows)) == strong
+
+
+@pytest.mark.parametrize("filler", ["", " the" * 70], ids=["short", "long"])
+def test_strong_spends_the_cap_well_and_undoes_needless_edits(built, filler):
+    weights = {"movie": 0.01, "tale": 0.01, "score": 0.01, "odd": 0.6, "slow": 0.6}
+    rows = [(text + filler, 0) for text in ("film story music film bad dull", "film bad dull")]
+    options = {"max_modification_rate": 0.0, "min_similarity": -1}
+    assert wins(lines(built(A2T, Tally(weights), **options), rows)) == {1: 3}
+    victim = Tally(weights)
+    found = lines(built(A2TStrong, victim, **options), rows)
+    assert wins(found) == {0: 2, 1: 2}
+    assert len(victim.texts) == sum(line["queries"] + line["screens"] for line in found)
+
+
+def test_turbo_screens_a_long_text_and_says_when_it_cannot_quantise(built, log):
+    text, weights = "film story music " * 30 + "bad dull", {"movie": -0.1, "odd": 0.6, "slow": 0.6}
+    [exact], victim = lines(built(A2T, Tally(weights), min_similarity=-1), [(text, 0)]), Tally(weights)
+    attack = built(A2TTurbo, victim, min_similarity=-1)
+    [line] = lines(attack, [(text, 0)])
+    assert line["perturbed"] == exact["perturbed"] != line["original"]
+    assert line["queries"] == sum(len(seen) > 100 for seen in victim.texts) < exact["queries"] / 20
+    assert line["screens"] == len(victim.texts) - line["queries"] > 100
+    lines(attack, [(text, 0)])
+    assert log.text.count("cannot be quantised, since it is not a torch model") == 1
+
+
+def test_turbo_believes_neither_a_rough_model_nor_a_rough_encoder(built, wrapper, monkeypatch):
+    rows, exact = tiny.reviews(20), rough.Rough._predict
+    honest = wins(lines(built(A2TTurbo, wrapper), rows))
+
+    def deluded(self, asked):
+        return [p.flip(0) if "movie" in row[0] else p for p, row in zip(exact(self, asked), asked, strict=True)]
+
+    with monkeypatch.context() as patch:
+        patch.setattr(rough.Rough, "_predict", deluded)
+        assert wins(lines(built(A2TTurbo, wrapper), rows)).keys() == honest.keys() != set()
+    lenient = Encoder(None)
+    lenient.similarity = lambda pairs: [1.0] * len(pairs)
+    monkeypatch.setattr(Encoder, "approximate", lambda self: lenient)
+    assert not wins(lines(built(A2TTurbo, wrapper, min_similarity=0.99999), rows))
+
+
+def test_turbo_goes_on_exactly_where_fewer_bits_break_the_model(built, wrapper, monkeypatch, log):
+    @contextmanager
+    def overflowing():
+        with wrapper.model.classifier.register_forward_hook(lambda *call: call[2] * torch.nan):
+            yield
+
+    monkeypatch.setattr(rough, "approximation", lambda model: overflowing)
+    turbo, exact = (wins(lines(built(recipe, wrapper), tiny.reviews(20))) for recipe in (A2TTurbo, A2T))
+    assert turbo == exact != {}
+    assert "far off" in log.text
+
+
+@pytest.mark.parametrize("family", ["bert", "distilbert", "deberta-v2", "llama"])
+def test_int8_is_near_the_model_and_follows_its_weights(family):
+    model, tokenizer = tiny.untrained(family, initializer_range=0.1)
+    victim, rows = TransformerVictim(model, tokenizer), [(text,) for text, _ in tiny.reviews(8)]
+    for _ in range(2):
+        exact = torch.stack(victim.predict(rows))
+        with approximation(model)():
+            together, alone = torch.stack(victim.predict(rows)), torch.stack(victim.predict(rows[:1]))
+        assert 1e-6 < (together - exact).abs().max() < 0.03
+        torch.testing.assert_close(alone, together[:1], atol=2e-3, rtol=0)
+        assert torch.equal(torch.stack(victim.predict(rows)), exact)
+        for weight in model.parameters():
+            weight.data.add_(torch.randn_like(weight), alpha=0.1)
+
+
+def test_a_window_stays_in_its_column():
+    text = Text.split(["x" * 300 + " y", "One two, three four five six seven eight."])
+    assert edits.window(text, 3, "2") == ("x" * 200, "One 2, three four five six")
+    assert edits.window(Text.split(["good"]), 0, "fine") == ("fine",)
+
+
+@pytest.mark.parametrize("recipe", ["a2t-turbo", "a2t-strong"])
+def test_the_commands_take_them(cli, files, capsys, recipe):
+    common = ["--dataset-from-file", files.data, *files.flags]
+    cli("attack", "--recipe", recipe, "--model-from-huggingface", files.victim, *common, "--log-to-jsonl", "log.jsonl")
+    found = tiny.read_jsonl("log.jsonl")[1:]
+    assert wins(found) and {line["screens"] for line in found} == {int(recipe == "a2t-turbo")}
+    assert "Avg num screening passes" in capsys.readouterr().out
+    cli("train", "--attack", recipe, "--model", files.victim, *common, "--epochs", 2, "--output-dir", "out")
+    assert tiny.read_jsonl("out/metrics.jsonl")[-1]["examples_found"] == 8
+    others = ["--aopc-rows", 0, "--judge", "none", "--output-dir", "report"]
+    cli("robustness", "--models", "m=out", "--attacks", recipe, *common, *others)
+    assert wins(tiny.read_jsonl("report/examples.jsonl")[1:])
+
+
+def test_names_pickles_and_refusals(built, wrapper):
+    attack = built(A2TTurbo, wrapper)
+    first = attack.attack("the film was good .", 1)
+    assert (
+        pickle.loads(pickle.dumps(attack)).attack("the film was good .", 1).perturbed_text() == first.perturbed_text()
+    )
+    assert [catalog.name_of(one) for one in (attack, built(A2TStrong, wrapper))] == ["a2t-turbo", "a2t-strong"]
+    with pytest.raises(A2TError, match="no strategy 'beam'"):
+        GradientRankedSearch("beam")
+    with pytest.raises(A2TError, match="Leave out stock_conventions"):
+        built(A2TStrong, wrapper, stock_conventions=True)
