@@ -260,3 +260,15 @@ def test_the_real_limits_refuse_within_a_gigabyte_and_a_minute(tmp_path, name, c
     (child := multiprocessing.get_context("fork").Process(target=load)).start()
     child.join()
     assert child.exitcode == 0
+
+
+@pytest.mark.parametrize("start", ["// Synonyms\n", "```json\n"])
+def test_json_under_another_line_is_not_read_as_a_csv(tmp_path, start):
+    (tmp_path / "table.json").write_text(start + '{"good": ["fine", "nice"], "bad": ["poor"]}')
+    with pytest.raises(A2TError, match="line 1"):
+        load_table(tmp_path / "table.json")
+
+
+def test_a_label_is_one_class_however_its_letters_are_encoded():
+    data = load_dataset(pd.DataFrame({"text": ["a b"] * 4, "label": ["gêné", "ge\u0302ne\u0301", "ok", "ｏｋ"]}))
+    assert [data[index][1] for index in range(4)] == [0, 0, 1, 1]

@@ -66,9 +66,10 @@ def checked(table: Any, name: str) -> Table:
 
 def from_text(text: str, name: str) -> Table:
     """JSON, or a word and its synonyms on each line."""
-    if text.lstrip().startswith(("{", "[")):
-        return from_json(json.loads(text), name)
     head = _head(text)
+    # Under a comment or a code fence, JSON must fail as JSON, and not be read as lines with commas.
+    if text.lstrip().startswith("[") or any(line.lstrip().startswith("{") for line in [text, *head]):
+        return from_json(json.loads(text), name)
     separator = max("\t;,|", key=lambda mark: sum(mark in line for line in head))
     if not any(separator in line for line in head):
         raise ValueError("its lines are neither a word and numbers, nor words with commas, semicolons or tabs between")

@@ -3,6 +3,7 @@
 import difflib
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -114,7 +115,7 @@ def _classes_in(table: Table, column: str) -> Classes:
 
 def _key(label: Any) -> str:
     number = _integer(label)
-    return str(label).strip().casefold() if number is None else str(number)
+    return unicodedata.normalize("NFKC", str(label)).strip().casefold() if number is None else str(number)
 
 
 def _number(cell: Any) -> float:
