@@ -25,6 +25,7 @@ class Measured(NamedTuple):
     peak_bytes: int
     share_of_limit: float  # The time that its products need at the machine's best rate, over the time taken.
     gpu_utilisation: float | None
+    gpu_peak_bytes: int | None
 
     @property
     def seconds_a_row(self) -> float:
@@ -103,6 +104,7 @@ def measure(contender: str, rows: int, args: argparse.Namespace, *, tagger: str,
 
 def _run(job: Any) -> Measured:
     import textattack
+    import torch
 
     from benchmarks import arithmetic
     from textattack_a2t.assets.classifiers import load_wrapper
@@ -112,8 +114,14 @@ def _run(job: Any) -> Measured:
     sample, attack = sample_of(job, wrapper, job.rows), build(job.contender, wrapper, job, job.tagger)
     args = textattack.AttackArgs(num_examples=-1, query_budget=job.query_budget, disable_stdout=True, silent=True)
 
+    if on_gpu := device.type == "cuda":  # Moving the weights and loading the first kernels are start-up.
+        attack.cuda_()
+        wrapper(["A text to warm up on."])
     started = time.time()
-    with arithmetic.counting() as count, _gpu_samples(device.type == "cuda") as busy:
+    with (
+        arithmetic.counting() as count,
+        _gpu_samples(torch.cuda.get_device_properties(device).uuid if on_gpu else None) as busy,
+    ):
         results = textattack.Attacker(attack, sample, args).attack_dataset()
     seconds, peak = time.time() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return Measured(
@@ -124,17 +132,18 @@ def _run(job: Any) -> Measured:
         peak_bytes=peak * (1 if sys.platform == "darwin" else 1024),
         share_of_limit=sum(n / arithmetic.best_rate(device, rough=rough) for rough, n in count.items()) / seconds,
         gpu_utilisation=mean(busy) if busy else None,
+        gpu_peak_bytes=torch.cuda.max_memory_allocated() if on_gpu else None,
     )
 
 
 @contextmanager
-def _gpu_samples(wanted: bool) -> Iterator[list[float]]:
-    """The share of each twentieth of a second in which the first GPU ran a kernel."""
+def _gpu_samples(uuid: Any) -> Iterator[list[float]]:
+    """The share of each twentieth of a second in which that GPU ran a kernel."""
     samples: list[float] = []
-    if not wanted:
+    if uuid is None:
         yield samples
         return
-    query = ["--id=0", "--query-gpu=utilization.gpu", "--format=csv,noheader,nounits", "--loop-ms=50"]
+    query = [f"--id=GPU-{uuid}", "--query-gpu=utilization.gpu", "--format=csv,noheader,nounits", "--loop-ms=50"]
     with subprocess.Popen(["nvidia-smi", *query], stdout=subprocess.PIPE, text=True) as watcher:
         try:
             yield samples

@@ -34,8 +34,11 @@ def exhaustive_search(space: EditSpace, original: Scored, most: int) -> Steps[tu
         return "out_of_budget", original
     for _, level in groupby(texts, key=len):
         allowed = yield from space.check(original, list(map(space.edited, level)))
-        if successes := [scored for scored in (yield from space.score(allowed)) if scored.fools]:
+        answers = yield from space.score(allowed)
+        if successes := [scored for scored in answers if scored.fools]:
             return "succeeded", successes[0]
+        if len(answers) < len(allowed):
+            return "out_of_budget", original
     return "failed", original
 
 

@@ -28,6 +28,7 @@ _MODEL_CALLS = ((TransformerVictim, "logits"), (TransformerVictim, "_gradients")
 class Record:
     def __init__(self) -> None:
         self._outputs: dict[Any, Any] = {}
+        self._recording = False
         self.seconds = 0.0  # Spent in the record itself.
 
     @contextmanager
@@ -39,11 +40,15 @@ class Record:
 
     def _recorded(self, call: Callable[..., Any]) -> Callable[..., Any]:
         def answer(model: Any, batch: Sequence[batching.Tokens], *labels: Any) -> Any:
+            if self._recording:  # A padded gradient pass calls `logits`, and needs the real ones.
+                return call(model, batch, *labels)
             batching.pad(batch, 0, torch.device("cpu"))
             started, rough = time.process_time(), is_rough(torch.empty(0))
             keys = [(call, rough, *row.ids) for row in batch]
             if not all(key in self._outputs for key in keys):
+                self._recording = True
                 self._outputs.update(zip(keys, call(model, batch, *labels), strict=True))
+                self._recording = False
             found = [self._outputs[key] for key in keys]
             found = found if labels else torch.stack(found)
             self.seconds += time.process_time() - started

@@ -26,7 +26,7 @@ def cells(run: Measured, stock: Measured | None) -> list[Any]:
         f"{len(run.edits)} of {len(run.attacked)}",
         *(f"{mean([row[key] for row in run.attacked] or [0]):.1f}" for key in ("queries", "screens")),
         f"{mean(run.edits.values()):.2f}" if run.edits else "",
-        f"{run.peak_bytes / 1e9:.1f}",
+        f"{run.peak_bytes / 1e9:.1f}" + (f", GPU {run.gpu_peak_bytes / 1e9:.1f}" if run.gpu_peak_bytes else ""),
         f"{run.share_of_limit:.0%}" + ("" if run.gpu_utilisation is None else f", GPU busy {run.gpu_utilisation:.0%}"),
     ]
 

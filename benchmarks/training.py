@@ -39,7 +39,6 @@ def train(contender: str, args: Namespace) -> tuple[float, int]:
 
 def main() -> None:
     flags = parser("Time one clean and three adversarial epochs, with the paper's settings.")
-    flags.set_defaults(model="sentence-transformers/all-MiniLM-L6-v2")
     flags.add_argument("--rows", type=int, default=64, help="in the training set")
     flags.add_argument("--classes", type=int, default=2, help="of the data")
     flags.add_argument(

@@ -29,12 +29,13 @@ def test_spliced_tokens_are_the_tokenizers(rows, limit):
     [
         lambda tokenizer: tokenizer.add_tokens(["good film"]),
         lambda tokenizer: tokenizer.add_tokens(["zebra"]),
+        lambda tokenizer: setattr(tokenizer.backend_tokenizer.normalizer, "lowercase", False),
         lambda tokenizer: setattr(tokenizer, "truncation_side", "left"),
         lambda tokenizer: setattr(tokenizer, "model_input_names", ["input_ids"]),
     ],
 )
 def test_a_changed_tokenizer_is_followed(change):
-    tokenizer, rows = tiny.wordpiece(), [("zebra good film was not a bad story at all",)]
+    tokenizer, rows = tiny.wordpiece(), [("zebra good film Was not a bad story at all",)]
     before = splicing.tokenised(tokenizer, rows, 12)
     change(tokenizer)
     assert splicing.tokenised(tokenizer, rows, 12) == tokens_of(splicing.called(tokenizer, rows, 12)) != before

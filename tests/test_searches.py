@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 import torch
+from textattack.constraints import Constraint
 from textattack.datasets import Dataset
 from textattack.models.wrappers import HuggingFaceModelWrapper, ModelWrapper
 
@@ -74,8 +75,7 @@ class Tally(ModelWrapper):
 @pytest.mark.parametrize("recipe", [A2TTurbo, A2TStrong])
 @pytest.mark.parametrize("budget", [4, 2000])
 def test_a_success_fools_the_model_within_every_limit(built, monkeypatch, recipe, long, budget):
-    for module in ("turbo", "strong"):
-        monkeypatch.setattr(f"textattack_a2t.engine.{module}.LONG", 5 if long else 99)
+    monkeypatch.setattr(edits, "LONG", 5 if long else 99)
     wrapper, rows = erratic(30, 12)
     attack = built(recipe, wrapper, min_similarity=0.985, query_budget=budget)
     found, encoder = lines(attack, rows), attack.constraints[-1]._encoder
@@ -139,10 +139,13 @@ def test_turbo_believes_neither_a_rough_model_nor_a_rough_encoder(built, wrapper
     assert not wins(lines(built(A2TTurbo, wrapper, min_similarity=0.99999), rows))
 
 
-def test_turbo_goes_on_exactly_where_fewer_bits_break_the_model(built, wrapper, monkeypatch, log):
+@pytest.mark.parametrize("sound_calls", [0, 1])
+def test_turbo_goes_on_exactly_where_fewer_bits_break_the_model(built, wrapper, monkeypatch, log, sound_calls):
+    factors = iter([1] * sound_calls)
+
     @contextmanager
     def overflowing():
-        with wrapper.model.classifier.register_forward_hook(lambda *call: call[2] * torch.nan):
+        with wrapper.model.classifier.register_forward_hook(lambda *call: call[2] * next(factors, torch.nan)):
             yield
 
     monkeypatch.setattr(rough, "approximation", lambda model: overflowing)
@@ -164,6 +167,44 @@ def test_int8_is_near_the_model_and_follows_its_weights(family):
         assert torch.equal(torch.stack(victim.predict(rows)), exact)
         for weight in model.parameters():
             weight.data.add_(torch.randn_like(weight), alpha=0.1)
+
+
+LONG_ROW = [("bad dull" + " the" * 70, 0)]
+
+
+@pytest.mark.parametrize("recipe", [A2TTurbo, A2TStrong])
+def test_a_constraint_that_sees_one_new_word_sees_each(built, recipe):
+    class FirstNewWord(Constraint):
+        def _check_constraint(self, text, reference):
+            return text.words[min(text.attack_attrs["newly_modified_indices"])] != "slow"
+
+    synonyms = {"bad": ["odd"], "dull": ["slow"]}
+    attack = built(recipe, Tally({"odd": 0.6, "slow": 0.6}), min_similarity=-1, synonyms=synonyms)
+    assert wins(lines(attack, LONG_ROW)) == {0: 2}
+    attack.constraints.append(FirstNewWord(compare_against_original=True))
+    assert not wins(lines(attack, LONG_ROW))
+
+
+@pytest.mark.parametrize("recipe", [A2TTurbo, A2TStrong])
+def test_words_that_are_changed_together_stay_together(built, recipe):
+    attack = built(recipe, Tally({"odd": 2}), min_similarity=-1)
+    attack.transformation._get_transformations = lambda text, places: [
+        text.replace_words_at_indices([0, 1], ["odd", "slow"]) for place in places if place == 0
+    ]
+    assert wins(lines(attack, LONG_ROW)) == {0: 2}
+
+
+def test_turbo_serves_other_goals(built):
+    attack = built(A2TTurbo, Tally({"odd": 0.6, "slow": 0.6}), min_similarity=-1)
+    attack.goal_function._get_score = lambda output, _: float(output[1] - output[0]) - 1
+    assert wins(lines(attack, LONG_ROW)) == {0: 2}
+    attack.goal_function.maximizable = True
+    assert len(lines(attack, LONG_ROW)[0]["swaps"]) == 2
+
+
+def test_turbo_needs_no_larger_budget_to_confirm(built, wrapper):
+    turbo, exact = (wins(lines(built(recipe, wrapper, query_budget=4), tiny.reviews(20))) for recipe in (A2TTurbo, A2T))
+    assert turbo == exact != {}
 
 
 def test_a_window_stays_in_its_column():

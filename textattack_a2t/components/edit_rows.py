@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from textattack_a2t.components.constraints import SamePartOfSpeech
+from textattack_a2t.components.constraints import BatchedConstraint, SamePartOfSpeech
 from textattack_a2t.components.rough import Rough
 from textattack_a2t.components.row import Row
 from textattack_a2t.components.span_text import SpanText, columns_of
 from textattack_a2t.components.strict import StrictWords
 from textattack_a2t.engine import edits
 from textattack_a2t.engine.edits import Edits, Swap
-from textattack_a2t.engine.scheduler import Steps, ask
+from textattack_a2t.engine.scheduler import Service, Steps, ask
 from textattack_a2t.engine.search import Outcome, Scored
 from textattack_a2t.engine.strong import strong_search
 from textattack_a2t.engine.turbo import turbo_search
@@ -29,6 +29,12 @@ class EditRow(Row):
     @property
     def length(self) -> int:
         return self._original.num_words - len(self._original.unread)
+
+    @property
+    def is_long(self) -> bool:
+        column_of, unread = self._original.source.column_of, self._original.unread
+        edited = {column_of[index] for index in self.editable(self._original)}
+        return sum(column in edited and index not in unread for index, column in enumerate(column_of)) > edits.LONG
 
     @property
     def had_candidates(self) -> bool:
@@ -49,7 +55,7 @@ class EditRow(Row):
         source = self._original.source
         unchanged = [Swap(place, source.words[place]) for place, _ in swaps]
         asked = list(dict.fromkeys([*swaps, *unchanged]))
-        outputs = yield from ask(self._predict, [edits.window(source, *swap) for swap in asked])
+        outputs = yield from self._outputs(self._predict, [edits.window(source, *swap) for swap in asked])
         self._screens += len(asked)
         odds = {
             swap: edits.odds(float(self._goal._get_score(output, self._original)))
@@ -64,6 +70,27 @@ class EditRow(Row):
 
     def edits_of(self, scored: Scored) -> Edits:
         return _edits_in(scored.candidate.attacked_text)
+
+    def _called(self, constraint: Any, texts: list[SpanText], reference: SpanText) -> list[SpanText]:
+        """Some of TextAttack's constraints look at only one new word, so each of a text's must pass as the newest."""
+        passed = super()._called(constraint, texts, reference)
+        if isinstance(constraint, BatchedConstraint) or not self.separable:
+            return passed
+
+        def passes_as_newest(swap: Swap, others: Edits) -> bool:
+            parent = self.edited(other for other in others if other != swap)
+            child = parent.replace_word_at_index(*swap)
+            child.attack_attrs["last_transformation"] = self._attack.transformation
+            return bool(
+                constraint.call_many([child], self._original if constraint.compare_against_original else parent)
+            )
+
+        return [
+            text
+            for text in passed
+            if len(text.attack_attrs["newly_modified_indices"]) < 2
+            or all(passes_as_newest(swap, _edits_in(text)) for swap in _edits_in(text))
+        ]
 
 
 class StrongRow(EditRow):
@@ -84,14 +111,17 @@ class TurboRow(EditRow):
 
     def __init__(self, rough: Rough, *row: Any) -> None:
         super().__init__(*row)
-        self._rough, self._unconfirmed = rough, False
+        self._rough = rough
 
     def _solve(self, original: Scored) -> Steps[tuple[Outcome, Scored]]:
         start = yield from self._start(original)
         outcome, best = yield from turbo_search(self, start)
         if outcome == "succeeded":
             return outcome, best
-        return "out_of_budget" if self._unconfirmed else outcome, original  # The best text has no exact answer.
+        if self._goal.maximizable and best is not start:
+            best = yield from self._confirmed(best, rough=self._batched_goal)
+            return outcome, max(original, best, key=lambda scored: scored.score)
+        return outcome, original  # The best text has no exact answer.
 
     def _start(self, original: Scored) -> Steps[Scored]:
         """Rough scores are compared with a rough start. If that is far off, the row is searched exactly."""
@@ -109,6 +139,8 @@ class TurboRow(EditRow):
         return self._passing(self._rough.constraints, current.candidate.attacked_text, candidates)
 
     def score(self, candidates: Sequence[SpanText]) -> Steps[list[Scored]]:
+        if self._goal.query_budget - self._goal.num_queries < 2 * len(candidates):
+            self._predict = self._victim.predict  # The budget might not cover the confirmations.
         scored = yield from super().score(candidates)
         rough = self._predict is self._rough.predict
         hopes = [n for n, one in enumerate(scored) if one.fools or (rough and _is_close(one.candidate.raw_output))]
@@ -119,6 +151,15 @@ class TurboRow(EditRow):
                 break
         return answers
 
+    def _outputs(self, predict: Service, rows: list[tuple[str, ...]]) -> Steps[list[Any]]:
+        if predict is self._rough.predict:
+            outputs = yield from ask(predict, rows)
+            if all(math.isfinite(output.sum()) for output in outputs):
+                return outputs
+            self._rough.warn_of_error()
+            predict = self._predict = self._victim.predict
+        return (yield from super()._outputs(predict, rows))
+
     def _confirmed(self, hope: Scored, *, rough: bool) -> Steps[Scored]:
         text = hope.candidate.attacked_text
         approximated = [c for c in self._attack.constraints if c not in self._rough.constraints]
@@ -127,7 +168,6 @@ class TurboRow(EditRow):
                 return hope
             if exact := (yield from self._scored([text], self._victim.predict)):
                 return exact[0]
-            self._unconfirmed = True
         return hope._replace(score=-math.inf, fools=False)
 
 

@@ -48,6 +48,7 @@ class Row:
         )
         self._editable: tuple[SpanText | None, set[int]] = (None, set())
         self._predict: Service = victim.predict
+        self.separable = True  # Whether each candidate so far has changed one word.
         self._words_tried = self._words_with_candidates = self._screens = 0
 
     def search(self) -> Steps[AttackResult]:
@@ -111,6 +112,7 @@ class Row:
             proposed += new
         for candidate in proposed:
             candidate.attack_attrs.setdefault("last_transformation", transformation)
+            self.separable &= len(candidate.attack_attrs.get("newly_modified_indices", ())) == 1
         return sorted(proposed, key=lambda candidate: candidate.text) if self._stock else proposed
 
     def _passing(self, constraints: Sequence[Any], parent: SpanText, texts: list[SpanText]) -> Steps[list[SpanText]]:
@@ -123,8 +125,16 @@ class Row:
                 verdicts = yield from ask(constraint._accept, [(text, reference) for text in texts])
                 texts = [text for text, accepted in zip(texts, verdicts, strict=True) if accepted]
             else:
-                texts = constraint.call_many(texts, reference)
+                texts = self._called(constraint, texts, reference)
         return texts
+
+    def _called(self, constraint: Any, texts: list[SpanText], reference: SpanText) -> list[SpanText]:
+        return constraint.call_many(texts, reference)
+
+    def _outputs(self, predict: Service, rows: list[tuple[str, ...]]) -> Steps[list[Any]]:
+        outputs = yield from ask(predict, rows)
+        self._require_finite([float(output.sum()) for output in outputs], "outputs")
+        return outputs
 
     def _scored(self, candidates: Sequence[SpanText], predict: Service) -> Steps[list[Scored]]:
         affordable = list(candidates[: int(min(len(candidates), self._goal.query_budget - self._goal.num_queries))])
@@ -136,8 +146,7 @@ class Row:
     def _prepare(self, texts: list[SpanText], predict: Service) -> Steps[None]:
         """Fetch the victim's outputs in a shared batch, for the goal function to find when it calls the model."""
         if self._batched_goal:
-            outputs = yield from ask(predict, [columns_of(text) for text in texts])
-            self._require_finite([float(output.sum()) for output in outputs], "outputs")
+            outputs = yield from self._outputs(predict, [columns_of(text) for text in texts])
             if not isinstance(self._label, Integral) or not 0 <= int(self._label) < len(outputs[0]):
                 raise A2TError(
                     f"{self._name} has the label {self._label!r}, and the model's labels are 0 to "

@@ -6,6 +6,7 @@ the savings of `packed`, and is made again in a moment when the weights change.
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from functools import cache
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -32,9 +33,9 @@ class _Quantised(NamedTuple):
     zeros: torch.Tensor
 
     @classmethod
-    def of(cls, source: torch.Tensor) -> "_Quantised":
+    def of(cls, source: torch.Tensor, largest: int) -> "_Quantised":
         weight = source.detach()
-        scales = _scales(weight)
+        scales = _scales(weight, largest)
         packed = torch.ops.onednn.qlinear_prepack((weight / scales).round_().to(torch.int8), None)
         return cls(source, packed, scales.flatten(), torch.zeros(len(weight), dtype=torch.long))
 
@@ -95,11 +96,10 @@ def approximation(model: Any) -> Context:
     weights = [w for w in linear if w.is_cpu and w.dtype == torch.float32 and w.numel() >= products.SMALL]
     if not weights:
         raise Unavailable("it has no large linear layer in float32")
-    state = [(id(weight), weight.detach()[:: max(1, len(weight) // 8)].sum().item()) for weight in weights]
+    state = [(id(weight), weight.detach().sum().item()) for weight in weights]
     if model not in _made or _made[model][0] != state:
         try:
-            layers = {id(weight): _Quantised.of(weight) for weight in weights}
-            layers[id(weights[0])].linear(_Coded.of(weights[0].detach()[:1]))
+            layers = {id(weight): _Quantised.of(weight, _largest_weight()) for weight in weights}
         except (AttributeError, RuntimeError) as error:
             raise Unavailable("this build of torch has no int8 products") from error
         _made[model] = state, layers
@@ -107,9 +107,16 @@ def approximation(model: Any) -> Context:
     return lambda: _Int8(layers)
 
 
+@cache
+def _largest_weight() -> int:
+    """A processor without VNNI adds pairs of products in 16 bits, which weights of 8 bits overflow."""
+    ones = torch.ones(64, 64)
+    return 127 if (_Quantised.of(ones, 127).linear(_Coded.of(ones)) - 64).abs().max() < 0.1 else 63
+
+
 def _version(x: torch.Tensor) -> int:
     return 0 if x.is_inference() else x._version
 
 
-def _scales(rows: torch.Tensor) -> torch.Tensor:
-    return torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True)).clamp_(min=1e-20) / 127
+def _scales(rows: torch.Tensor, largest: int = 127) -> torch.Tensor:
+    return torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True)).clamp_(min=1e-20) / largest

@@ -22,9 +22,15 @@ Edits = tuple[Swap, ...]
 
 
 class EditSpace(Problem, Protocol):
+    separable: bool  # False once a candidate has changed several words, which must then stay together.
+
     @property
     def length(self) -> int:
         """The words that the victim reads."""
+
+    @property
+    def is_long(self) -> bool:
+        """Whether the columns under attack are."""
 
     @property
     def had_candidates(self) -> bool:
@@ -46,9 +52,9 @@ class EditSpace(Problem, Protocol):
 
 
 def odds(score: float) -> float:
-    """Swaps add up far better in log-odds than in 1 − P(y|x)."""
-    score = min(max(score, 1e-9), 1 - 1e-9)
-    return math.log(score / (1 - score))
+    """Swaps add up far better in log-odds than in 1 − P(y|x). Another goal's score keeps its order."""
+    share = min(max(score, 1e-9), 1 - 1e-9)
+    return math.log(share / (1 - share)) + (score - share)
 
 
 def window(text: Text, index: int, word: str) -> tuple[str, ...]:

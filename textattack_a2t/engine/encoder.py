@@ -10,13 +10,14 @@ import torch
 from torch.nn.functional import normalize
 
 from textattack_a2t.engine import packed, splicing
-from textattack_a2t.engine.approximation import Context, approximation
+from textattack_a2t.engine.approximation import Context, Unavailable, approximation
 from textattack_a2t.engine.batching import Tokens, device_of, evaluating, in_batches, pad, token_budget
 from textattack_a2t.engine.chunks import Pair, lowest_over_chunks
 from textattack_a2t.engine.memo import Memo
 from textattack_a2t.engine.text import Text
 
 _PROBES = ["A Short one.", " Then a LONGER sentence, which shows how the model pools its tokens. "]
+_CLOSE_ENOUGH = 0.99  # The cosine between a text's exact and approximate vectors.
 
 
 def mean_of_padded(body: Any, batch: list[Tokens]) -> torch.Tensor:
@@ -51,6 +52,8 @@ class Encoder:
         """The same model in fewer bits, with caches of its own."""
         rough = Encoder(self.model, approximation(self.model))
         rough._mean_pooled = self._is_mean_pooled()
+        if not (rough.embed(_PROBES) * self.embed(_PROBES)).sum(1).min() > _CLOSE_ENOUGH:
+            raise Unavailable("its vectors are far off")
         return rough
 
     def forget(self) -> None:
@@ -86,7 +89,8 @@ class Encoder:
         """Unit vectors, [strings, width]."""
         embed = self._embed_directly if self._is_mean_pooled() else self._embed_plain
         with self._precision():
-            return embed(strings)
+            vectors = embed(strings)
+        return vectors if self._precision is nullcontext or vectors.isfinite().all() else embed(strings)
 
     def _is_mean_pooled(self) -> bool:
         if self._limit is None or not packed.is_plain(getattr(self.model[0], "auto_model", None)):

@@ -31,7 +31,7 @@ class _Runs(dict[str, list[int]]):
         return ids
 
 
-_runs_of: WeakKeyDictionary[Any, tuple[int, _Runs | None]] = WeakKeyDictionary()
+_runs_of: WeakKeyDictionary[Any, tuple[Any, _Runs | None]] = WeakKeyDictionary()
 
 
 def called(tokenizer: Any, rows: Sequence[tuple[str, ...]], limit: int) -> Any:
@@ -71,9 +71,10 @@ def _runs(tokenizer: Any) -> _Runs | None:
     if not plain or tokenizer.truncation_side != "right" or tokenizer.split_special_tokens:
         return None
     backend = tokenizer.backend_tokenizer
-    size = len(backend.get_added_tokens_decoder())
-    if _runs_of.get(tokenizer, (None,))[0] != size:
-        _runs_of[tokenizer] = size, _tried(tokenizer, backend)
+    parts = (backend.normalizer, backend.pre_tokenizer, backend.post_processor)
+    state = [len(backend.get_added_tokens_decoder()), tokenizer.cls_token, tokenizer.sep_token, *map(repr, parts)]
+    if _runs_of.get(tokenizer, (None,))[0] != state:
+        _runs_of[tokenizer] = state, _tried(tokenizer, backend)
     return _runs_of[tokenizer][1]
 
 

@@ -3,7 +3,7 @@
 from itertools import islice
 from typing import Any
 
-from textattack_a2t.engine.edits import LONG, Edits, EditSpace, Swap, odds
+from textattack_a2t.engine.edits import Edits, EditSpace, Swap, odds
 from textattack_a2t.engine.scheduler import Steps
 from textattack_a2t.engine.search import Outcome, Scored, greedy_search
 
@@ -16,10 +16,12 @@ POOL = 40  # In a long text, the swaps that are tried on the whole of it.
 def strong_search(space: EditSpace, original: Scored) -> Steps[tuple[Outcome, Scored]]:
     """It succeeds wherever the greedy search does, and then with no more edits."""
     outcome, best = yield from greedy_search(space, original)
+    if not space.separable:
+        return outcome, best
     if outcome == "succeeded":
         best = yield from _trimmed(space, original, best)
         fewer = len(space.edits_of(best)) - 1
-        if fewer and space.length <= LONG:
+        if fewer and not space.is_long:
             found, shorter = yield from beam_search(space, original, best, fewer)
             best = shorter if found == "succeeded" else best
     elif outcome == "failed":
@@ -59,7 +61,7 @@ def beam_search(space: EditSpace, original: Scored, known: Scored, depth: int) -
 
 def _pool(space: EditSpace, known: Scored) -> Steps[list[Swap]]:
     swaps = yield from space.swaps((yield from space.rank()))
-    if space.length <= LONG:
+    if not space.is_long:
         return swaps
     gains = yield from space.screen(swaps)
     ranked = sorted(zip(gains, swaps, strict=True), key=lambda pair: -pair[0])

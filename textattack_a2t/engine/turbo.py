@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from textattack_a2t.engine.edits import LONG, Edits, EditSpace, Swap
+from textattack_a2t.engine.edits import Edits, EditSpace, Swap
 from textattack_a2t.engine.scheduler import Steps
 from textattack_a2t.engine.search import Outcome, Scored, greedy_search
 
@@ -13,7 +13,7 @@ STRIDE = 2  # Swaps that one query tries.
 def turbo_search(space: EditSpace, original: Scored) -> Steps[tuple[Outcome, Scored]]:
     """Choose each word's swap on a window, and try the best on the whole text, a few at a time."""
     order = yield from space.rank()
-    if space.length <= LONG:
+    if not space.is_long:
         return (yield from greedy_search(space, original))
     best, text = original, space.edited(())
     outcome: Outcome = "not_attackable"
@@ -21,6 +21,8 @@ def turbo_search(space: EditSpace, original: Scored) -> Steps[tuple[Outcome, Sco
         if not (editable := space.editable(text)):
             break
         swaps = yield from space.swaps([index for index in words if index in editable])
+        if not space.separable:
+            return (yield from greedy_search(space, original))
         outcome = "failed" if space.had_candidates else outcome
         queue = _best_of_each_word(swaps, (yield from space.screen(swaps)))
         while queue and space.editable(text):
