@@ -1,11 +1,12 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+SCALE ?= smoke
 
 # Without cached bytecode, every process spends many seconds compiling torch and transformers.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo test test-tensorflow lint
+.PHONY: install demo reproduce test test-tensorflow lint
 
 install: $(VENV)/.installed
 
@@ -16,6 +17,9 @@ $(VENV)/.installed: pyproject.toml constraints.txt
 
 demo: install
 	$(BIN)/python examples/demo.py
+
+reproduce: install
+	$(BIN)/python -m recipes $(SCALE) $(if $(DATA),--data $(DATA))
 
 test: install
 	$(BIN)/python -m pytest
@@ -33,3 +37,4 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache

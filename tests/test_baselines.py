@@ -128,3 +128,9 @@ def test_use_as_a_scorer(tmp_path, use):
     rows = [{"text1": "a b c d", "text2": other, "label": int(other[0] == "a")} for other in ("a b c e", "e f c d")]
     report = audit_constraint(["use"], pairs=tiny.write_jsonl(tmp_path / "a.jsonl", rows))
     assert sorted(score for e in report.examples for score in e["scores"].values()) == pytest.approx([0.5, 0.75])
+
+
+def test_gradient_ranking_saves_a_baseline_queries(files):
+    attacks, options = ["textfooler+gradient", "textfooler"], {"aopc_rows": 0, "judge": "none", **files.options}
+    ranked, deleting = robustness(files.victim, files.data, attacks=attacks, num_examples=8, **options).to_frame().iloc
+    assert ranked["queries"] < deleting["queries"] and ranked["success"] > 0

@@ -6,7 +6,7 @@ import pytest
 import torch
 from textattack.models.wrappers import HuggingFaceModelWrapper
 
-from benchmarks import arithmetic, baselines, contender, exhaustive, host, ranking, scaling, speed, training
+from benchmarks import arithmetic, baselines, contender, exhaustive, host, scaling, speed, training
 from tests import tiny
 from textattack_a2t.engine import packed, products
 from textattack_a2t.engine.approximation import approximation
@@ -76,11 +76,6 @@ def test_the_record_stands_in_for_the_models(wrapper, build, monkeypatch):
 def test_jobs_grow_tenfold(table):
     smallest, more, longer = table(scaling, "--rows", 4, "--recipes", "a2t")
     assert smallest[4] == "1.0×" and min(float(row[4][:-1]) for row in (more, longer)) > 5
-
-
-def test_gradient_ranking_saves_queries(table):
-    _, ranked, deleting = table(ranking, "--rows", 6)
-    assert float(ranked[2]) < float(deleting[2])
 
 
 def test_both_trainers_attack(table):

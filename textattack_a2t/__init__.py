@@ -24,6 +24,7 @@ _HOMES = {
     "Trainer": "training.trainer",
     "TrainingArgs": "training.args",
     "audit_constraint": "audit.protocol",
+    "augment": "training.augmentation",
     "load_dataset": "data.dataset",
     "robustness": "evaluation.protocol",
 }

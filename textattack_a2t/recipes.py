@@ -17,6 +17,7 @@ from textattack_a2t.assets.settings import setting
 from textattack_a2t.components import strict as strictness
 from textattack_a2t.components.constraints import SamePartOfSpeech, SentenceSimilarity
 from textattack_a2t.components.editable import AttackColumns, EditCap, KeepStopWords, LiteralEditCap
+from textattack_a2t.components.running import searched_by
 from textattack_a2t.components.search import GradientRankedSearch
 from textattack_a2t.components.swaps import MaskedLMSwap, SynonymSwap
 from textattack_a2t.components.victims import default_batch_size, victim_of
@@ -92,9 +93,7 @@ class A2TMLM(AttackRecipe):
 
 
 def _searching(strategy: str, like: Attack) -> Attack:
-    search = GradientRankedSearch(strategy, stock_conventions=like.search_method.stock_conventions)
-    constraints = like.pre_transformation_constraints + like.constraints
-    return Attack(like.goal_function, constraints, like.transformation, search)
+    return searched_by(GradientRankedSearch(strategy, stock_conventions=like.search_method.stock_conventions), like)
 
 
 def _shared_parts(

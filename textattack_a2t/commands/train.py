@@ -3,6 +3,7 @@
 from argparse import Namespace
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from textattack_a2t.data.table import Table
 from textattack_a2t.errors import A2TError
 from textattack_a2t.training import models
 from textattack_a2t.training.args import CHOICES, GAMMA, TrainingArgs
+from textattack_a2t.training.augmentation import METHODS, augment
 from textattack_a2t.training.checks import check_arguments
 from textattack_a2t.training.output import AlreadyFinished, check_output_dir, replaced_by_a_run
 from textattack_a2t.training.trainer import Trainer
@@ -32,6 +34,8 @@ from textattack_a2t.training.workers import Workers
 _TRAIN: flags.Table = {
     "eval_dataset_from_file": {"metavar": "FILE", "help": "The rows that choose best_model."},
     "attack_from_file": {"metavar": "FILE", "help": "A Python file whose `attack(model_wrapper)` returns an Attack."},
+    "augmentation": {"choices": METHODS, "help": "Add rewritten copies of a share, --gamma, of the training rows."},
+    "translation_models": {"nargs": 2, "metavar": ("THERE", "BACK"), "help": "For back-translation. Left out: WMT19."},
     "gamma": {"type": float, "help": f"Adversarial examples an epoch, as a share of the rows. Left out: {GAMMA}."},
     "overwrite": {"action": "store_true", "help": "Replace a run that is already in the output folder."},
     "resume": {"action": "store_true", "help": "Go on with the run in the output folder, if there is one."},
@@ -60,6 +64,8 @@ _OUR_DEFAULTS = (
 class _Options(TrainingArgs, textattack.CommandLineTrainingArgs):
     eval_dataset_from_file: str | None = None
     attack_from_file: str | None = None
+    augmentation: str | None = None
+    translation_models: list[str] | None = None
 
 
 class TrainModelCommand(train_model_command.TrainModelCommand):
@@ -80,6 +86,9 @@ class TrainModelCommand(train_model_command.TrainModelCommand):
                 wrapper = options._create_model_from_args(options)
         else:
             wrapper = models.load_classifier(name, classes, options.model_max_length)
+        if options.augmentation:
+            train = workers.on_main(partial(_augmented, train, options, ours))
+            ours["masked_lm"] = None  # It has been used, so its warning does not apply.
         attack = inputs.build_attack(lambda: build(wrapper), ours, train)
         try:
             Trainer(wrapper, options.task_type, attack, train, evaluation, options).train()
@@ -103,14 +112,30 @@ def _builder(options: _Options) -> Any:
     return catalog.builder(options.attack, "--attack") if options.attack else lambda _: None
 
 
+def _augmented(train: Dataset, options: _Options, ours: flags.Flags) -> Dataset:
+    return augment(
+        train,
+        str(options.augmentation),
+        gamma=GAMMA if options.gamma is None else options.gamma,
+        random_seed=options.random_seed,
+        attack_columns=ours["attack_columns"],
+        masked_lm=ours["masked_lm"],
+        translation_models=options.translation_models,
+    )
+
+
 def _check(options: _Options) -> None:
     attacking = bool(options.attack or options.attack_from_file)
     if options.task_type not in ("classification", "regression"):
         raise A2TError(f"--task-type is {options.task_type!r}. Give classification or regression.")
     if not options.dataset and not options.dataset_from_file:
         raise A2TError("There is no data. Give --dataset-from-file or --dataset.")
-    if options.gamma is not None and (not attacking or options.adversarial_mode == "online"):
-        logger.warning("--gamma has no effect without --attack, or in the online mode.")
+    if options.augmentation and attacking:
+        raise A2TError("--augmentation is a baseline for training with --attack. Leave out one.")
+    if options.translation_models and options.augmentation != "back-translation":
+        raise A2TError("--translation-models is for --augmentation back-translation. Add that, or leave it out.")
+    if options.gamma is not None and (not (attacking or options.augmentation) or options.adversarial_mode == "online"):
+        logger.warning("--gamma has no effect without --attack or --augmentation, or in the online mode.")
     check_arguments(options, attacking=attacking)
     options.model_name_or_path = model_location(options.model_name_or_path)
     doomed = {path.resolve() for path in replaced_by_a_run(Path(options.output_dir))} if options.overwrite else set()

@@ -56,6 +56,11 @@ def _example(dataset: Dataset, index: int) -> Example:
     return Example(AttackedText(columns, attrs), label, name)
 
 
+def searched_by(search: Any, like: Attack) -> Attack:
+    constraints = like.pre_transformation_constraints + like.constraints
+    return Attack(like.goal_function, constraints, like.transformation, search)
+
+
 def parts_of(attack: Attack) -> list[Any]:
     transformations = getattr(attack.transformation, "transformations", [attack.transformation])
     return [attack.search_method, *transformations, *attack.constraints, *attack.pre_transformation_constraints]

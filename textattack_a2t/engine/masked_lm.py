@@ -16,7 +16,7 @@ _TOKENS_PER_WORD_KEPT = 25
 class MaskedLM:
     def __init__(self, model: Any, tokenizer: Any) -> None:
         self.model, self.tokenizer = model, tokenizer
-        self._length = max_length(model, tokenizer)
+        self.length = max_length(model, tokenizer)
         self._words: dict[tuple[int, bool], str | None] = {}
 
     def fill(self, slots: Sequence[tuple[Text, int]], count: int) -> list[list[str]]:
@@ -25,7 +25,8 @@ class MaskedLM:
         fast = packed.supports(self.model)
 
         def run(batch: list[Tokens]) -> list[list[int]]:
-            logits = packed.fill_mask(self.model, batch) if fast else self._padded_logits(batch)
+            places = list(range(len(batch))), [row.focus for row in batch]
+            logits = packed.fill_mask(self.model, batch) if fast else self.logits_at(batch, *places)
             logits = logits[:, : len(self.tokenizer)]
             return logits.topk(min(count * _TOKENS_PER_WORD_KEPT, logits.shape[1])).indices.tolist()
 
@@ -35,20 +36,20 @@ class MaskedLM:
 
     def _mask(self, text: Text, index: int) -> Tokens:
         """The text around the slot, as much as the model reads."""
-        joined, start, reach = text.joined, int(text.starts[index]), 8 * self._length
+        joined, start, reach = text.joined, int(text.starts[index]), 8 * self.length
         end = start + len(text.words[index])
         left, mask = joined[max(0, start - reach) : start], self.tokenizer.mask_token
         ids = self.tokenizer(left + mask + joined[end : end + reach], verbose=False)["input_ids"]
         # The user's own text may spell out the mask token.
         focus = [i for i, token in enumerate(ids) if token == self.tokenizer.mask_token_id][left.count(mask)]
-        if len(ids) <= self._length:
+        if len(ids) <= self.length:
             return Tokens(ids, focus=focus)
-        inner = self._length - 2
+        inner = self.length - 2
         first = min(max(1, focus - inner // 2), len(ids) - 1 - inner)
         return Tokens([ids[0], *ids[first : first + inner], ids[-1]], focus=focus - first + 1)
 
-    def _padded_logits(self, batch: list[Tokens]) -> torch.Tensor:
-        rows, focus = list(range(len(batch))), [row.focus for row in batch]
+    def logits_at(self, batch: list[Tokens], rows: list[int], focus: list[int]) -> torch.Tensor:
+        """[places, vocabulary], for each row number and position."""
         # Projecting every token onto the vocabulary would take gigabytes.
         head = self.model.get_output_embeddings()
         handle = None

@@ -19,7 +19,8 @@ from textattack_a2t import catalog
 from textattack_a2t.assets.models import load_use
 from textattack_a2t.assets.presets import preset_asked, preset_used
 from textattack_a2t.assets.settings import command_line
-from textattack_a2t.components.running import is_batched, parts_of
+from textattack_a2t.components.running import is_batched, parts_of, searched_by
+from textattack_a2t.components.search import GradientRankedSearch
 from textattack_a2t.components.span_text import columns_of
 from textattack_a2t.components.victims import default_batch_size, victim_of
 from textattack_a2t.errors import A2TError, brief
@@ -28,6 +29,7 @@ from textattack_a2t.recipes import A2T
 
 DEFAULT = ("a2t", "a2t-strong", "a2t-mlm", "textfooler", "pwws")
 BLACK_BOX = "a2t-black-box"
+RANKED = "+gradient"  # After a baseline's name: with the paper's search in place of its own.
 BASELINE_BUDGET = 5000
 # Rough times a row, which order the quick mode and weigh the progress bar.
 _COSTS = {"a2t-turbo": 1, "a2t": 1, BLACK_BOX: 2, "textfooler": 2, "pwws": 3, "a2t-mlm": 4, "a2t-strong": 5, "bae": 6}
@@ -86,6 +88,8 @@ def _named(spec: str) -> tuple[str, str]:
 
 def _planned(spec: str) -> Planned:
     recipe, options = catalog.parse(spec)
+    if recipe.endswith(RANKED):
+        return Planned(recipe, functools.partial(_ranked, _planned(spec.replace(RANKED, "", 1))))
     if recipe == BLACK_BOX:
         return Planned(recipe, functools.partial(_as_built, functools.partial(_black_box, **options)))
     build = catalog.builder(spec, "--attacks")
@@ -104,9 +108,16 @@ def _as_built(build: Builder, wrapper: ModelWrapper) -> tuple[Attack, dict[str, 
 def _black_box(wrapper: ModelWrapper, **options: Any) -> Attack:
     """A2T with its words ranked by deleting them, which masked gradients cannot mislead."""
     with command_line({"needs_gradients": False}):
-        parts = A2T.build(wrapper, **options)
-    constraints = parts.pre_transformation_constraints + parts.constraints
-    return Attack(parts.goal_function, constraints, parts.transformation, GreedyWordSwapWIR("delete"))
+        return searched_by(GreedyWordSwapWIR("delete"), A2T.build(wrapper, **options))
+
+
+def _ranked(plain: Planned, wrapper: ModelWrapper) -> tuple[Attack, dict[str, str]]:
+    attack, replaced = plain.build(wrapper)
+    search = GradientRankedSearch()
+    if not search.check_transformation_compatibility(attack.transformation):
+        raise A2TError(f"{plain.recipe} does more than swap words, so it has no {RANKED} form. Leave that out.")
+    victim_of(wrapper, 1)  # Refuses a model without gradients.
+    return searched_by(search, attack), replaced
 
 
 def _baseline(name: str, build: Builder) -> Callable[[ModelWrapper], tuple[Attack, dict[str, str]]]:

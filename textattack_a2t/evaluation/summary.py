@@ -120,9 +120,10 @@ def _compared(first: _Model, model: _Model, common: np.ndarray, quick: bool) -> 
 
 
 def _trained_on(training: dict[str, Any], attack: dict[str, Any]) -> bool:
-    """The same recipe with other synonyms is an attack that the model has not met."""
+    """The same recipe with other synonyms is an attack that the model has not met. Another search is not."""
     recipe, words = str(training.get("attack")).partition("^")[0], training.get("word_lists_sha256")
-    return recipe == attack["recipe"] != "custom" and words in (None, attack["word_lists_sha256"])
+    trained, met = (name.removesuffix("-turbo").removesuffix("-strong") for name in (recipe, attack["recipe"]))
+    return trained == met != "custom" and words in (None, attack["word_lists_sha256"])
 
 
 def _edits(line: dict[str, Any]) -> tuple[int, int]:

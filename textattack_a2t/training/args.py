@@ -54,8 +54,7 @@ class TrainingArgs(textattack.TrainingArgs):
 
     def __post_init__(self) -> None:
         if self.gamma is not None:
-            if not 0 <= self.gamma <= 1:
-                raise A2TError(f"--gamma is {self.gamma}. Give a share from 0 to 1, like {GAMMA}.")
+            check_gamma(self.gamma)
             if self.num_train_adv_examples not in (None, self.gamma):
                 raise A2TError("--gamma and --num-train-adv-examples set the same thing. Give only one.")
             self.num_train_adv_examples = float(self.gamma)
@@ -72,6 +71,11 @@ def completed(args: textattack.TrainingArgs) -> Any:
     """TextAttack's own class lacks our arguments, which then take their defaults."""
     defaults = {field.name: field.default for field in dataclasses.fields(TrainingArgs)}
     return SimpleNamespace(**{**defaults, **vars(args)})
+
+
+def check_gamma(gamma: float) -> None:
+    if not 0 <= gamma <= 1:
+        raise A2TError(f"--gamma is {gamma}. Give a share from 0 to 1, like {GAMMA}.")
 
 
 def check_ranges(args: Any) -> None:

@@ -67,7 +67,7 @@ def model_card(record: dict[str, Any], metrics: list[dict[str, Any]], moment: st
             f"too, as in Yoo and Qi (2021), with γ = {record['num_train_adv_examples']} and α = {record['alpha']}."
         )
     settings = ("learning_rate", "per_device_train_batch_size", "random_seed", "mixed_precision", "lora_rank")
-    facts = {"training rows": record["training_rows"], **{name: record[name] for name in settings}, **record["assets"]}
+    facts = {name: record.get(name) for name in ("training_rows", "augmentation", *settings)} | record["assets"]
     scores = [name for name in (metrics[-1] if metrics else ()) if name.startswith(("train_", "eval_"))]
     table = [["epoch", "adversarial examples", *scores], ["---"] * (2 + len(scores))]
     for line in metrics:
