@@ -228,3 +228,11 @@ def test_strict_in_every_command(cli, files, wrapper, build):
     found = robustness(wrapper, files.data, attacks=["a2t", "pwws"], strict=True, **options).to_frame()
     assert found["attack"].tolist() == ["a2t", "a2t (strict)", "pwws"]
     assert found["success"][1] < found["success"][0]
+
+
+def test_strict_refuses_a_word_that_is_unlike_the_old_one(wrapper, build, monkeypatch):
+    attack, text = build(wrapper, strict=True), AttackedText("the film was good")
+    alike = {("film", "movie"): 0.51, ("film", "picture"): 0.49}
+    monkeypatch.setattr(attack.constraints[-1]._encoder, "cosines", lambda pairs: [alike.get(p, 1.0) for p in pairs])
+    kept = attack.filter_transformations(attack.transformation(text, indices_to_modify=[1]), text, text)
+    assert [candidate.words[1] for candidate in kept] == ["movie"]

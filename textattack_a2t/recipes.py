@@ -133,11 +133,16 @@ def _shared_parts(
             columns if columns.columns else stock.InputColumnModification(["premise", "hypothesis"], {"premise"}),
             stock.MaxModificationRate(float(cap.max_modification_rate), min_threshold=cap.min_edits),
         ]
+    tags = SamePartOfSpeech(pos_tagger, assets=assets, stock_conventions=stock_conventions)
+    similarity = SentenceSimilarity(
+        sentence_encoder, min_similarity, assets=assets, stock_conventions=stock_conventions
+    )
     constraints = [
         stock.RepeatModification(),
         *editable,
         *words,
-        SamePartOfSpeech(pos_tagger, assets=assets, stock_conventions=stock_conventions),
-        SentenceSimilarity(sentence_encoder, min_similarity, assets=assets, stock_conventions=stock_conventions),
+        tags,
+        *([strictness.CloseWords(similarity)] if words else []),
+        similarity,
     ]
     return goal, constraints, GradientRankedSearch(stock_conventions=stock_conventions)

@@ -8,7 +8,7 @@ from textattack_a2t.components.constraints import BatchedConstraint, SamePartOfS
 from textattack_a2t.components.rough import Rough
 from textattack_a2t.components.row import Row
 from textattack_a2t.components.span_text import SpanText, columns_of
-from textattack_a2t.components.strict import StrictWords
+from textattack_a2t.components.strict import CloseWords, StrictWords
 from textattack_a2t.engine import edits
 from textattack_a2t.engine.edits import Edits, Swap
 from textattack_a2t.engine.scheduler import Service, Steps, ask
@@ -16,7 +16,7 @@ from textattack_a2t.engine.search import Outcome, Scored
 from textattack_a2t.engine.strong import strong_search
 from textattack_a2t.engine.turbo import turbo_search
 
-_WORD_LEVEL = (SamePartOfSpeech, StrictWords)
+_WORD_LEVEL = (SamePartOfSpeech, StrictWords, CloseWords)
 _TOO_ROUGH = 0.2  # A difference in probability, on the original text.
 _CLOSE = 0.1  # Between the two likeliest classes, within which a rough answer may be on the wrong side.
 

@@ -6,11 +6,12 @@ import re
 from textattack.shared import AttackedText
 
 from textattack_a2t.assets.synonyms import ANTONYMS, load_table
-from textattack_a2t.components.constraints import BatchedConstraint, Pairs
+from textattack_a2t.components.constraints import BatchedConstraint, Pairs, SentenceSimilarity
 from textattack_a2t.components.span_text import source_of
 from textattack_a2t.engine.text import fold
 
-MIN_SIMILARITY = 0.95
+MIN_SIMILARITY = 0.93
+MIN_WORD_SIMILARITY = 0.5
 _POLARITY_GAP = 0.5  # On TextBlob's scale from -1 to 1, where a word of two senses, such as "terrific", is near 0.
 
 _NEGATIONS = re.compile(
@@ -65,6 +66,28 @@ class StrictWords(BatchedConstraint):
 
     def extra_repr_keys(self) -> list[str]:
         return []
+
+
+class CloseWords(BatchedConstraint):
+    """Requires the old and the new word to be alike on their own, which a synonym of a rare sense is not.
+
+    In a whole sentence, one word moves the similarity too little to show that.
+    """
+
+    def __init__(self, sentences: SentenceSimilarity) -> None:
+        super().__init__(compare_against_original=True)
+        self._encoder, self.min_word_similarity = sentences._encoder, MIN_WORD_SIMILARITY
+
+    def _accept(self, pairs: Pairs) -> list[bool]:
+        swaps = [
+            [(fold(reference.words[i]), fold(text.words[i])) for i in text.attack_attrs["newly_modified_indices"]]
+            for text, reference in pairs
+        ]
+        cosines = iter(self._encoder.cosines([swap for its_swaps in swaps for swap in its_swaps]))
+        return [min([next(cosines) for _ in its], default=1.0) >= self.min_word_similarity for its in swaps]
+
+    def extra_repr_keys(self) -> list[str]:
+        return ["min_word_similarity"]
 
 
 @functools.lru_cache(2**16)
