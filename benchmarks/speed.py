@@ -5,6 +5,7 @@ from statistics import mean
 from typing import Any
 
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 from scipy.stats import binomtest
 
 from benchmarks.contender import Measured, measure, parser, print_table
@@ -42,7 +43,7 @@ def disagreement(run: Measured, base: Measured) -> str:
 
 def plot(runs: dict[str, list[Measured]], path: str) -> None:
     """Each attack on its largest sample, with a 95% interval."""
-    figure = Figure(figsize=(4.6 * len(runs), 3.6), layout="constrained")
+    figure = Figure(figsize=(4.6 * len(runs), 4.2), layout="constrained")
     for axes, (name, its_runs) in zip(figure.subplots(1, len(runs), squeeze=False)[0], runs.items(), strict=True):
         for run in {run.contender: run for run in sorted(its_runs, key=lambda run: len(run.rows))}.values():
             found = binomtest(len(run.edits), max(1, len(run.attacked)))
@@ -50,7 +51,8 @@ def plot(runs: dict[str, list[Measured]], path: str) -> None:
             errors = [[100 * max(0, share - low)], [100 * max(0, high - share)]]
             axes.errorbar(run.seconds_a_row, 100 * share, errors, fmt="o", label=f"{run.contender} ({len(run.rows)})")
         axes.set(title=name, xscale="log", xlabel="Seconds a row", ylabel="Success, %", ylim=(0, 102))
-        axes.legend(title="Attack (rows)", fontsize="small", title_fontsize="small")
+        axes.xaxis.set(major_locator=LogLocator(subs=(1, 3)), major_formatter="{x:g}", minor_formatter=NullFormatter())
+        axes.legend(title="Attack (rows)", loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2, frameon=False)
     figure.savefig(path, dpi=110)
 
 
