@@ -194,18 +194,6 @@ def test_words_that_are_changed_together_stay_together(built, recipe):
     assert wins(lines(attack, LONG_ROW)) == {0: 2}
 
 
-def test_turbo_gives_a_near_miss_the_papers_search(built):
-    class Distant(Tally):
-        """One word counts only together with another, which no window shows."""
-
-        def __call__(self, texts):
-            return super().__call__(texts) + torch.tensor([[0, "poor" in text and "." in text] for text in texts])
-
-    rows = [("bad" + " the" * 70 + " a . a", 0)]
-    [line] = lines(built(A2TTurbo, Distant({"odd": 0.6, "poor": 0.1}), min_similarity=-1), rows)
-    assert [swap["new"] for swap in line["swaps"]] == ["poor"]
-
-
 def test_turbo_serves_other_goals(built):
     attack = built(A2TTurbo, Tally({"odd": 0.6, "slow": 0.6}), min_similarity=-1)
     attack.goal_function._get_score = lambda output, _: float(output[1] - output[0]) - 1

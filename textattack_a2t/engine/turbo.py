@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from textattack_a2t.engine.edits import Edits, EditSpace, Swap, odds
+from textattack_a2t.engine.edits import Edits, EditSpace, Swap
 from textattack_a2t.engine.scheduler import Steps
 from textattack_a2t.engine.search import Outcome, Scored, greedy_search
 
 FIRST_WORDS = 24  # Screened in the first round. Each later one takes twice as many.
 STRIDE = 2  # Swaps that one query tries.
-NEAR_MISS = 0.4  # The share of the way to a success, in log-odds, past which a failure gets the paper's search.
 
 
 def turbo_search(space: EditSpace, original: Scored) -> Steps[tuple[Outcome, Scored]]:
@@ -35,9 +34,6 @@ def turbo_search(space: EditSpace, original: Scored) -> Steps[tuple[Outcome, Sco
                 return "succeeded", scored[0]
             if scored and scored[0].score > best.score:
                 best, text = scored[0], allowed[0]
-    if best is not original and odds(best.score) >= (1 - NEAR_MISS) * odds(original.score):
-        outcome, other = yield from greedy_search(space, original)
-        best = other if other.fools or other.score > best.score else best
     return outcome, best
 
 
