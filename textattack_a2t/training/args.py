@@ -94,9 +94,13 @@ def check_ranges(args: Any) -> None:
         raise A2TError("--resume goes on with a run, and --overwrite deletes it. Give only one.")
 
 
+def share_of(rows: int, gamma: float) -> int:
+    return math.ceil(round(gamma * rows, 9))
+
+
 def examples_wanted(args: Any, rows: int) -> int:
     """γ·N. One row gives at most one example."""
     wanted = args.num_train_adv_examples
     if isinstance(wanted, float):
-        return math.ceil(round(wanted * rows, 9))
+        return share_of(rows, wanted)
     return rows if wanted == -1 else min(wanted, rows)

@@ -1,7 +1,6 @@
 """Adding rewritten rows to a training set, as the paper's baselines do."""
 
 import json
-import math
 import random
 from collections.abc import Sequence
 from contextlib import suppress
@@ -21,7 +20,7 @@ from textattack_a2t.components import fingerprints
 from textattack_a2t.components.editable import AttackColumns
 from textattack_a2t.engine.rewriting import BackTranslation, Rewriter, Ssmba, Translator
 from textattack_a2t.errors import A2TError
-from textattack_a2t.training.args import GAMMA, check_gamma
+from textattack_a2t.training.args import GAMMA, check_gamma, share_of
 
 FORMAT, VERSION = "textattack-a2t/augmented", 1
 METHODS = ("ssmba", "back-translation")
@@ -53,7 +52,7 @@ def augment(
     columns = AttackColumns(attack_columns).among(dataset.input_columns)
     rewriter = _rewriter(method, masked_lm, translation_models)
     rows = [dataset[index] for index in range(len(dataset))]
-    chosen = random.Random(random_seed).sample(rows, len(rows))[: math.ceil(round(gamma * len(rows), 9))]
+    chosen = random.Random(random_seed).sample(rows, len(rows))[: share_of(len(rows), gamma)]
     texts = [row[column] for row, _ in chosen for column in columns]
     key, new = [FORMAT, VERSION, method, random_seed, *map(fingerprints.of_weights, rewriter.models)], []
     for first in tqdm(range(0, len(texts), _BLOCK), desc=method, unit="block", smoothing=0, dynamic_ncols=True):
