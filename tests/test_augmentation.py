@@ -67,6 +67,9 @@ def test_back_translation_goes_there_and_back_by_sentence():
     long = "good " * 200 + "film."
     found = rewriting.BackTranslation(there, back).rewrite([f"One.  Two!<br /><br />Lost. {long} 10/10", ""], 0)
     assert found == [f"(ONE.)  (TWO!)<br /><br />Lost. {long} 10/10", ""]
+    spaced = ["good , but ( very ) long . . . a .5 star ? !", "lost ."]
+    found = rewriting.BackTranslation(there, back).rewrite(spaced, 0)
+    assert found == ["(GOOD, BUT (VERY) LONG.) . . (A .5 STAR?) !", "lost ."]
 
 
 def test_the_command(cli, files, log):

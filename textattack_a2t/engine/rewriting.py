@@ -18,6 +18,8 @@ NOISE, MASKED, RANDOM = 0.15, 0.8, 0.1  # The share of tokens that is chosen, an
 TEMPERATURE, SENTENCE_TOKENS = 0.8, 128
 _SENTENCES = 32  # In a batch.
 _BETWEEN_SENTENCES = re.compile(r"((?:\s*<br\s*/?>)+\s*|\s*\n\s*|(?<=[.!?])\s+)")
+# Some corpora space their punctuation, as in "good , but long .", and T5 then writes an unrelated sentence.
+_LOOSE_SPACE = re.compile(r"(?<=\S) (?=[,.;:!?)]+(?:\s|$))|(?<=\() ")
 
 
 class Rewriter(Protocol):
@@ -119,7 +121,7 @@ class BackTranslation:
         places = [(its, n) for its in parts for n in range(0, len(its), 2) if self._is_translatable(its[n])]
         with torch.random.fork_rng(), torch.no_grad():
             torch.manual_seed(seed)
-            new = self._back.translate(self._there.translate([its[n] for its, n in places]))
+            new = self._back.translate(self._there.translate([_LOOSE_SPACE.sub("", its[n]) for its, n in places]))
         for (its, n), sentence in zip(places, new, strict=True):
             its[n] = sentence or its[n]
         return list(map("".join, parts))
