@@ -26,6 +26,13 @@ def main() -> None:
     flags.add_argument(
         "--output-dir", type=Path, default=Path("outputs/reproduce"), help="Gets a folder for the scale."
     )
+    flags.add_argument(
+        "--only",
+        nargs="+",
+        default=[],
+        metavar="MODEL/DATA/DEFENCE",
+        help="Do this part of the work, such as bert/mr, and write no tables. Several processes can so share a run.",
+    )
     args = flags.parse_args()
 
     scale, folder = setup["scales"][args.scale], args.output_dir / args.scale
@@ -34,13 +41,21 @@ def main() -> None:
     if args.synonyms:
         scale["assets"]["synonyms"] = args.synonyms
     experiments = Experiments(setup, scale, args.data, folder)
+    scaled = {name: {**recipes[name], **scale.get("recipes", {}).get(name, {})} for name in args.recipes}
+    for part in args.only:
+        if not any(experiments.jobs(recipe, [part]) for recipe in scaled.values()):
+            flags.error(f"these recipes have no {part} at this scale. Give --only a path such as bert/mr/natural.")
+    jobs = {name: experiments.jobs(recipe, args.only) for name, recipe in scaled.items()}
     try:
-        for name in args.recipes:
-            recipe = {**recipes[name], **scale.get("recipes", {}).get(name, {})}
-            tables.write(folder / name, recipe, experiments.run(name, recipe), scale["models"])
+        for its_jobs in jobs.values():  # Before hours of training.
+            experiments.require_data(its_jobs)
+        for name, recipe in scaled.items():
+            reports = {job: experiments.evaluated(recipe, *job, defences) for job, defences in jobs[name].items()}
+            if not args.only:
+                tables.write(folder / name, recipes[name], reports, scale["models"])
     except A2TError as error:
         sys.exit(f"error: {error}")
-    print(f"The tables and figures are in {folder}.")
+    print("Run again without --only for the tables." if args.only else f"The tables and figures are in {folder}.")
 
 
 if __name__ == "__main__":

@@ -2,6 +2,8 @@
 
 import json
 import random
+from collections.abc import Iterable, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,7 @@ from textattack.models.wrappers import HuggingFaceModelWrapper
 import textattack_a2t as a2t
 
 Config = dict[str, Any]
-Summaries = dict[tuple[str, str], Config]  # By model and data set.
+Jobs = dict[tuple[str, str], list[str]]  # The defences for each model and data set.
 
 
 class Experiments:
@@ -21,39 +23,43 @@ class Experiments:
         self._setup, self._scale, self._data, self._folder = setup, scale, data, folder
         self._splits: dict[tuple[str, str], Dataset] = {}
 
-    def run(self, name: str, recipe: Config) -> Summaries:
+    def jobs(self, recipe: Config, only: Sequence[str] = ()) -> Jobs:
+        """`only` holds the starts of paths, as in `bert/mr` or `bert/mr/a2t`."""
         jobs = {}
-        for model in recipe["models"]:
-            for data in recipe["data"]:
-                allowed = (
-                    self._scale["only"].get(f"{model}/{data}", []) if "only" in self._scale else recipe["defences"]
-                )
-                if defences := [defence for defence in recipe["defences"] if defence in allowed]:
-                    jobs[model, data] = defences
-                    # Missing data is reported before hours of training.
-                    self._split(data, "train"), self._split(data, "validation"), self._tests(data)
-        return {job: self._evaluated(name, recipe, *job, defences) for job, defences in jobs.items()}
+        for model, data in product(recipe["models"], recipe["data"]):
+            allowed = self._job(model, data).get("defences", []) if "jobs" in self._scale else recipe["defences"]
+            defences = [defence for defence in recipe["defences"] if defence in allowed]
+            jobs[model, data] = [
+                d for d in defences if not only or {model, f"{model}/{data}", f"{model}/{data}/{d}"} & {*only}
+            ]
+        return {job: defences for job, defences in jobs.items() if defences}
 
-    def _evaluated(self, name: str, recipe: Config, model: str, data: str, defences: list[str]) -> Config:
-        seeds, folder = self._scale["seeds"], self._folder / model / data
+    def require_data(self, jobs: Jobs) -> None:
+        for _, data in jobs:
+            self._split(data, "train"), self._split(data, "validation"), self._tests(data)
+
+    def evaluated(self, recipe: Config, model: str, data: str, defences: list[str]) -> Any:
+        """The robustness report of these defences, which are trained if need be."""
+        seeds, job = self._scale["seeds"], self._job(model, data)
         runs = {defence: [self._trained(model, data, defence, seed) for seed in seeds] for defence in defences}
-        (test, other), settings = self._tests(data), {**self._scale["evaluation"], **self._scale["assets"]}
+        test, other = self._tests(data)
+        settings = {**self._scale["assets"], **_merged("evaluation", self._scale, job, recipe)}
         if "aopc" not in recipe["measures"]:
             settings["aopc_rows"] = 0
         # Recipes share this folder, and with it the rows that have been attacked.
-        settings.update(output_dir=folder / "report", other_domains={"other": other}, judge="none")
-        report = a2t.robustness(runs, test, attacks=recipe["attacks"], **settings)
-        (folder / f"{name}.html").write_text(report.to_html(), encoding="utf-8")
-        return report.summary
+        settings.update(output_dir=self._folder / model / data / "report", other_domains={"other": other}, judge="none")
+        attacks = [attack for attack in recipe["attacks"] if attack not in job.get("without", ())]
+        return a2t.robustness(runs, test, attacks=attacks, **settings)
 
     def _trained(self, model: str, data: str, defence: str, seed: int) -> Path:
-        folder = self._folder / model / data / defence / f"seed-{seed}"
+        folder, job = self._folder / model / data / defence / f"seed-{seed}", self._job(model, data)
         state = folder / "state" / "run.json"
         if state.exists() and json.loads(state.read_bytes())["finished"]:
             return folder
-        settings = {"num_warmup_steps": self._setup["data"][data]["warmup"], **self._scale.get("training", {})}
+        settings = {"num_warmup_steps": self._setup["data"][data]["warmup"], **_merged("training", self._scale, job)}
         settings.update(self._setup["defences"][defence], random_seed=seed, output_dir=str(folder), resume=True)
         train, assets = self._split(data, "train"), dict(self._scale["assets"])
+        train = _rows(train, range(len(train))[: job.get("train_rows")])
         masked_lm = assets.pop("masked_lm", None)
         if method := settings.pop("augmentation", None):
             options = self._scale.get("augmentation", {})
@@ -61,10 +67,10 @@ class Experiments:
 
         transformers.set_seed(seed)
         name, classes = self._scale["models"][model], 1 + max(train[index][1] for index in range(len(train)))
-        wrapper = HuggingFaceModelWrapper(
-            transformers.AutoModelForSequenceClassification.from_pretrained(name, num_labels=classes),
-            transformers.AutoTokenizer.from_pretrained(name),
-        )
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+        tokenizer.model_max_length = job.get("max_length", tokenizer.model_max_length)
+        classifier = transformers.AutoModelForSequenceClassification.from_pretrained(name, num_labels=classes)
+        wrapper = HuggingFaceModelWrapper(classifier, tokenizer)
         if (recipe := settings.pop("attack", None)) == "A2TMLM":
             assets = {**{key: asset for key, asset in assets.items() if key != "synonyms"}, "masked_lm": masked_lm}
         attack = recipe and getattr(a2t, recipe).build(wrapper, **assets)
@@ -72,11 +78,13 @@ class Experiments:
         a2t.Trainer(wrapper, "classification", attack, train, self._split(data, "validation"), args).train()
         return folder
 
+    def _job(self, model: str, data: str) -> Config:
+        return self._scale.get("jobs", {}).get(f"{model}/{data}", {})
+
     def _tests(self, data: str) -> tuple[Dataset, Dataset]:
         return self._split(data, "test"), self._split(self._setup["data"][data]["other_domain"], "test")
 
     def _split(self, data: str, split: str) -> Dataset:
-        """Its classes are left unnamed, since two domains number them alike and name them differently."""
         if (data, split) not in self._splits:
             about = self._setup["data"][data]
             source, *bounds = self._scale.get("splits", {}).get(data, about["splits"])[split]
@@ -87,9 +95,18 @@ class Experiments:
                 raise a2t.A2TError(
                     f"This scale needs {stop} {source} rows of {data}, which has {len(order)}. Add rows."
                 )
-            rows = [(tuple(texts.values()), label) for texts, label in map(loaded.__getitem__, order[start:stop])]
-            self._splits[data, split] = Dataset(rows, input_columns=loaded.input_columns)
+            self._splits[data, split] = _rows(loaded, order[start:stop])
         return self._splits[data, split]
+
+
+def _rows(dataset: Dataset, indices: Iterable[int]) -> Dataset:
+    """Their classes are left unnamed, since two domains number them alike and name them differently."""
+    rows = [(tuple(texts.values()), label) for texts, label in map(dataset.__getitem__, indices)]
+    return Dataset(rows, input_columns=dataset.input_columns)
+
+
+def _merged(section: str, *configs: Config) -> Config:
+    return {key: value for config in configs for key, value in config.get(section, {}).items()}
 
 
 def _from_hub(name: str) -> datasets.DatasetDict:

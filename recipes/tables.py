@@ -1,20 +1,26 @@
 """A recipe's results, beside the paper's."""
 
+import math
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from recipes.experiments import Config, Summaries
+from recipes.experiments import Config
 
+Reports = dict[tuple[str, str], Any]  # By model and data set.
 _UNSCALED = ("seconds_per_row", "embedding_distance")
+_TESTED_AS = {"success": "success_on_common_rows"}  # A paired test needs the same rows on both sides.
 
 
-def write(stem: Path, recipe: Config, summaries: Summaries, names: dict[str, str]) -> None:
-    """A CSV with the intervals, a Markdown table in the paper's shape, and for a figure a picture."""
-    frame = pd.DataFrame(_records(recipe, summaries))
+def write(stem: Path, recipe: Config, reports: Reports, names: dict[str, str]) -> None:
+    """A CSV with the intervals, a Markdown table in the paper's shape, the reports, and for a figure a picture."""
+    for (model, corpus), report in reports.items():
+        (stem.parent / model / corpus / f"{stem.name}.html").write_text(report.to_html(), encoding="utf-8")
+    frame = pd.DataFrame(_records(recipe, reports)).astype({"p": float})
     frame.to_csv(stem.with_suffix(".csv"), index=False)
     data = list(dict.fromkeys(frame["data"]))
     lines = [["Model", "Row", "Training", *data], ["---"] * (3 + len(data))]
@@ -23,50 +29,55 @@ def write(stem: Path, recipe: Config, summaries: Summaries, names: dict[str, str
         lines.append([*key, *(cells.get(name, "") for name in data)])
     models = "; ".join(f"{model} is {names[model]}" for model in dict.fromkeys(frame["model"]))
     table = "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
-    text = f"# {recipe['title']}\n\nOurs, with the paper's in brackets. Here {models}.\n\n{table}\n"
+    legend = "Ours, with the paper's in brackets. † differs from natural training at p < 0.05."
+    text = f"# {recipe['title']}\n\n{legend} Here {models}.\n\n{table}\n"
     stem.with_suffix(".md").write_text(text, encoding="utf-8")
     if recipe.get("plot"):
-        _plot(frame, recipe["title"]).savefig(stem.with_suffix(".png"), dpi=110)
+        _plot(frame, recipe).savefig(stem.with_suffix(".png"), dpi=110)
 
 
-def _records(recipe: Config, summaries: Summaries) -> Iterator[dict[str, Any]]:
-    for (model, data), summary in summaries.items():
-        for measure in recipe["measures"]:
-            for defence, found in summary["models"].items():
-                papers = recipe.get("paper", {}).get(model, {})
-                for row, estimate in _estimates(found, measure).items():
-                    factor, paper = 1 if measure in _UNSCALED else 100, papers.get(row, {}).get(defence)
-                    estimate = estimate if isinstance(estimate, dict) else {"value": estimate}
-                    ends = {end: estimate.get(end) for end in ("value", "low", "high")}
-                    yield {
-                        "model": model,
-                        "data": data,
-                        "row": row,
-                        "defence": defence,
-                        **{end: float("nan") if value is None else factor * value for end, value in ends.items()},
-                        "paper": paper[recipe["data"].index(data)] if paper else float("nan"),
-                    }
+def _records(recipe: Config, reports: Reports) -> Iterator[dict[str, Any]]:
+    for ((model, data), report), measure in product(reports.items(), recipe["measures"]):
+        factor, papers = 1 if measure in _UNSCALED else 100, recipe.get("paper", {}).get(model, {})
+        for defence, found in report.summary["models"].items():
+            changes = _estimates(found["against_first"], _TESTED_AS.get(measure, measure))
+            for row, estimate in _estimates(found, measure).items():
+                paper = papers.get(row, {}).get(defence)
+                ends = {end: estimate.get(end) for end in ("value", "low", "high")}
+                yield {
+                    "model": model,
+                    "data": data,
+                    "row": row,
+                    "defence": defence,
+                    **{end: math.nan if value is None else factor * value for end, value in ends.items()},
+                    "p": changes.get(row, {}).get("p"),
+                    "paper": paper[recipe["data"].index(data)] if paper else math.nan,
+                }
 
 
-def _estimates(found: Config, measure: str) -> Config:
+def _estimates(found: Config | None, measure: str) -> dict[str, Config]:
     """One for the model, or one under each attack."""
+    if not found:
+        return {}
     own = {**found, "other_domain": found["other_domains"]["other"]}
-    return {measure: own[measure]} if measure in own else {name: x[measure] for name, x in found["attacks"].items()}
+    rows = {measure: own[measure]} if measure in own else {name: x.get(measure) for name, x in found["attacks"].items()}
+    return {row: value if isinstance(value, dict) else {"value": value} for row, value in rows.items()}
 
 
 def _cell(record: dict[Any, Any]) -> str:
-    ours = "–" if pd.isna(record["value"]) else f"{record['value']:.3g}"
+    ours = "–" if pd.isna(record["value"]) else f"{record['value']:.1f}" + "†" * (record["p"] < 0.05)
     return ours if pd.isna(record["paper"]) else f"{ours} ({record['paper']:g})"
 
 
-def _plot(frame: pd.DataFrame, title: str) -> Figure:
+def _plot(frame: pd.DataFrame, recipe: Config) -> Figure:
     panels = frame.groupby(["model", "data"], sort=False)
-    figure = Figure(figsize=(max(7, 4.5 * len(panels)), 4), layout="constrained")
+    figure = Figure(figsize=(max(8, 4.5 * len(panels)), 4), layout="constrained")
     for axes, (key, group) in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
         for row, points in group.groupby("row", sort=False):
-            axes.plot(points["defence"].tolist(), points["value"].tolist(), marker="o", label=row)
+            ticks = [recipe.get("ticks", {}).get(defence, defence) for defence in points["defence"]]
+            errors = [(points[end] - points["value"]).abs() for end in ("low", "high")]
+            axes.errorbar(ticks, points["value"], errors, marker="o", capsize=3, label=row)
         axes.set_title(", ".join(key))
-        axes.tick_params("x", labelrotation=30)
-    axes.legend(fontsize="small")
-    figure.suptitle(title)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")
+    figure.suptitle(recipe["title"], fontsize="medium")
     return figure
