@@ -133,9 +133,9 @@ def test_the_command(cli, files):
         {"q1": a, "q2": b, "same": n % 2}
         for n, (a, b) in enumerate(zip(*[dict(tiny.reviews(40, s)) for s in (1, 2)], strict=False))
     ]
-    scorers = [f"encoder:{files.encoder}", "bertscore", f"nli:{files.nli}"]
+    scorers = [f"encoder:{files.encoder}", f"bertscore:{files.base}", f"nli:{files.nli}"]
     data = ["--pairs-from-file", f"mine={tiny.write_jsonl('a.jsonl', rows)}", "--dataset-from-file", files.data]
-    model = ["--model", files.victim, "--attack-rows", 8, *files.flags[:6], "--masked-lm", files.base]
+    model = ["--model", files.victim, "--attack-rows", 8, *files.flags[:6]]
     cli("audit-constraint", "--scorers", *scorers, *data, *model, "-n", 20, "--match", 0.98, "--let-through", 0.1)
     summary, (_, *lines) = json.loads(Path("audit/summary.json").read_text()), tiny.read_jsonl("audit/scores.jsonl")
     first, *_ = summary["scorers"].values()

@@ -1,6 +1,6 @@
 """The one exception that users are meant to see."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
 
@@ -26,6 +26,12 @@ def at_least(least: float, **values: float | None) -> None:
     for name, value in values.items():
         if value is not None and not least <= value < float("inf"):
             raise A2TError(f"{spelled(name)} is {value}. Give {least} or more.")
+
+
+def known_options(given: Iterable[str], known: Collection[str] = ()) -> None:
+    for name in given:
+        if name not in known:
+            raise A2TError(f"There is no option {name!r}. Check its spelling, or leave it out.")
 
 
 def spelled(name: str) -> str:

@@ -21,7 +21,7 @@ from textattack_a2t.components.running import searched_by
 from textattack_a2t.components.search import GradientRankedSearch
 from textattack_a2t.components.swaps import MaskedLMSwap, SynonymSwap
 from textattack_a2t.components.victims import default_batch_size, victim_of
-from textattack_a2t.errors import A2TError
+from textattack_a2t.errors import known_options
 
 EVALUATION_BUDGET = 2000
 
@@ -112,18 +112,13 @@ def _shared_parts(
     strict: bool | None = None,
     **unknown: Any,
 ) -> tuple[UntargetedClassification, list[Any], GradientRankedSearch]:
-    if unknown:
-        raise A2TError(f"The recipe has no option {next(iter(unknown))!r}. Check its spelling, or leave it out.")
+    known_options(unknown)
     victim_of(wrapper, 1, gradients=setting("needs_gradients", None, True))  # Refuses before any download.
     goal = UntargetedClassification(wrapper, query_budget=query_budget, model_batch_size=default_batch_size(wrapper))
     columns, cap = AttackColumns(attack_columns), EditCap(max_modification_rate, columns=attack_columns)
-    words = []
-    if setting("strict", strict):
+    if strict := setting("strict", strict):
         cap = LiteralEditCap(max_modification_rate, min_edits=0, columns=attack_columns)
-        words, min_similarity = (
-            [strictness.StrictWords()],
-            setting("min_similarity", min_similarity, strictness.MIN_SIMILARITY),
-        )
+        min_similarity = setting("min_similarity", min_similarity, strictness.MIN_SIMILARITY)
         if min_similarity < strictness.MIN_SIMILARITY or cap.max_modification_rate > 0.1:
             logger.warning("--min-similarity or --max-modification-rate makes this run looser than the strict preset.")
     editable = [KeepStopWords(stop_words), columns, cap]
@@ -137,12 +132,6 @@ def _shared_parts(
     similarity = SentenceSimilarity(
         sentence_encoder, min_similarity, assets=assets, stock_conventions=stock_conventions
     )
-    constraints = [
-        stock.RepeatModification(),
-        *editable,
-        *words,
-        tags,
-        *([strictness.CloseWords(similarity)] if words else []),
-        similarity,
-    ]
+    on_words = [strictness.StrictWords(), tags, strictness.CloseWords(similarity)] if strict else [tags]
+    constraints = [stock.RepeatModification(), *editable, *on_words, similarity]
     return goal, constraints, GradientRankedSearch(stock_conventions=stock_conventions)

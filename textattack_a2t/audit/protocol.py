@@ -24,14 +24,14 @@ from textattack_a2t.data.dataset import classified, table_of
 from textattack_a2t.data.labels import Classes, classes_of
 from textattack_a2t.data.sources import Hints
 from textattack_a2t.data.table import Table
-from textattack_a2t.errors import A2TError, at_least
+from textattack_a2t.errors import A2TError, at_least, known_options
 from textattack_a2t.report.output import Report, prepare_folder, provenance
 
 FORMAT, VERSION = "textattack-a2t/audit", 1
 SCORES_FORMAT = "textattack-a2t/audit-scores"
 DEFAULT = ("encoder", "bertscore", "nli")
 ADVERSARIAL = "adversarial"
-_OPTIONS = {"assets", "synonyms", "sentence_encoder", "pos_tagger", "masked_lm", "trust_remote_code"}
+_OPTIONS = {"assets", "synonyms", "sentence_encoder", "pos_tagger", "trust_remote_code"}
 _CURVE = (1.0, 0.75, 0.5, 0.25, 0.1, 0.05, 0.01)  # Shares of antonym edits let through.
 
 
@@ -65,10 +65,9 @@ def audit_constraint(
         let_through: Find each scorer's threshold that passes at most this share of the changed pairs.
         match: Find each scorer's threshold that is as strict as the first scorer is at this one.
         model: A classifier of `dataset`, on `attack_rows` of which A2T's success is measured at each threshold.
-        options: `assets`, `synonyms`, `sentence_encoder`, `pos_tagger` and `masked_lm`, as in `A2T.build`.
+        options: `assets`, `synonyms`, `sentence_encoder` and `pos_tagger`, as in `A2T.build`.
     """
-    if unknown := sorted(options.keys() - _OPTIONS):
-        raise A2TError(f"There is no option {unknown[0]!r}. Check its spelling, or leave it out.")
+    known_options(options, _OPTIONS)
     at_least(1, num_examples=1 if num_examples == -1 else num_examples, attack_rows=attack_rows)
     if not 0 <= let_through <= 1:
         raise A2TError(f"--let-through is {let_through}. Give a share from 0 to 1, like 0.05.")

@@ -13,7 +13,6 @@ from textattack.shared import AttackedText, utils
 
 from textattack_a2t.assets import models
 from textattack_a2t.assets.presets import MASKED_LM, NLI_MODEL, choose
-from textattack_a2t.assets.settings import setting
 from textattack_a2t.components import fingerprints
 from textattack_a2t.engine.batching import max_length
 from textattack_a2t.engine.chunks import Pair, lowest_over_chunks
@@ -57,8 +56,7 @@ def load_scorer(spec: Any, flag: str) -> Scorer:
         encoder = models.load_encoder(model := model or str(choose("sentence_encoder", None, None)))
         return Scorer(f"encoder:{model}", lambda pairs: encoder.similarity(_texts(pairs)), encoder.model)
     if kind == "bertscore":
-        model = model or str(setting("masked_lm", None, MASKED_LM))
-        return Scorer(f"bertscore:{model}", *_bertscore(model, flag))
+        return Scorer(f"bertscore:{model or MASKED_LM}", *_bertscore(model or MASKED_LM, flag))
     if kind == "nli":
         return Scorer(f"nli:{model or NLI_MODEL}", *_entailment(model or NLI_MODEL, flag), boundary=0.5)
     if kind == "use":

@@ -34,7 +34,7 @@ _FLAGS: flags.Table = {
     "model": {"metavar": "MODEL", "help": "A classifier of the texts, for A2T's success at each threshold."},
     "attack_rows": {"type": int, "metavar": "N", "help": "How many of the texts A2T attacks. Left out: 200."},
     **flags.DATA,
-    **{name: flags.ATTACK[name] for name in ("assets", "synonyms", "sentence_encoder", "pos_tagger", "masked_lm")},
+    **{name: flags.ATTACK[name] for name in ("assets", "synonyms", "sentence_encoder", "pos_tagger")},
 }
 
 

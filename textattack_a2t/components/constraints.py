@@ -23,7 +23,7 @@ Pairs = Sequence[tuple[AttackedText, AttackedText]]  # (candidate, reference)
 class BatchedConstraint(Constraint):
     """A constraint that can judge the candidates of many rows in one call."""
 
-    worth_batching = True
+    _worth_batching = True
 
     @abstractmethod
     def _accept(self, pairs: Pairs) -> list[bool]: ...
@@ -105,7 +105,7 @@ class SamePartOfSpeech(BatchedConstraint):
         self.pos_tagger = str(choose("pos_tagger", pos_tagger, assets))
         self._tagger = load_tagger(self.pos_tagger)
         self._model = self._tagger.model
-        self.worth_batching = self._model is not None
+        self._worth_batching = self._model is not None
         self._tags: Memo[tuple[str, ...], list[str]] = Memo(2**14)
         self._stock = stock_conventions
 

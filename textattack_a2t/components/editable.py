@@ -21,12 +21,11 @@ class KeepStopWords(PreTransformationConstraint):
     """Leaves stop words, in any letter case, and numbers.
 
     Args:
-        stopwords: Words, a file of them, one of NLTK's languages, or `none`. By default, NLTK's English list.
+        stop_words: Words, a file of them, one of NLTK's languages, or `none`. By default, NLTK's English list.
     """
 
-    def __init__(self, stopwords: str | Path | Iterable[str] | None = None) -> None:
-        self._stopwords = frozenset(map(fold, load_stop_words(setting("stop_words", stopwords, ENGLISH))))
-        self.stop_words = len(self._stopwords)
+    def __init__(self, stop_words: str | Path | Iterable[str] | None = None) -> None:
+        self._stopwords = frozenset(map(fold, load_stop_words(setting("stop_words", stop_words, ENGLISH))))
 
     def _get_modifiable_indices(self, current_text: AttackedText) -> set[int]:
         return {

@@ -121,7 +121,7 @@ class Row:
                 break
             reference = self._original if constraint.compare_against_original else parent
             ours = inherits(constraint, BatchedConstraint, "call_many", "_check_constraint_many")
-            if ours and constraint.worth_batching:
+            if ours and constraint._worth_batching:
                 verdicts = yield from ask(constraint._accept, [(text, reference) for text in texts])
                 texts = [text for text, accepted in zip(texts, verdicts, strict=True) if accepted]
             else:

@@ -26,7 +26,7 @@ _TITLE = re.compile(r"\b(?:[A-Z]|Mrs?|Ms|Dr|St|Mt|Prof|Sgt|Capt|Lt|Col|Gen|Rev|S
 class StrictWords(BatchedConstraint):
     """Refuses antonyms, negations, names, foreign words, another inflection, and a word that makes a/an wrong."""
 
-    worth_batching = False
+    _worth_batching = False
     strict = True
 
     def __init__(self) -> None:

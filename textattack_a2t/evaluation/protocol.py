@@ -17,7 +17,7 @@ from textattack_a2t.data.columns import Columns, find_columns
 from textattack_a2t.data.dataset import table_of
 from textattack_a2t.data.sources import Hints
 from textattack_a2t.data.table import Table
-from textattack_a2t.errors import A2TError, at_least
+from textattack_a2t.errors import A2TError, at_least, known_options
 from textattack_a2t.evaluation import attacks as attack_plans
 from textattack_a2t.evaluation import exports, page, trust
 from textattack_a2t.evaluation.measuring import Measurer, Settings
@@ -75,8 +75,7 @@ def robustness(
         time_limit: Seconds for one row under another search than ours, or None for no limit.
         options: `assets`, and the other arguments of `A2T.build` that choose an asset or a limit.
     """
-    if unknown := sorted(options.keys() - OPTIONS):
-        raise A2TError(f"There is no option {unknown[0]!r}. Check its spelling, or leave it out.")
+    known_options(options, OPTIONS)
     at_least(1, query_budget=query_budget, num_examples=1 if num_examples == -1 else num_examples)
     time_limit = None if time_limit == math.inf else time_limit
     if quick and strict:
