@@ -1,6 +1,7 @@
 """Training and evaluating what a recipe asks for."""
 
 import json
+import math
 import random
 from collections.abc import Iterable, Sequence
 from itertools import product
@@ -9,6 +10,7 @@ from typing import Any
 
 import datasets
 import transformers
+from filelock import FileLock
 from textattack.datasets import Dataset
 from textattack.models.wrappers import HuggingFaceModelWrapper
 
@@ -52,31 +54,40 @@ class Experiments:
         return a2t.robustness(runs, test, attacks=attacks, **settings)
 
     def _trained(self, model: str, data: str, defence: str, seed: int) -> Path:
-        folder, job = self._folder / model / data / defence / f"seed-{seed}", self._job(model, data)
-        state = folder / "state" / "run.json"
-        if state.exists() and json.loads(state.read_bytes())["finished"]:
-            return folder
+        folder = self._folder / model / data / defence / f"seed-{seed}"
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{folder}.lock"):  # Another process may need the same model.
+            state = folder / "state" / "run.json"
+            if not (state.exists() and json.loads(state.read_bytes())["finished"]):
+                self._train(model, data, defence, seed, folder)
+        return folder
+
+    def _train(self, model: str, data: str, defence: str, seed: int, folder: Path) -> None:
+        job = self._job(model, data)
         settings = {"num_warmup_steps": self._setup["data"][data]["warmup"], **_merged("training", self._scale, job)}
-        settings.update(self._setup["defences"][defence], random_seed=seed, output_dir=str(folder), resume=True)
+        settings.update(self._setup["defences"][defence], **self._scale.get("defences", {}).get(defence, {}))
         train, assets = self._split(data, "train"), dict(self._scale["assets"])
         train = _rows(train, range(len(train))[: job.get("train_rows")])
         masked_lm = assets.pop("masked_lm", None)
         if method := settings.pop("augmentation", None):
-            options = self._scale.get("augmentation", {})
+            share = {"gamma": settings.pop("gamma")} if "gamma" in settings else {}
+            options = {**self._scale.get("augmentation", {}), **share}
             train = a2t.augment(train, method, random_seed=seed, masked_lm=masked_lm, **options)
 
+        start = self._scale["models"][model]
+        if (first := self._scale.get("start_from", defence)) != defence:
+            start = self._trained(model, data, first, seed) / "best_model"
         transformers.set_seed(seed)
-        name, classes = self._scale["models"][model], 1 + max(train[index][1] for index in range(len(train)))
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-        tokenizer.model_max_length = job.get("max_length", tokenizer.model_max_length)
-        classifier = transformers.AutoModelForSequenceClassification.from_pretrained(name, num_labels=classes)
-        wrapper = HuggingFaceModelWrapper(classifier, tokenizer)
+        classes = 1 + max(train[index][1] for index in range(len(train)))
+        wrapper = HuggingFaceModelWrapper(
+            transformers.AutoModelForSequenceClassification.from_pretrained(start, num_labels=classes),
+            transformers.AutoTokenizer.from_pretrained(start),
+        )
         if (recipe := settings.pop("attack", None)) == "A2TMLM":
             assets = {**{key: asset for key, asset in assets.items() if key != "synonyms"}, "masked_lm": masked_lm}
         attack = recipe and getattr(a2t, recipe).build(wrapper, **assets)
-        args = a2t.TrainingArgs(save_last=False, **settings)
+        args = a2t.TrainingArgs(save_last=False, random_seed=seed, output_dir=str(folder), resume=True, **settings)
         a2t.Trainer(wrapper, "classification", attack, train, self._split(data, "validation"), args).train()
-        return folder
 
     def _job(self, model: str, data: str) -> Config:
         return self._scale.get("jobs", {}).get(f"{model}/{data}", {})
@@ -87,13 +98,16 @@ class Experiments:
     def _split(self, data: str, split: str) -> Dataset:
         if (data, split) not in self._splits:
             about = self._setup["data"][data]
-            source, *bounds = self._scale.get("splits", {}).get(data, about["splits"])[split]
+            splits = self._scale.get("splits", {}).get(data, about["splits"])
+            (source, *bounds), most = splits[split], splits.get("max_words", math.inf)
             loaded = a2t.load_dataset(self._data / data if self._data else _from_hub(about["hub"]), split=source)
             order = random.Random(0).sample(range(len(loaded)), len(loaded))
+            order = [index for index in order if len(" ".join(loaded[index][0].values()).split()) <= most]
             start, stop = bounds or (0, len(order))
             if stop > len(order):
+                short = f" of at most {most} words" * ("max_words" in splits)
                 raise a2t.A2TError(
-                    f"This scale needs {stop} {source} rows of {data}, which has {len(order)}. Add rows."
+                    f"This scale needs {stop} {source} rows{short} from {data}, which has {len(order)}. Add rows."
                 )
             self._splits[data, split] = _rows(loaded, order[start:stop])
         return self._splits[data, split]

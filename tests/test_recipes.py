@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import tomllib
-from transformers import AutoTokenizer
+from safetensors.numpy import load_file
 
 import textattack_a2t
 from recipes import __main__ as runner
@@ -35,7 +35,7 @@ def test_a_recipe_names_what_exists(recipe):
 
 def test_tables_are_written_and_nothing_is_trained_twice(run, monkeypatch, tmp_path):
     jobs = {
-        "bert/imdb": {"defences": ["natural", "gamma-0.5"], "max_length": 9, "train_rows": 10, "without": ["a2t-mlm"]},
+        "bert/imdb": {"defences": ["natural", "gamma-0.5"], "train_rows": 10, "without": ["a2t-mlm"]},
         "roberta/snli": {"defences": ["natural", "ssmba", "back-translation", "a2t-mlm"]},
     }
     scale = {"jobs": jobs, "recipes": {"table7": {"data": ["snli", "imdb"], "evaluation": {"num_examples": 4}}}}
@@ -45,7 +45,6 @@ def test_tables_are_written_and_nothing_is_trained_twice(run, monkeypatch, tmp_p
     run("smoke", "--recipes", "table7", "figure2", "--only", "bert/imdb/gamma-0.5")
     [trained] = (tmp_path / "smoke").glob("*/*/*/seed-1")
     assert not list(tmp_path.glob("smoke/*.csv"))
-    assert AutoTokenizer.from_pretrained(trained / "best_model").model_max_length == 9
     assert 0 < tiny.read_jsonl(trained / "metrics.jsonl")[-1]["rows_attacked"] <= 10
 
     run("smoke", "--recipes", "table7", "figure2")
@@ -60,6 +59,37 @@ def test_tables_are_written_and_nothing_is_trained_twice(run, monkeypatch, tmp_p
     monkeypatch.setattr(textattack_a2t, "Trainer", None, raising=False)
     run("smoke", "--recipes", "table2")
     assert len(pd.read_csv(tmp_path / "smoke" / "table2.csv").dropna(subset="value")) == 3
+
+
+def test_defences_can_share_a_first_epoch(run, monkeypatch, tmp_path):
+    scale = {
+        "jobs": {"bert/mr": {"defences": ["natural", "ssmba"], "train_rows": 10}},
+        "start_from": "clean-epoch",
+        "defences": {"ssmba": {"gamma": 1.0}, "natural": {"learning_rate": 1e-12}},
+    }
+    made, augment, sizes = runner.stand_ins.made, textattack_a2t.augment, []
+    monkeypatch.setattr(runner.stand_ins, "made", lambda folder: {**made(folder), **scale})
+
+    def counted(*args, **options):
+        sizes.append(len(rows := augment(*args, **options)))
+        return rows
+
+    monkeypatch.setattr(textattack_a2t, "augment", counted, raising=False)
+    run("smoke", "--recipes", "table7")
+    first, natural = (
+        load_file(tmp_path / "smoke/bert/mr" / defence / "seed-1/best_model/model.safetensors")["classifier.weight"]
+        for defence in ("clean-epoch", "natural")
+    )
+    assert natural == pytest.approx(first, abs=1e-8)
+    assert 12 < sizes[0] <= 20  # The default share would give 12.
+
+
+def test_too_few_short_rows_are_reported(run, tmp_path):
+    (tmp_path / "imdb").mkdir()
+    rows = [{"text": "good " * words, "label": words % 2} for words in (69, 70, 71)]
+    tiny.write_jsonl(tmp_path / "imdb" / "train.jsonl", rows)
+    with pytest.raises(SystemExit, match="550 train rows of at most 70 words from imdb, which has 2"):
+        run("small", "--recipes", "table2", "--data", tmp_path)
 
 
 def test_a_part_that_does_not_exist_is_refused(run, capsys):
