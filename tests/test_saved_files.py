@@ -114,6 +114,15 @@ def test_a_class_label_column_holds_numbers_even_if_its_names_are_numerals(names
     assert [label for _, label in rows(load_dataset(data, SENTIMENT))] == [0, 1]
 
 
+@pytest.mark.parametrize("path", ["{}.csv", "data/{}-00000-of-00001.csv", "{}/0000.csv"])
+def test_a_split_is_found_by_its_full_name(tmp_path, path):
+    for split in ("validation_matched", "validation_mismatched", "train"):
+        (file := tmp_path / path.format(split)).parent.mkdir(exist_ok=True)
+        file.write_text(f"text,label\nfrom {split},0\nmore,1\n")
+    rows = load_dataset(tmp_path, split="validation_matched")
+    assert (len(rows), rows[0][0]["text"]) == (2, "from validation_matched")
+
+
 def test_folds_are_not_joined_as_shards_are(tmp_path):
     for fold in (tmp_path / "fold1", tmp_path / "fold2"):
         fold.mkdir()

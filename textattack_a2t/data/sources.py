@@ -117,9 +117,7 @@ def _read_folder(folder: Path, split: str | Sequence[str], hints: Hints) -> Tabl
     for file in sorted([*folder.glob("*"), *folder.glob("*/*")]):
         parts = file.relative_to(folder).parts
         if file.is_file() and _kind_of(file) and not any(part.startswith((".", "~", "__")) for part in parts):
-            words = re.split(r"[\W_\d]+", "/".join(parts).lower())
-            named = [word for word in words if word in TEST]
-            splits.setdefault(named[0] if named else file.name.partition(".")[0], []).append(file)
+            splits.setdefault(_split_of(parts, split), []).append(file)
     files = _choose(str(folder), splits, split)
     if len({file.with_name(_SHARD.sub("#", file.name)) for file in files}) > 1:
         listed = [str(file.relative_to(folder)) for file in files]
@@ -129,6 +127,15 @@ def _read_folder(folder: Path, split: str | Sequence[str], hints: Hints) -> Tabl
         raise A2TError(f"The files {[file.name for file in files]} in {folder} have different columns. Name one file.")
     columns: dict[str, Any] = {key: [c for t in (first, *rest) for c in t.columns[key]] for key in first.columns}
     return Table(f"{first.name} and {len(rest)} more", columns, first.class_names) if rest else first
+
+
+def _split_of(parts: tuple[str, ...], wanted: str | Sequence[str]) -> str:
+    """A name that is asked for in full, such as validation_matched, comes before the usual word within it."""
+    names = [_SHARD.sub("", part).partition(".")[0].rstrip("-_").lower() for part in parts]
+    if isinstance(wanted, str) and wanted.lower() not in TEST and wanted.lower() in names:
+        return wanted
+    named = [word for word in re.split(r"[\W_\d]+", "/".join(parts).lower()) if word in TEST]
+    return named[0] if named else parts[-1].partition(".")[0]
 
 
 def _choose(name: str, parts: Mapping[str, T], split: str | Sequence[str]) -> T:
