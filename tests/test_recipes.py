@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import datasets
 import pandas as pd
 import pytest
 import tomllib
@@ -102,3 +103,15 @@ def test_missing_data_is_reported_before_training(run, tmp_path):
     with pytest.raises(SystemExit, match="imdb"):
         run("small", "--recipes", "table2", "--data", tmp_path)
     assert not list(Path(tmp_path).iterdir())
+
+
+def test_without_a_folder_the_data_comes_from_the_hub(run, monkeypatch):
+    def download(name):
+        if name != "stanfordnlp/imdb":
+            raise ConnectionError(name)
+        rows = datasets.Dataset.from_dict({"text": ["good", "bad"] * 12_500, "label": [1, 0] * 12_500})
+        return datasets.DatasetDict(train=rows, test=rows.select(range(4)))
+
+    monkeypatch.setattr(datasets, "load_dataset", download)
+    with pytest.raises(SystemExit, match=r"Cannot download the data set fancyzhx/yelp_polarity\. Give --data"):
+        run("paper", "--recipes", "table2")  # IMDB's three splits are read before its other domain.
