@@ -75,7 +75,7 @@ class Experiments:
             train = a2t.augment(train, method, random_seed=seed, masked_lm=masked_lm, **options)
 
         start = self._scale["models"][model]
-        if (first := self._scale.get("start_from", defence)) != defence:
+        if (first := {**self._scale, **job}.get("start_from", defence)) != defence:
             start = self._trained(model, data, first, seed) / "best_model"
         transformers.set_seed(seed)
         classes = 1 + max(train[index][1] for index in range(len(train)))

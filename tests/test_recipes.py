@@ -95,8 +95,8 @@ def test_too_few_short_rows_are_reported(run, tmp_path):
 
 def test_a_part_that_does_not_exist_is_refused(run, capsys):
     with pytest.raises(SystemExit):
-        run("small", "--only", "bert/mr", "roberta/mr")
-    assert "no roberta/mr at this scale" in capsys.readouterr().err
+        run("small", "--only", "bert/mr", "roberta/snli")
+    assert "no roberta/snli at this scale" in capsys.readouterr().err
 
 
 def test_missing_data_is_reported_before_training(run, tmp_path):
