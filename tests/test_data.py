@@ -116,7 +116,7 @@ def test_an_empty_text_is_kept_and_pointed_out(tmp_path, log):
         ("a.csv", "text,label\na,0.5\n", r"row 1: the label '0.5'"),
         ("a.csv", "text,label\na,1\nb\n", r"row 2: the label is missing"),
         ("a.csv", "text,label\nfine, really,1\n", r"Expected 2 fields in line 2"),
-        ("a.csv", "text,label\na,-1\n", r"Every label"),
+        ("a.csv", "text,label\na,-1\n", r"every label"),
         ("a.csv", "text,text,label\na,b,1\n", r"two columns named 'text'"),
         ("a.csv", "text,label\n", r"has no rows"),
         ("a.csv", "", r"has no rows"),

@@ -136,6 +136,11 @@ def test_figures_verdict_and_frame(evaluate, files, wrapper, build):
     assert report._repr_html_().startswith("<iframe")
 
 
+def test_rows_from_memory_are_named_in_the_subtitle(evaluate):
+    report = evaluate(data=pd.DataFrame(tiny.reviews(6), columns=["text", "label"]), attacks=["a2t"], num_examples=4)
+    assert "4 of the 6 rows of the data frame" in report.to_markdown()
+
+
 def test_a_difference_that_is_not_significant_is_called_so_and_seeds_are_averaged(evaluate, files):
     report = evaluate({"one": files.victim, "same": files.victim, "both": [files.victim, files.hardened]})
     assert "same is not shown to differ in robustness from one" in repr(report)

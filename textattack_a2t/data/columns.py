@@ -26,7 +26,7 @@ def find_columns(table: Table, inputs: str | Sequence[str] | None, label: str | 
     found = found or _infer_inputs(table, label)
     if not found or not label:
         raise A2TError(
-            f"Cannot tell which of the columns {list(table.columns)} of {table.name} hold the text and the label. "
+            f"{table.name}: cannot tell which of the columns {list(table.columns)} hold the text and the label. "
             "Name them with --input-columns and --label-column."
         )
     if len(found) > 2 or len({*found, label}) <= len(found):

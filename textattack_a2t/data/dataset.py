@@ -26,7 +26,7 @@ class TableDataset(Dataset):
         rows = list(zip(texts, labels, table.places or range(len(labels)), strict=True))
         kept = [row for row in rows if classes is None or row[1] != UNLABELLED]
         if not kept:
-            raise A2TError(f"Every label in {table.name} is -1, which means none. Use a file or split with labels.")
+            raise A2TError(f"{table.name}: every label is -1, which means none. Use a file or split with labels.")
         if len(kept) < len(rows):
             logger.warning(f"{table.name}: {len(rows) - len(kept)} unlabelled rows (label -1) are left out.")
         super().__init__(kept, input_columns=columns.inputs, label_names=classes.names if classes else None)

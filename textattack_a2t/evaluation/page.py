@@ -32,7 +32,8 @@ def document(summary: Summary, runs: list[Run]) -> Document:
         Section("Attacks", [_attacks(summary)]),
         record_section(summary, _record(summary)),
     ]
-    subtitle = f"{len(data['row_ids'])} of the {data['rows']} rows of {data['name']}"
+    name = data["name"].lower() if data["name"] in ("The data set", "The data frame") else data["name"]
+    subtitle = f"{len(data['row_ids'])} of the {data['rows']} rows of {name}"
     subtitle += f", which has {data['unlabelled']} more with no label" * bool(data["unlabelled"])
     return Document("Robustness report", subtitle, summary["verdict"], summary["warnings"], sections)
 
