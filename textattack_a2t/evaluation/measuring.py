@@ -85,7 +85,8 @@ class Measurer:
             self._transfer(run, name, victim)
         for name, domain in self.domains.items():
             run.domains[name] = domain.predictions(victim) == domain.labels(run)
-        self._progress.set_description_str(f"{run.model}, AOPC")
+        if self.settings.aopc_rows:
+            self._progress.set_description_str(f"{run.model}, AOPC")
         journal = Journal(self._folder, measure="aopc", **key)
         if run in self._changed:
             journal.discard()
