@@ -185,6 +185,16 @@ def test_an_interrupted_run_goes_on_and_nothing_stale_is_used(evaluate, tmp_path
     assert other.summary["models"]["natural"]["worst_case_accuracy"]["value"] == 1
 
 
+def test_a_part_of_a_batched_run_gets_its_part_of_the_time(evaluate, files, tmp_path):
+    options = {"models": {"natural": files.victim}, "attacks": ["a2t"], "output_dir": tmp_path}
+    whole = evaluate(**options).examples
+    [journal] = (tmp_path / "progress").iterdir()
+    each = sum(row.get("seconds", 0) for row in tiny.read_jsonl(journal)) / sum(row["queries"] for row in whole)
+    part = evaluate(**options, num_examples=5).examples
+    assert len(part) == 5 and each > 0
+    assert [row["seconds"] for row in part] == pytest.approx([each * row["queries"] for row in part])
+
+
 def test_a_time_limit_ends_a_row(evaluate, files, tmp_path):
     options = {"attacks": ["pso", "textfooler", "pwws"], "num_examples": 6, "output_dir": tmp_path, "query_budget": 99}
     report = evaluate({"hardened": files.hardened}, time_limit=0, **options)

@@ -141,8 +141,9 @@ class Measurer:
 
         options: Any = {"seed": self.settings.random_seed, "time_limit": limit}
         rows.attack_all(attack, victim, dataset, todo, keep, **options)
+        found = rows.shared_out(attack, journal.rows)
         lines = [
-            journal.rows[row] if stands else rows.unattacked(dataset, index, "not_run" if right else "skipped", guess)
+            found[row] if stands else rows.unattacked(dataset, index, "not_run" if right else "skipped", guess)
             for (index, row, stands), right, guess in zip(places, run.right, run.predictions, strict=True)
         ]
         return self._judged(lines, key) if self.judge else lines

@@ -31,7 +31,7 @@ def attack_all(
     seed: int,
     time_limit: float,
 ) -> None:
-    """Give `keep` each row's line as it finishes. Rows that share batches share their time too."""
+    """Give `keep` each row's line as it finishes. Batched rows' times add up only as a whole: see `shared_out`."""
     if not is_batched(attack):
         for index in indices:
             with _seeded((seed + row_index(dataset, index)) % 2**32):
@@ -52,6 +52,15 @@ def attack_all(
         for entry in sorted(getattr(results, "finished", {}).items()):  # These were waiting behind a slower row.
             finish(*entry)
         raise
+
+
+def shared_out(attack: Attack, lines: dict[int, Line]) -> dict[int, Line]:
+    """Divide batched rows' time by their queries. As recorded, it all falls to the few that the others waited for."""
+    queries = sum(line["queries"] for line in lines.values())
+    if not is_batched(attack) or not queries:
+        return lines
+    each = sum(line["seconds"] for line in lines.values()) / queries
+    return {row: {**line, "seconds": each * line["queries"]} for row, line in lines.items()}
 
 
 def unattacked(dataset: Dataset, index: int, outcome: str, prediction: int) -> Line:
