@@ -26,6 +26,7 @@ class KeepStopWords(PreTransformationConstraint):
 
     def __init__(self, stop_words: str | Path | Iterable[str] | None = None) -> None:
         self._stopwords = frozenset(map(fold, load_stop_words(setting("stop_words", stop_words, ENGLISH))))
+        self.stop_words = len(self._stopwords)  # The command line finds a flag's user by this name.
 
     def _get_modifiable_indices(self, current_text: AttackedText) -> set[int]:
         return {
