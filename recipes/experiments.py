@@ -1,7 +1,6 @@
 """Training and evaluating what a recipe asks for."""
 
 import json
-import math
 import random
 from collections.abc import Iterable, Sequence
 from itertools import product
@@ -99,13 +98,14 @@ class Experiments:
         if (data, split) not in self._splits:
             about = self._setup["data"][data]
             splits = self._scale.get("splits", {}).get(data, about["splits"])
-            (source, *bounds), most = splits[split], splits.get("max_words", math.inf)
+            source, *bounds = splits[split]
             loaded = a2t.load_dataset(self._data / data if self._data else _from_hub(about["hub"]), split=source)
             order = random.Random(0).sample(range(len(loaded)), len(loaded))
-            order = [index for index in order if len(" ".join(loaded[index][0].values()).split()) <= most]
+            if most := splits.get("max_words"):
+                order = [index for index in order if len(" ".join(loaded[index][0].values()).split()) <= most]
             start, stop = bounds or (0, len(order))
             if stop > len(order):
-                short = f" of at most {most} words" * ("max_words" in splits)
+                short = f" of at most {most} words" if most else ""
                 raise a2t.A2TError(
                     f"This scale needs {stop} {source} rows{short} from {data}, which has {len(order)}. Add rows."
                 )
