@@ -12,7 +12,7 @@ from textattack.shared import logger
 from textattack_a2t.data.columns import Columns, find_columns
 from textattack_a2t.data.labels import UNLABELLED, Classes, classes_of, read_labels, read_scores
 from textattack_a2t.data.sources import TEST, Hints, read_source
-from textattack_a2t.data.table import Table
+from textattack_a2t.data.table import DATA_SET, Table
 from textattack_a2t.errors import A2TError
 
 LABEL = "label"
@@ -73,7 +73,7 @@ def table_of(source: Any, split: str | None, hints: Hints) -> Table:
     rows, names = [source[index] for index in range(len(source))], source.label_names
     columns: dict[str, Any] = {name: [texts[name] for texts, _ in rows] for name in source.input_columns}
     columns[LABEL] = [label for _, label in rows]
-    table = Table("The data set", columns, {LABEL: list(names)} if names else {}, inputs=tuple(source.input_columns))
+    table = Table(DATA_SET, columns, {LABEL: list(names)} if names else {}, inputs=tuple(source.input_columns))
     table.places = source.places if isinstance(source, TableDataset) else None
     return table
 

@@ -13,7 +13,7 @@ from textattack_a2t.data.delimited import read_delimited
 from textattack_a2t.data.files import UNREADABLE, check_size, decode, read_bytes
 from textattack_a2t.data.grids import table_of_grid
 from textattack_a2t.data.records import read_json
-from textattack_a2t.data.table import Table, check_shape
+from textattack_a2t.data.table import DATA_FRAME, DATA_SET, Table, check_shape
 from textattack_a2t.errors import A2TError, brief
 
 T = TypeVar("T")
@@ -44,9 +44,9 @@ class NoSuchSplit(A2TError):
 def read_source(source: Any, split: str | Sequence[str] = TEST, hints: Hints | None = None) -> Table:
     """`split` chooses among a folder's splits or a workbook's sheets: that one, or the first of these that exists."""
     if isinstance(source, datasets.DatasetDict):
-        source = _choose("The data set", source, split)
+        source = _choose(DATA_SET, source, split)
     if isinstance(source, datasets.Dataset):
-        return _from_dataset("The data set", source).checked()
+        return _from_dataset(DATA_SET, source).checked()
     if isinstance(source, pd.DataFrame):
         return _from_frame(source).checked()
     if not isinstance(source, str | Path):
@@ -158,7 +158,7 @@ def _from_dataset(name: str, dataset: datasets.Dataset) -> Table:
 
 
 def _from_frame(frame: pd.DataFrame) -> Table:
-    name = "The data frame"
+    name = DATA_FRAME
     check_shape(name, *frame.shape)
     if frame.columns.has_duplicates:
         raise A2TError(f"{name} has two columns named {frame.columns[frame.columns.duplicated()][0]!r}. Rename one.")

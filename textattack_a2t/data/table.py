@@ -21,6 +21,7 @@ INPUT_COLUMNS = (
     ("review",),
 )
 FAMILIAR_LABELS = ("negative", "positive", "neutral", "entailment", "contradiction")
+DATA_SET, DATA_FRAME = "The data set", "The data frame"  # The names of tables that come from no file.
 
 
 @dataclass

@@ -6,6 +6,7 @@ from typing import Any
 
 import regex
 
+from textattack_a2t.data.table import DATA_FRAME, DATA_SET
 from textattack_a2t.evaluation.subjects import Run
 from textattack_a2t.report import plots
 from textattack_a2t.report.document import Block, Document, Examples, Section, Table, record_section
@@ -32,7 +33,7 @@ def document(summary: Summary, runs: list[Run]) -> Document:
         Section("Attacks", [_attacks(summary)]),
         record_section(summary, _record(summary)),
     ]
-    name = data["name"].lower() if data["name"] in ("The data set", "The data frame") else data["name"]
+    name = data["name"].lower() if data["name"] in (DATA_SET, DATA_FRAME) else data["name"]
     subtitle = f"{len(data['row_ids'])} of the {data['rows']} rows of {name}"
     subtitle += f", which has {data['unlabelled']} more with no label" * bool(data["unlabelled"])
     return Document("Robustness report", subtitle, summary["verdict"], summary["warnings"], sections)
