@@ -4,7 +4,6 @@ TextAttack derives its logs' result types from these class names, and its checkp
 """
 
 import html
-import re
 from typing import Any
 
 from textattack import attack_results as stock
@@ -13,14 +12,13 @@ from textattack.shared.utils import color_text
 
 from textattack_a2t.components.span_text import columns_of, source_of
 from textattack_a2t.engine.search import Outcome
-
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+from textattack_a2t.escapes import visible
 
 
 def inert(text: str, color_method: str | None) -> str:
     if color_method == "html":
-        return html.escape(text)
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text) if color_method else text
+        return html.escape(visible(text))
+    return visible(text) if color_method else text
 
 
 class _Display:
