@@ -24,6 +24,9 @@ DATA: Table = {
     "label_column": {"metavar": "COLUMN", "help": "The label's column."},
     "label_names": {"nargs": "+", "metavar": "NAME", "help": "The data's classes, from class 0 up."},
     "encoding": {"metavar": "NAME", "help": "Of a data file that is in neither Unicode nor Windows-1252."},
+    "data_format": {"metavar": "FORMAT", "help": "Of a file whose name does not say it: csv, tsv, json and so on."},
+    "quote_char": {"metavar": "MARK", "help": 'What a CSV file puts around a cell, or none. Left out: ".'},
+    "labels_from_file": {"metavar": "FILE", "help": "A label on each line, for the data file's texts."},
 }
 ATTACK: Table = {
     "attack_columns": {"nargs": "+", "metavar": "COLUMN", "help": "The columns to edit. Left out: the last."},
@@ -82,7 +85,8 @@ def take(args: Namespace, *tables: dict[str, Any]) -> Flags:
 
 
 def hints(flags: Flags) -> Hints:
-    return Hints.of(flags["encoding"], flags["input_columns"], flags["label_column"])
+    later = {name: flags.get(name) for name in ("data_format", "quote_char", "labels_from_file")}  # Old runs lack them.
+    return Hints.of(flags["encoding"], flags["input_columns"], flags["label_column"], **later)
 
 
 def given(args: Namespace) -> Flags:

@@ -68,7 +68,7 @@ def hub_table(spec: str, split: str | None, defaults: Sequence[str]) -> Table:
 
 
 def refuse_data_flags(flags: Flags) -> None:
-    if given := [spelled(name) for name in DATA if flags[name]]:
+    if given := [spelled(name) for name in DATA if flags.get(name)]:
         raise A2TError(f"{given[0]} needs a data file or a named hub data set. Give one, or leave the flag out.")
 
 
@@ -79,7 +79,7 @@ def read_data(args: Any, flags: Flags, *, check_hub: bool) -> Callable[[ModelWra
     """
     if args.dataset_from_file and not is_python(args.dataset_from_file):
         table = read_source(args.dataset_from_file, args.dataset_split or TEST, hints(flags))
-    elif isinstance(args.dataset_from_huggingface, str) and (check_hub or any(flags[name] for name in DATA)):
+    elif isinstance(args.dataset_from_huggingface, str) and (check_hub or any(map(flags.get, DATA))):
         table = hub_table(args.dataset_from_huggingface, args.dataset_split, TRAIN)
     else:
         refuse_data_flags(flags)

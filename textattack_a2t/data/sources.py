@@ -31,10 +31,27 @@ class Hints(NamedTuple):
 
     encoding: str | None = None
     columns: tuple[str, ...] = ()
+    data_format: str | None = None
+    quote_char: str | None = None
+    labels_from_file: str | Path | None = None
 
     @classmethod
-    def of(cls, encoding: str | None, inputs: str | Sequence[str] | None, label: str | None) -> "Hints":
-        return cls(encoding, tuple(filter(None, [*([inputs] if isinstance(inputs, str) else inputs or ()), label])))
+    def of(
+        cls,
+        encoding: str | None,
+        inputs: str | Sequence[str] | None,
+        label: str | None,
+        *,
+        data_format: str | None = None,
+        quote_char: str | None = None,
+        labels_from_file: str | Path | None = None,
+    ) -> "Hints":
+        columns = tuple(filter(None, [*([inputs] if isinstance(inputs, str) else inputs or ()), label]))
+        return cls(encoding, columns, data_format, quote_char, labels_from_file)
+
+    def for_other_file(self) -> "Hints":
+        """Without what is particular to the main file."""
+        return self._replace(labels_from_file=None)
 
 
 class NoSuchSplit(A2TError):
