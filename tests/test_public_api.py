@@ -42,5 +42,30 @@ def surface():
         yield f"textattack {command}: {' '.join(sorted(ours[command] - stock.get(command, {'-h', '--help'})))}"
 
 
+def listed(file):
+    return (Path(__file__).parent / file).read_text(encoding="utf-8").splitlines()
+
+
+def lost(old, new):
+    """What a caller of `old` would miss. Arguments that may be given by position must also keep their places."""
+    now = {name: words.split() for name, _, words in (line.partition(": ") for line in new)}
+    for name, _, words in (line.partition(": ") for line in old):
+        for place, word in enumerate(words.split()):
+            by_name = word.endswith("=") or " " in name
+            if not {word, word.rstrip("=")} & {*now.get(name, [])[slice(None) if by_name else slice(place, place + 1)]}:
+                yield f"{name}: {word}"
+
+
 def test_the_public_surface_changes_only_on_purpose():
-    assert list(surface()) == (Path(__file__).parent / "public_api.txt").read_text(encoding="utf-8").splitlines()
+    assert list(surface()) == listed("public_api.txt")
+
+
+def test_it_has_only_grown_since_the_release():
+    assert list(lost(listed("frozen/public_api.txt"), listed("public_api.txt"))) == []
+    assert issubclass(a2t.A2TError, ValueError)
+
+
+def test_a_loss_would_be_seen():
+    old = ["f: a b c=", "g: a", "textattack x: --m --n"]
+    assert list(lost(old, ["e: a", "f: a b z c= d=", "g: a", "textattack x: --l --m --n"])) == []
+    assert list(lost(old, ["f: a z b", "textattack x: --n"])) == ["f: b", "f: c=", "g: a", "textattack x: --m"]
