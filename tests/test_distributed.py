@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from accelerate.commands import launch as accelerate
 
 from tests import tiny
 from textattack_a2t import A2TError
@@ -95,6 +96,33 @@ def test_two_processes_train_as_one_does_and_a_failing_one_ends_the_run(cli, fil
             sorted(Path(name, "adversarial-3.jsonl").read_text().splitlines()) for name in (mode, f"one-{mode}")
         )
         assert next(examples) == next(examples)
+
+
+def test_the_manuals_command_starts_the_processes_that_it_asks_for(monkeypatch):
+    manual = (Path(__file__).parents[1] / "docs/training.md").read_text(encoding="utf-8")
+    line = next(line for line in manual.splitlines() if line.startswith("accelerate launch"))
+    started = []
+    monkeypatch.setattr(accelerate, "simple_launcher", lambda _: started.append(1))
+    monkeypatch.setattr(accelerate, "multi_gpu_launcher", lambda args: started.append(args.num_processes))
+    accelerate.launch_command(accelerate.launch_command_parser().parse_args(line.split()[2:]))
+    assert started == [4]
+
+
+def test_a_launch_that_started_only_one_is_pointed_out(cli, files, monkeypatch, log):
+    args = accelerate.launch_command_parser().parse_args(["--num_processes", "4", "-m", "textattack"])
+    environment = accelerate.prepare_simple_launcher_cmd_env(accelerate._validate_launch_command(args)[0])[1]
+    for name in environment.keys() - os.environ.keys():
+        monkeypatch.setenv(name, environment[name])
+    cli("train", "--model", files.victim, "--dataset-from-file", files.data, "--epochs", 1)
+    assert "has started only one process" in log.text
+
+
+@pytest.mark.parametrize("name", ["FSDP", "DeepSpeed"])
+def test_sharding_is_refused(cli, files, monkeypatch, name):
+    monkeypatch.setenv(f"ACCELERATE_USE_{name.upper()}", "true")
+    with pytest.raises(SystemExit, match=f"set up for {name}"):
+        cli("train", "--model", files.victim, "--dataset-from-file", files.data, "--output-dir", "out")
+    assert not Path("out").exists()
 
 
 def test_processes_that_disagree_are_refused():

@@ -5,6 +5,7 @@ import math
 import os
 import shutil
 import signal
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -118,6 +119,48 @@ def test_finished_work_is_not_done_again(train, break_at, monkeypatch):
     assert counts == (len(rounds) - counts[0] + 1, len(steps) - counts[1] + 1)
 
 
+@pytest.mark.parametrize("mode", ["paper", "online"])
+@pytest.mark.parametrize(
+    ("owner", "name", "count", "event"),
+    [(Trainer, "evaluate", 2, ctrl_c), (Trainer, "evaluate", 2, kill), (saving, "write_record", 1, ctrl_c)],
+)
+def test_no_step_is_lost_while_a_run_evaluates_or_saves(train, break_at, mode, owner, name, count, event):
+    steps = break_at(Updater, "update", 0, None)
+    whole, unbroken = train("whole", adversarial_mode=mode), len(steps)
+    break_at(owner, name, count, event)
+    with pytest.raises(Killed if event is kill else KeyboardInterrupt):
+        train(adversarial_mode=mode)
+    assert train(adversarial_mode=mode, resume=True) == whole
+    assert len(steps) == 2 * unbroken
+
+
+@pytest.mark.parametrize("name", ["state.pt", "best.pt"])
+def test_a_damaged_state_is_refused_before_any_work(train, break_at, tmp_path, name):
+    steps = break_at(Updater, "update", 14, kill)
+    with pytest.raises(Killed):
+        train(load_best_model_at_end=True)
+    path = tmp_path / "out/state" / name
+    with zipfile.ZipFile(path) as archive:
+        largest = max((entry for entry in archive.infolist() if "/data/" in entry.filename), key=lambda e: e.file_size)
+    with path.open("r+b") as file:  # Within one tensor, where torch itself notices nothing.
+        file.seek(largest.header_offset + largest.file_size // 2)
+        file.write(bytes(1024))
+    with pytest.raises(A2TError, match=f"{name}: it is damaged"):
+        train(load_best_model_at_end=True, resume=True)
+    assert len(steps) == 14
+
+
+def test_an_identity_may_gain_keys(train, break_at, tmp_path):
+    whole = train("whole")
+    break_at(Updater, "update", 7, kill)
+    with pytest.raises(Killed):
+        train()
+    header = json.loads((path := tmp_path / "out/state/run.json").read_text())
+    del header["identity"]["--alpha"]
+    path.write_text(json.dumps(header))
+    assert train(resume=True) == whole
+
+
 def test_another_run_is_refused_by_name_and_nothing_is_lost(train, break_at, tmp_path):
     break_at(Updater, "update", 7, kill)
     with pytest.raises(Killed):
@@ -137,9 +180,10 @@ def test_another_run_is_refused_by_name_and_nothing_is_lost(train, break_at, tmp
             train(**{"resume": True, **options})
     assert (tmp_path / "out/state/state.pt").read_bytes() == before
     header = json.loads((path := tmp_path / "out/state/run.json").read_text())
-    path.write_text(json.dumps({**header, "version": 99}))
-    with pytest.raises(A2TError, match="Upgrade"):
-        train(resume=True)
+    for key in ("version", "revision"):
+        path.write_text(json.dumps({**header, key: 99}))
+        with pytest.raises(A2TError, match="Upgrade"):
+            train(resume=True)
 
 
 def test_a_finished_run_stays_as_it_is(cli, files, log):

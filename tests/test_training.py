@@ -152,14 +152,25 @@ def test_accumulation_with_a_remainder_equals_one_large_batch(files, tmp_path):
 
 
 def test_sparse_embedding_gradients_change_nothing(files, tmp_path, monkeypatch):
-    tables = []
+    class Plain(Trainer):  # Adam would hide a gradient of the wrong size.
+        def get_optimizer_and_scheduler(self, model, steps):
+            return torch.optim.SGD(model.parameters(), 0.5), None
+
+        def training_step(self, model, tokenizer, batch):
+            sparse.add(model.get_input_embeddings().sparse)
+            return super().training_step(model, tokenizer, batch)
+
+    moves = []
     for size in (0, updates.LARGE_TABLE):
         monkeypatch.setattr(updates, "LARGE_TABLE", size)
         wrapper, args = tiny.load_wrapper(files.victim), TrainingArgs(2, output_dir=str(tmp_path / str(size)))
-        Trainer(wrapper, train_dataset=Dataset(ROWS), training_args=args).train()
-        tables.append(wrapper.model.get_input_embeddings())
-    torch.testing.assert_close(tables[0].weight, tables[1].weight, atol=1e-6, rtol=0)
-    assert not tables[0].sparse
+        table, sparse = wrapper.model.get_input_embeddings(), set()
+        before = table.weight.detach().clone()
+        Plain(wrapper, train_dataset=Dataset([(text, 0) for text, _ in ROWS]), training_args=args).train()
+        assert (sparse, table.sparse) == ({size == 0}, False)
+        moves.append(table.weight - before)
+    assert moves[0].abs().max() > 1e-3
+    torch.testing.assert_close(*moves, atol=1e-5, rtol=0)
 
 
 def test_the_adversarial_set_is_kept_between_attacks(train, wrapper, build):
@@ -168,7 +179,7 @@ def test_the_adversarial_set_is_kept_between_attacks(train, wrapper, build):
 
 
 def test_best_model_is_the_best_adversarial_epoch_and_stopping_is_early(train, wrapper, build, tmp_path):
-    scores = iter([0.9, 0.5, 0.7, 0.6, 0.7])
+    scores = iter([0.9, 0.5, 0.7, 0.7, 0.6])
 
     class Scripted(Trainer):
         def evaluate(self):
@@ -176,9 +187,9 @@ def test_best_model_is_the_best_adversarial_epoch_and_stopping_is_early(train, w
 
     options = {"checkpoint_interval_epochs": 1, "early_stopping_epochs": 1, "load_best_model_at_end": True}
     metrics = train(build(wrapper), cls=Scripted, learning_rate=1e-4, num_epochs=9, **options)
-    assert [m["best"] for m in metrics] == [False, True, True, False, False]
+    assert [m["best"] for m in metrics] == [False, True, True, True, False]  # A tie is no reason to go on.
     out = tmp_path / "out"
-    assert same_weights(out / "best_model", out / "checkpoint-epoch-3")
+    assert same_weights(out / "best_model", out / "checkpoint-epoch-4")
     assert same_weights(out / "last_model", out / "checkpoint-epoch-5")
     assert torch.equal(wrapper.model.classifier.weight, tiny.load_wrapper(out / "best_model").model.classifier.weight)
 

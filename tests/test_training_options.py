@@ -91,20 +91,36 @@ def test_tensorboard_and_weights_and_biases(train, monkeypatch):
 
 
 @pytest.mark.parametrize("mode", ["paper", "online"])
-@pytest.mark.parametrize(
-    ("flags", "least", "most"),
-    [
-        (["--gradient-checkpointing"], 0, 1e-4),
-        (["--mixed-precision", "bf16"], 1e-6, 0.05),
-        (["--mixed-precision", "fp16"], 1e-7, 0.05),
-    ],
-)
-def test_saving_memory_changes_little(train, mode, flags, least, most):
-    for out, extra in (("plain", []), ("out", flags)):
-        train("--adversarial-mode", mode, "--lr", 2e-4, *extra, out=out)
+@pytest.mark.parametrize(("precision", "dtype"), [("bf16", torch.bfloat16), ("fp16", torch.float16)])
+def test_mixed_precision_is_used_in_the_steps_and_changes_little(train, monkeypatch, mode, precision, dtype):
+    train("--adversarial-mode", mode, "--lr", 2e-4, out="plain")
+    step, seen = Trainer.training_step, set()
+
+    def watched(*args):
+        seen.add((torch.ones(1, 1) @ torch.ones(1, 1)).dtype)
+        return step(*args)
+
+    monkeypatch.setattr(Trainer, "training_step", watched)
+    train("--adversarial-mode", mode, "--lr", 2e-4, "--mixed-precision", precision)
     plain, other = (tiny.load_wrapper(f"{out}/last_model") for out in ("plain", "out"))
-    assert other.model.dtype == torch.float32
-    assert least <= (plain(TEXTS) - other(TEXTS)).abs().max() < most
+    assert (seen, other.model.dtype) == ({dtype}, torch.float32)
+    assert 0 < (plain(TEXTS) - other(TEXTS)).abs().max() < 0.05
+
+
+@pytest.mark.parametrize("mode", ["paper", "online"])
+def test_gradient_checkpointing_keeps_fewer_activations_and_changes_nothing(train, monkeypatch, mode):
+    step, kept = Trainer.training_step, {"plain": [], "out": []}
+
+    def watched(*args):
+        with torch.autograd.graph.saved_tensors_hooks(lambda t: kept[out].append(t.numel()) or t, lambda t: t):
+            return step(*args)
+
+    monkeypatch.setattr(Trainer, "training_step", watched)
+    for out, flags in (("plain", []), ("out", ["--gradient-checkpointing"])):
+        train("--adversarial-mode", mode, "--lr", 2e-4, "--num-clean-epochs", 0, *flags, out=out)
+    plain, other = (tiny.load_wrapper(f"{out}/last_model") for out in kept)
+    assert sum(kept["out"]) < sum(kept["plain"]) / 2
+    torch.testing.assert_close(plain(TEXTS), other(TEXTS), atol=1e-4, rtol=0)
 
 
 @pytest.mark.parametrize(("family", "mode"), [("bert", "paper"), ("distilbert", "online"), ("gpt2", "online")])

@@ -1,10 +1,8 @@
 """`textattack train`."""
 
 from argparse import Namespace
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import textattack
@@ -16,18 +14,15 @@ from textattack.shared.utils import ARGS_SPLIT_TOKEN, set_seed
 from textattack_a2t import catalog
 from textattack_a2t.assets.classifiers import model_location
 from textattack_a2t.assets.models import loading
-from textattack_a2t.commands import flags, inputs
-from textattack_a2t.data import sources
-from textattack_a2t.data.columns import find_columns
-from textattack_a2t.data.dataset import TableDataset, classified, scored
-from textattack_a2t.data.labels import Classes
-from textattack_a2t.data.table import Table
+from textattack_a2t.commands import flags, inputs, train_data
 from textattack_a2t.errors import A2TError
+from textattack_a2t.escapes import visible
 from textattack_a2t.training import models
 from textattack_a2t.training.args import CHOICES, GAMMA, TrainingArgs
 from textattack_a2t.training.augmentation import METHODS, augment
 from textattack_a2t.training.checks import check_arguments
-from textattack_a2t.training.output import AlreadyFinished, check_output_dir, replaced_by_a_run
+from textattack_a2t.training.folder import AlreadyFinished, check_inputs, check_output_dir
+from textattack_a2t.training.state import revision_of
 from textattack_a2t.training.trainer import Trainer
 from textattack_a2t.training.workers import Workers
 
@@ -66,6 +61,7 @@ class _Options(TrainingArgs, textattack.CommandLineTrainingArgs):
     attack_from_file: str | None = None
     augmentation: str | None = None
     translation_models: list[str] | None = None
+    min_similarity: float | None = None
 
 
 class TrainModelCommand(train_model_command.TrainModelCommand):
@@ -73,12 +69,14 @@ class TrainModelCommand(train_model_command.TrainModelCommand):
     def run(self, args: Namespace) -> None:
         ours = flags.take(args, flags.DATA, flags.ATTACK)
         options = flags.parsed(_Options, args)
+        options.min_similarity = ours["min_similarity"]
         workers = Workers()  # This picks the process's own GPU, before anything is loaded onto one.
         build = _builder(options)
         _check(options)
+        workers.on_main(lambda: check_inputs(options, _sources(options, ours)))
         workers.on_main(lambda: check_output_dir(options))
         set_seed(options.random_seed)  # A Python file may shuffle its rows.
-        train, evaluation, classes = _datasets(options, ours)
+        train, evaluation, classes = train_data.read(options, ours, workers.on_main(lambda: revision_of(options)))
         set_seed(options.random_seed)  # A new head is drawn at random.
         if (name := options.model_name_or_path) in models.TEXTATTACK_MODELS:
             options.model_num_labels = classes.size
@@ -93,9 +91,10 @@ class TrainModelCommand(train_model_command.TrainModelCommand):
         try:
             Trainer(wrapper, options.task_type, attack, train, evaluation, options).train()
         except AlreadyFinished as finished:  # A job that restarts itself until it is done must be able to end.
-            logger.info(str(finished))
+            logger.info(visible(str(finished)))
         except KeyboardInterrupt:
-            raise KeyboardInterrupt(f"To go on, run it again with --resume --output-dir {options.output_dir}") from None
+            folder = visible(str(options.output_dir))
+            raise KeyboardInterrupt(f"To go on, run it again with --resume --output-dir {folder}") from None
 
     @staticmethod
     def register_subcommand(main_parser: Any) -> None:
@@ -138,64 +137,12 @@ def _check(options: _Options) -> None:
         logger.warning("--gamma has no effect without --attack or --augmentation, or in the online mode.")
     check_arguments(options, attacking=attacking)
     options.model_name_or_path = model_location(options.model_name_or_path)
-    doomed = {path.resolve() for path in replaced_by_a_run(Path(options.output_dir))} if options.overwrite else set()
-    for source in (options.model_name_or_path, options.dataset_from_file, options.eval_dataset_from_file):
-        if source and doomed & {Path(source).resolve(), *Path(source).resolve().parents}:
-            raise A2TError(
-                f"--overwrite would delete {source}, which this run starts from. Choose another --output-dir."
-            )
 
 
-def _tables(options: _Options, hints: sources.Hints) -> tuple[Table | None, Table | None]:
-    """The training rows, unless a Python file gives them, and the validation rows if there are any."""
-    file, split, held_out = options.dataset_from_file, options.dataset_eval_split, None
-    if options.eval_dataset_from_file:
-        held_out = sources.read_source(options.eval_dataset_from_file, split or sources.VALIDATION, hints)
-    if not file:
-        table = inputs.hub_table(options.dataset, options.dataset_train_split, sources.TRAIN)
-        return table, held_out or inputs.hub_table(options.dataset, split, [*sources.VALIDATION, "test"])
-    if inputs.is_python(file):
-        return None, held_out
-    table = sources.read_source(file, options.dataset_train_split or sources.TRAIN, hints)
-    if not held_out and (split or Path(file).is_dir()):
-        with suppress(*(() if split else (sources.NoSuchSplit,))):
-            held_out = sources.read_source(file, split or sources.VALIDATION, hints)
-        if held_out and held_out.columns == table.columns:  # The folder holds only one data set.
-            held_out = None
-    return table, held_out
-
-
-def _datasets(options: _Options, ours: flags.Flags) -> tuple[Dataset, Dataset | None, Classes]:
-    regression = options.task_type == "regression"
-    size = options.model_num_labels or (1 if regression else None)
-    classes = models.starting_classes(options.model_name_or_path, size, ours["label_names"])
-    table, held_out = _tables(options, flags.hints(ours))
-
-    def labelled(table: Table, known: Classes | None) -> TableDataset:
-        columns = find_columns(table, ours["input_columns"], ours["label_column"])
-        return scored(table, columns) if regression else classified(table, columns, ours["label_names"], known)
-
-    if table is None:
-        if not held_out:
-            inputs.refuse_data_flags(ours)
-        file, _, prefix = options.dataset_from_file.partition(ARGS_SPLIT_TOKEN)
-        module, evaluation = inputs.python_module(file), None
-        train = inputs.variable(module, file, f"{prefix}train_dataset", Dataset)
-        train = inputs.filtered(train, options.filter_train_by_labels)
-        if not held_out:
-            evaluation = inputs.variable(module, file, f"{prefix}eval_dataset", Dataset)
-            evaluation = inputs.filtered(evaluation, options.filter_eval_by_labels)
-    else:
-        train, evaluation = inputs.filtered(labelled(table, classes), options.filter_train_by_labels), None
-        classes = train.classes or classes
-    classes = classes or Classes(2)
-    if held_out:
-        evaluation = inputs.filtered(labelled(held_out, classes), options.filter_eval_by_labels)
-        if len(evaluation.input_columns) != len(train.input_columns):
-            raise A2TError(
-                f"The training rows have the text columns {list(train.input_columns)}, and {held_out.name} has "
-                f"{list(evaluation.input_columns)}. Name the ones to use with --input-columns."
-            )
-    if not regression:
-        logger.info(f"Classes: {classes.names or list(range(classes.size or 0))}")
-    return train, evaluation, classes
+def _sources(options: _Options, ours: flags.Flags) -> list[Any]:
+    """All that a flag may name on the disk."""
+    specs = (options.dataset, options.dataset_from_file, options.attack_from_file)
+    files = [str(spec).partition(ARGS_SPLIT_TOKEN)[0] for spec in specs if spec]
+    named = ("labels_from_file", "synonyms", "sentence_encoder", "pos_tagger", "masked_lm", "stop_words")
+    given = [options.model_name_or_path, options.eval_dataset_from_file, *(options.translation_models or ())]
+    return [*files, *given, *map(ours.get, named)]

@@ -1,21 +1,25 @@
 """What must hold before a training run starts."""
 
-import math
 from importlib.util import find_spec
-from numbers import Integral
 from typing import Any
 
 import textattack
 import torch
-from textattack.datasets import Dataset
+from textattack.constraints.pre_transformation import MaxModificationRate, MaxNumWordsModified
 from textattack.shared import logger
 
 from textattack_a2t.assets.classifiers import require_peft
+from textattack_a2t.components.constraints import SamePartOfSpeech, SentenceSimilarity
 from textattack_a2t.components.diagnostics import announce_columns
 from textattack_a2t.data.labels import classes_of
+from textattack_a2t.engine.victim import is_transformer
 from textattack_a2t.errors import A2TError
 from textattack_a2t.training.args import check_ranges
 from textattack_a2t.training.online import check_online
+from textattack_a2t.training.rows import in_order_of, label_width, with_plain_labels
+from textattack_a2t.training.state import FIRST_REVISION
+
+_PAPER_SIMILARITY = 0.9
 
 
 def check_arguments(args: Any, *, attacking: bool) -> None:
@@ -35,6 +39,7 @@ def check_arguments(args: Any, *, attacking: bool) -> None:
 
 
 def check_trainer(trainer: textattack.Trainer, args: Any, processes: int) -> None:
+    """Also leaves its data sets with plain labels, and their columns in one order."""
     if not trainer.train_dataset:
         raise A2TError("There are no rows to train on. Give the Trainer a `train_dataset` with some.")
     check_arguments(args, attacking=trainer.attack is not None)
@@ -47,17 +52,23 @@ def check_trainer(trainer: textattack.Trainer, args: Any, processes: int) -> Non
         announce_columns(trainer.attack, trainer.train_dataset)
     if not trainer.eval_dataset:
         logger.warning("There is no evaluation set, so best_model will be the last epoch's.")
-    for name, dataset in (("training", trainer.train_dataset), ("evaluation", trainer.eval_dataset)):
-        if dataset and trainer.task_type == "classification":
-            labels = _checked_labels(name, dataset, classes_of(trainer.model_wrapper).size)
-            if len(labels) == 1:
-                logger.warning(f"Every row of the {name} set has the label {labels.pop()}.")
+    if trainer.task_type == "classification":
+        _check_multi_label(trainer, args)
+        trainer.train_dataset = _checked("training", trainer.train_dataset, trainer)
+        trainer.eval_dataset = trainer.eval_dataset and _checked("evaluation", trainer.eval_dataset, trainer)
+    if trainer.eval_dataset:
+        reorder = trainer._revision > FIRST_REVISION
+        trainer.eval_dataset = in_order_of(trainer.train_dataset, trainer.eval_dataset, reorder=reorder)
 
 
 def _check_model(trainer: textattack.Trainer, args: Any, processes: int) -> None:
     model = trainer.model_wrapper.model
     if args.adversarial_mode == "online":
         check_online(trainer)
+        _warn_of_unused_constraints(trainer.attack, args)
+    kinds = {kind.__module__ for module in model.modules() for kind in type(module).__mro__}
+    if any(kind.startswith(("torch.distributed.fsdp", "deepspeed.")) for kind in kinds):
+        raise A2TError("The model is under FSDP or DeepSpeed, and each process needs all of it. Give the plain model.")
     if args.parallel and (processes > 1 or (args.adversarial_mode == "online" and torch.cuda.device_count() > 1)):
         raise A2TError("--parallel is for the paper's mode in one process. Use `accelerate launch` without it.")
     if args.parallel and trainer.attack and torch.cuda.device_count() > 1:
@@ -70,18 +81,48 @@ def _check_model(trainer: textattack.Trainer, args: Any, processes: int) -> None
         raise A2TError("--mixed-precision fp16 needs float32 weights. Load the model in float32, or use bf16.")
 
 
-def _checked_labels(name: str, dataset: Dataset, classes: int | None) -> set[Integral]:
-    labels = set()
-    for index in range(len(dataset)):
-        columns, label = dataset[index]
-        row = f"The {name} row at index {index}"
-        if missing := [column for column, text in columns.items() if not isinstance(text, str)]:
-            raise A2TError(f"{row} has no text for its {missing[0]!r}. Give it one, or leave the row out.")
-        if not isinstance(label, Integral) or not 0 <= int(label) < (classes or math.inf):
-            valid = f"0 to {classes - 1}" if classes else "integers from 0"
-            raise A2TError(
-                f"{row} has the label {label!r}, and the model's are {valid}. "
-                "Correct the row, or give the model more classes with --model-num-labels."
-            )
-        labels.add(label)
-    return labels
+def _warn_of_unused_constraints(attack: textattack.Attack, args: Any) -> None:
+    """The online mode asks which words may be edited and what their tags are, and judges no finished text."""
+    unused = [
+        c for c in attack.pre_transformation_constraints if isinstance(c, MaxModificationRate | MaxNumWordsModified)
+    ]
+    unused += [c for c in attack.constraints if type(c) not in (SamePartOfSpeech, SentenceSimilarity)]
+    names = [type(constraint).__name__ for constraint in unused]
+    limits = {c.min_similarity for c in attack.constraints if isinstance(c, SentenceSimilarity)}
+    if limits - {_PAPER_SIMILARITY} or getattr(args, "min_similarity", None) is not None:
+        names.append("--min-similarity")
+    if names:
+        logger.warning(
+            f"The online mode does not hold its swaps to {' or '.join(names)}. "
+            "For that, train with --adversarial-mode paper."
+        )
+
+
+def _check_multi_label(trainer: textattack.Trainer, args: Any) -> None:
+    """Rows with a 0 or 1 for each label make the model a multi-label one."""
+    wrapper, width = trainer.model_wrapper, label_width(trainer.train_dataset)
+    if not (width or trainer._multi_label):
+        return
+    if not is_transformer(wrapper.model, wrapper.tokenizer):
+        raise A2TError("Multi-label training needs a transformers model. Give one, or give each row one class.")
+    if args.parallel and torch.cuda.device_count() > 1:
+        raise A2TError("--parallel is for models that pick one class. Use `accelerate launch` without it.")
+    if trainer._multi_label:
+        return
+    config, names = wrapper.model.config, trainer.train_dataset.label_names
+    if trainer.attack or config.num_labels != width:  # An attack has been built for the model as it is.
+        raise A2TError(
+            f"The rows have {width} labels each, and the model picks one of {config.num_labels} classes. "
+            f'Load it with problem_type="multi_label_classification" and num_labels={width}.'
+        )
+    config.problem_type = "multi_label_classification"
+    if names and len(names) == width and not classes_of(config).names:
+        config.id2label, config.label2id = dict(enumerate(names)), {name: i for i, name in enumerate(names)}
+
+
+def _checked(name: str, dataset: Any, trainer: textattack.Trainer) -> Any:
+    size = classes_of(trainer.model_wrapper).size
+    dataset = with_plain_labels(name, dataset, size, multi_label=trainer._multi_label)
+    if all(dataset[index][1] == dataset[0][1] for index in range(len(dataset))):
+        logger.warning(f"Every row of the {name} set has the label {dataset[0][1]}.")
+    return dataset

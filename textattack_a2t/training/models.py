@@ -11,6 +11,7 @@ from textattack_a2t.assets.models import loading, remote_code
 from textattack_a2t.data.labels import Classes, classes_of
 from textattack_a2t.engine.batching import max_length
 from textattack_a2t.errors import A2TError
+from textattack_a2t.escapes import visible
 
 TEXTATTACK_MODELS = ("lstm", "cnn")
 _FLAG = "--model-name-or-path"
@@ -34,7 +35,9 @@ def load_classifier(name: str, classes: Classes, length: int | None) -> HuggingF
     with loading("model", name, _FLAG):
         if not has_head(config) or classes_of(config) != classes:
             if has_head(config) and config.num_labels != classes.size:
-                logger.warning(f"{name} has {config.num_labels} outputs. A new head with {classes.size} replaces them.")
+                logger.warning(
+                    f"{visible(name)} has {config.num_labels} outputs. A new head with {classes.size} replaces them."
+                )
             names = classes.names or [f"LABEL_{number}" for number in range(classes.size or 2)]
             config.id2label, config.label2id = dict(enumerate(names)), {label: i for i, label in enumerate(names)}
             config.problem_type = "regression" if classes.size == 1 else None

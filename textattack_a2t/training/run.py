@@ -14,11 +14,12 @@ from textattack.shared import logger
 from tqdm.auto import tqdm
 
 from textattack_a2t.errors import A2TError
+from textattack_a2t.escapes import visible
 from textattack_a2t.training import adapters, interrupts, output, saving
 from textattack_a2t.training.args import examples_wanted
 from textattack_a2t.training.generation import Generator, as_dataset
 from textattack_a2t.training.online import Online
-from textattack_a2t.training.state import Epoch, Progress, Saved
+from textattack_a2t.training.state import FIRST_REVISION, Epoch, Progress, Saved
 from textattack_a2t.training.tracking import Tracker
 from textattack_a2t.training.updates import Sums, Updater, reseed
 from textattack_a2t.training.workers import Workers
@@ -72,14 +73,17 @@ class Run:
                     self._generate(epoch)
                 self._train(epoch)
                 self._close(epoch)
-        self._finish()
+        if not self._trainer.eval_dataset:
+            self._workers.on_main(self._trainer._try_training_rows)
+        with interrupts.deferred():
+            self._finish()
 
     def _generates(self, number: int) -> bool:
         since_clean = number - self._clean_epochs - 1
         return not self._online and since_clean >= 0 and since_clean % (self._args.attack_epoch_interval or 1) == 0
 
     def _stalled(self) -> bool:
-        patience, best = self._args.early_stopping_epochs, self._progress.best_epoch
+        patience, best = self._args.early_stopping_epochs, self._progress.improved_epoch
         if stalled := bool(patience and best and len(self._progress.metrics) - best > patience):
             logger.info(f"Stopping early: epoch {best} has not been beaten.")
         return stalled
@@ -122,7 +126,7 @@ class Run:
                         self._progress.global_step, recent.loss / recent.rows, self._updater.learning_rate
                     )
                     recent = Sums()
-                self._after_step(stop=bool(signals))
+                self._after_step(stop=bool(signals), last=step == steps - 1)
 
     def _step(self, epoch: Epoch, batches: Any, steps: int) -> Sums:
         trainer, progress, started = self._trainer, self._progress, time.perf_counter()
@@ -147,20 +151,19 @@ class Run:
         epoch.training_seconds += time.perf_counter() - started
         return sums
 
-    def _after_step(self, *, stop: bool) -> None:
+    def _after_step(self, *, stop: bool, last: bool) -> None:
+        """An epoch's `last` step is saved, so that whatever ends its evaluation costs no training."""
         step, interval = self._progress.global_step, self._args.checkpoint_interval_steps
         stopping, due = self._workers.total([stop, time.monotonic() > self._next_save])
         if checkpoint := bool(interval and step % interval == 0):
             self._save_model(f"checkpoint-step-{step}", f"step {step}")
-        if stopping or due or checkpoint:
+        if stopping or due or checkpoint or last:
             self._save_state()
         if stopping:
             raise KeyboardInterrupt
 
     def _close(self, epoch: Epoch) -> None:
-        trainer, args, progress, on_main = self._trainer, self._args, self._progress, self._workers.on_main
-        self._collect()
-        hardened = epoch.number > self._clean_epochs
+        trainer, args, on_main = self._trainer, self._args, self._workers.on_main
         reseed(args.random_seed, "evaluation", epoch.number)
         score = on_main(lambda: float(trainer.evaluate())) if trainer.eval_dataset else None
         metrics = self._metrics(epoch, score)
@@ -169,11 +172,21 @@ class Run:
         if args.metric_for_best_model == "robust":
             score = self._generator.accuracy(trainer.eval_dataset, args.num_robust_eval_examples)
             metrics["eval_robust_accuracy"] = score
+        with interrupts.deferred():
+            self._keep(epoch, metrics, score)
+
+    def _keep(self, epoch: Epoch, metrics: dict[str, Any], score: float | None) -> None:
+        trainer, args, progress, on_main = self._trainer, self._args, self._progress, self._workers.on_main
+        hardened = epoch.number > self._clean_epochs
         progress.metrics.append(metrics)
-        # A clean epoch often scores best, but it is not the hardened model that was asked for.
         better = score is None or progress.best_score is None or score > progress.best_score
-        if better and (hardened or not trainer.attack):
+        tied = (
+            score == progress.best_score and trainer._revision > FIRST_REVISION
+        )  # The later has been hardened longer.
+        # A clean epoch often scores best, but it is not the hardened model that was asked for.
+        if (better or tied) and (hardened or not trainer.attack):
             metrics["best"], progress.best_epoch, progress.best_score = True, epoch.number, score
+            progress.improved_epoch = epoch.number if better else progress.improved_epoch
             self._save_model("best_model", f"epoch {epoch.number}")
             if args.load_best_model_at_end:
                 on_main(lambda: self._saved.save("best", {"weights": saving.trained_weights(self._weights)}))
@@ -184,7 +197,7 @@ class Run:
         progress.epoch, progress.examples = Epoch(epoch.number + 1), [] if self._online else progress.examples
         self._save_state()
         on_main(lambda: output.write_metrics(self._folder, progress.metrics))
-        on_main(lambda: self._saved.clear("round-*"))
+        on_main(self._saved.forget_rounds)
         output.announce(metrics)
         self._tracker.epoch(progress.global_step, metrics)
 
@@ -215,9 +228,9 @@ class Run:
         if args.load_best_model_at_end and (best := on_main(lambda: self._saved.load("best"))):
             self._weights.load_state_dict(best["weights"], strict=False)
         card = self._card(f"epoch {progress.best_epoch}, in best_model,")
-        on_main(lambda: (self._folder / "README.md").write_text(card, encoding="utf-8"))
+        on_main(lambda: output.write_card(self._folder, card))
         on_main(self._saved.finish)
-        logger.info(f"The best model, of epoch {progress.best_epoch}, is in {self._folder / 'best_model'}.")
+        logger.info(f"The best model, of epoch {progress.best_epoch}, is in {visible(str(self._folder))}/best_model.")
 
     def _collect(self) -> None:
         if self._online:
@@ -236,6 +249,7 @@ class Run:
         self._weights.load_state_dict(state.pop("weights"), strict=False)
         self._updater.load_state_dict(state)
         self._progress = Progress(**{**state["progress"], "epoch": Epoch(**state["progress"]["epoch"])})
+        self._progress.improved_epoch = self._progress.improved_epoch or self._progress.best_epoch
         self._workers.on_main(lambda: output.write_metrics(self._folder, self._progress.metrics))
 
     def _save_model(self, name: str, moment: str) -> None:

@@ -9,6 +9,7 @@ import transformers
 from safetensors import SafetensorError
 
 from textattack_a2t.errors import writing
+from textattack_a2t.escapes import visible
 from textattack_a2t.report.rendering import escaped
 from textattack_a2t.training import adapters
 from textattack_a2t.training.output import write_record
@@ -83,4 +84,4 @@ def model_card(record: dict[str, Any], metrics: list[dict[str, Any]], moment: st
         "Scores on the validation set chose the best epoch, so they flatter it. Before relying on this model, "
         "measure it on test data and under other attacks with `textattack robustness`.",
     ]
-    return "\n\n".join(filter(None, parts)) + "\n"
+    return visible("\n\n".join(filter(None, parts))) + "\n"

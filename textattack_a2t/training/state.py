@@ -2,7 +2,11 @@
 
 import json
 import pickle
+import re
 import shutil
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,8 +18,14 @@ from textattack_a2t.assets.download import atomic
 from textattack_a2t.components import fingerprints
 from textattack_a2t.components.running import assets_of
 from textattack_a2t.errors import A2TError, brief, spelled, writing
+from textattack_a2t.escapes import visible
 
 FORMAT, VERSION = "textattack-a2t/training-state", 1
+# A run ends by the rules that it began with. Under the first, the earliest of tied epochs is the best, a hub's test
+# split stands in for validation, evaluation columns go by position, and every classifier has the softmax loss.
+FIRST_REVISION, REVISION = 1, 2
+_ROUND = r"round-\d+-\d+\.json"
+_WORK = rf"(state|start|best)\.pt|{_ROUND}"
 # The arguments that decide the weights. Others, such as those of logging, may change when a run goes on.
 _SETTINGS = (
     *("num_epochs", "num_clean_epochs", "attack_epoch_interval", "early_stopping_epochs", "learning_rate"),
@@ -45,6 +55,12 @@ class Progress:
     metrics: list[dict[str, Any]] = field(default_factory=list)
     best_epoch: int = 0
     best_score: float | None = None
+    improved_epoch: int = 0  # The first with that score.
+
+
+def revision_of(args: Any) -> int:
+    header = Saved(Path(args.output_dir)).header() if args.resume else None
+    return header.get("revision", FIRST_REVISION) if header else REVISION
 
 
 def identity_of(trainer: textattack.Trainer, args: Any, processes: int) -> dict[str, Any]:
@@ -90,6 +106,14 @@ def _frozen(model: Any, lora: bool) -> torch.nn.Module:
     )
 
 
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, RuntimeError, EOFError, ValueError, pickle.UnpicklingError, zipfile.BadZipFile) as error:
+        raise A2TError(f"Cannot read {path}: {brief(error)}. Start again with --overwrite.") from error
+
+
 class Saved:
     """The `state` folder of a run. Each of its files appears whole or not at all."""
 
@@ -105,40 +129,49 @@ class Saved:
             known = (header["format"], header["version"]) == (FORMAT, VERSION)
         except (ValueError, KeyError, TypeError) as error:
             raise A2TError(f"Cannot read {path}: {brief(error)}. Start again with --overwrite.") from error
-        if not known:
-            raise A2TError(f"{path} has format version {header['version']}. Upgrade textattack-a2t to go on with it.")
+        if not known or header.get("revision", FIRST_REVISION) > REVISION:
+            raise A2TError(f"{path} is from a later version. Upgrade textattack-a2t to go on with it.")
         return header
 
+    def files(self, names: str = rf"run\.json|{_WORK}") -> list[Path]:
+        """By their exact names, since the folder may hold a user's files too."""
+        return [path for path in sorted(self._folder.glob("*")) if re.fullmatch(names, path.name)]
+
     def has_work(self) -> bool:
-        return any(self._folder.glob("state.pt")) or any(self._folder.glob("round-*.json"))
+        return bool(self.files(rf"state\.pt|{_ROUND}"))
+
+    def changes(self, identity: dict[str, Any]) -> list[str]:
+        """An entry that the identity has gained since the run began is no change."""
+        before = (self.header() or {}).get("identity", {})
+        return [
+            f"{name} (was {was}, now {identity.get(name)})" for name, was in before.items() if was != identity.get(name)
+        ]
 
     def check(self, identity: dict[str, Any]) -> None:
-        before = (self.header() or {}).get("identity", {})
-        changed = [
-            f"{name} (was {before.get(name)}, now {identity.get(name)})"
-            for name in {**before, **identity}
-            if before.get(name) != identity.get(name)
-        ]
-        if changed:
+        if changes := self.changes(identity):
             raise A2TError(
-                f"The run in {self._run} differs from this one in {', '.join(changed)}. "
+                f"The run in {self._run} differs from this one in {visible(', '.join(changes))}. "
                 "Resume it as it was started, or choose another --output-dir."
             )
 
-    def start(self, identity: dict[str, Any]) -> None:
-        self._write_json("run.json", {"format": FORMAT, "version": VERSION, "identity": identity, "finished": False})
-        self.clear()
+    def start(self, identity: dict[str, Any], revision: int) -> None:
+        self.tidy()
+        header = {"format": FORMAT, "version": VERSION, "revision": revision, "identity": identity, "finished": False}
+        self._write_json("run.json", header)
 
     def finish(self) -> None:
         self._write_json("run.json", {**(self.header() or {}), "finished": True})
-        self.clear()
+        for path in self.files(_WORK):
+            path.unlink()
 
-    def clear(self, pattern: str = "*") -> None:
-        for path in self._folder.glob(pattern):
-            if path.name.startswith(".partial-"):  # Left by a kill.
-                shutil.rmtree(path, ignore_errors=True)
-            elif path.suffix == ".pt" or path.name.startswith("round-"):
-                path.unlink()
+    def forget_rounds(self) -> None:
+        for path in self.files(_ROUND):
+            path.unlink()
+
+    def tidy(self) -> None:
+        """Remove what a kill left of a file that was being written."""
+        for path in self.files(r"\.partial-\w{8}"):
+            shutil.rmtree(path, ignore_errors=True)
 
     def save(self, name: str, content: dict[str, Any]) -> None:
         with writing(self._folder, "--output-dir"), atomic(self._folder / f"{name}.pt") as file:
@@ -147,12 +180,17 @@ class Saved:
             except RuntimeError as error:  # This is how torch reports a full disk.
                 raise OSError(brief(error)) from error
 
+    def verify(self, name: str) -> None:
+        """torch writes a checksum for each tensor, and reads none of them."""
+        if (path := self._folder / f"{name}.pt").is_file():
+            with _reading(path), zipfile.ZipFile(path) as archive:
+                if archive.testzip():
+                    raise OSError("it is damaged, as its checksums show")
+
     def load(self, name: str) -> dict[str, Any] | None:
-        path = self._folder / f"{name}.pt"
-        try:
+        self.verify(name)
+        with _reading(path := self._folder / f"{name}.pt"):
             return torch.load(path, map_location="cpu", weights_only=True) if path.is_file() else None
-        except (OSError, RuntimeError, EOFError, pickle.UnpicklingError) as error:
-            raise A2TError(f"Cannot read {path}: {brief(error)}. Start again with --overwrite.") from error
 
     def save_round(self, epoch: int, number: int, content: dict[str, Any]) -> None:
         self._write_json(f"round-{epoch}-{number}.json", content)

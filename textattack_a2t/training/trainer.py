@@ -17,8 +17,9 @@ from textattack_a2t.components.running import assets_of
 from textattack_a2t.training import adapters, output
 from textattack_a2t.training.args import TrainingArgs, completed
 from textattack_a2t.training.checks import check_trainer
+from textattack_a2t.training.folder import check_inputs, claimed, open_run
 from textattack_a2t.training.run import Run
-from textattack_a2t.training.state import check_agreement, identity_of
+from textattack_a2t.training.state import check_agreement, identity_of, revision_of
 from textattack_a2t.training.steps import FastSteps
 from textattack_a2t.training.updates import reseed
 from textattack_a2t.training.workers import Workers
@@ -45,13 +46,16 @@ class Trainer(FastSteps):
     def train(self) -> None:
         args, workers, model = completed(self.training_args), Workers(), self.model_wrapper.model
         args.mixed_precision = args.mixed_precision or os.environ.get("ACCELERATE_MIXED_PRECISION", "no")
+        workers.warn_if_alone()
+        self._revision = workers.on_main(lambda: revision_of(args))
         check_trainer(self, args, workers.size)
         identity, record = identity_of(self, args, workers.size), self._record(args)
         check_agreement(workers.gather([identity]))
+        workers.on_main(lambda: check_inputs(args, [record["base_model"], *record["assets"].values()]))
         folder = Path(args.output_dir)
         with ExitStack() as stack:
-            workers.on_main(lambda: stack.enter_context(output.claimed(folder)))
-            state = workers.on_main(lambda: output.open_run(args, identity, record))
+            workers.on_main(lambda: stack.enter_context(claimed(folder)))
+            state = workers.on_main(lambda: open_run(args, identity, record, self._revision))
             stack.enter_context(output.logging_to(folder, is_main=workers.is_main))
             if len(getattr(model, "hf_device_map", ())) <= 1:  # A model that is spread over devices stays so.
                 model.to(workers.device)

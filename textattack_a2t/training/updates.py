@@ -30,8 +30,9 @@ class Sums(NamedTuple):
 
     @classmethod
     def of(cls, loss: float, predictions: torch.Tensor, targets: torch.Tensor) -> "Sums":
-        x, y = (values.detach().cpu().flatten().double() for values in (predictions, targets))
-        return cls(len(y), loss * len(y), *(float(terms.sum()) for terms in (x == y, x, y, x * x, y * y, x * y)))
+        x, y = (values.detach().cpu().reshape(len(targets), -1).double() for values in (predictions, targets))
+        right = (x == y).all(1)  # A row with several labels is right if they all are.
+        return cls(len(y), loss * len(y), *(float(terms.sum()) for terms in (right, x, y, x * x, y * y, x * y)))
 
     def plus(self, other: Sequence[float]) -> "Sums":
         return Sums(*map(sum, zip(self, other, strict=True)))

@@ -1,12 +1,13 @@
 """The processes of a run under `accelerate launch` or `torchrun`. Alone, every method here is trivial."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
 from typing import Any, TypeVar
 
 import torch
 from accelerate import PartialState
-from textattack.shared import utils
+from textattack.shared import logger, utils
 from torch import distributed
 
 from textattack_a2t.errors import A2TError
@@ -14,6 +15,7 @@ from textattack_a2t.errors import A2TError
 T = TypeVar("T")
 
 _PATIENCE = timedelta(hours=2)  # Processes wait for each other through a whole evaluation, or round of attacks.
+_SHARDING = {"FSDP": "FSDP", "DEEPSPEED": "DeepSpeed", "MEGATRON_LM": "Megatron-LM"}
 
 
 class Workers:
@@ -21,9 +23,20 @@ class Workers:
     passes, nor a pass that avoids `forward`, nor a process that has no rows in an epoch's last step."""
 
     def __init__(self) -> None:
+        for variable, name in _SHARDING.items():
+            if os.environ.get(f"ACCELERATE_USE_{variable}", "").lower() in ("true", "1"):
+                raise A2TError(
+                    f"`accelerate launch` is set up for {name}, and each process needs the whole model. "
+                    "Launch with --multi_gpu, and save memory with --lora-rank or --gradient-checkpointing."
+                )
         state = PartialState(cpu=torch.device(utils.device).type == "cpu", timeout=_PATIENCE)
         self.rank, self.size, self.is_main = state.process_index, state.num_processes, state.is_main_process
         self.device = state.device if self.size > 1 else torch.device(utils.device)
+
+    def warn_if_alone(self) -> None:
+        """Asked for several processes, accelerate's launcher of one sets both variables and says nothing."""
+        if self.size == 1 and {"ACCELERATE_USE_CPU", "MASTER_PORT"} <= os.environ.keys():
+            logger.warning("`accelerate launch` has started only one process. For more, give it --multi_gpu.")
 
     def share(self, items: Sequence[T]) -> Sequence[T]:
         return items[self.rank :: self.size]
