@@ -110,7 +110,8 @@ def _check_multi_label(trainer: textattack.Trainer, args: Any) -> None:
     if trainer._multi_label:
         return
     config, names = wrapper.model.config, trainer.train_dataset.label_names
-    if trainer.attack or config.num_labels != width:  # An attack has been built for the model as it is.
+    # An attack has been built for the model as it is.
+    if trainer.attack or config.num_labels != width or config.problem_type:
         raise A2TError(
             f"The rows have {width} labels each, and the model picks one of {config.num_labels} classes. "
             f'Load it with problem_type="multi_label_classification" and num_labels={width}.'

@@ -180,9 +180,8 @@ class Run:
         hardened = epoch.number > self._clean_epochs
         progress.metrics.append(metrics)
         better = score is None or progress.best_score is None or score > progress.best_score
-        tied = (
-            score == progress.best_score and trainer._revision > FIRST_REVISION
-        )  # The later has been hardened longer.
+        # Of two epochs that tie, the later has been hardened for longer.
+        tied = score == progress.best_score and trainer._revision > FIRST_REVISION
         # A clean epoch often scores best, but it is not the hardened model that was asked for.
         if (better or tied) and (hardened or not trainer.attack):
             metrics["best"], progress.best_epoch, progress.best_score = True, epoch.number, score
