@@ -11,14 +11,14 @@ from textattack_a2t.errors import A2TError, brief
 
 
 def load_stop_words(source: str | Path | Iterable[str]) -> list[str]:
-    """From words, a file of them, one of NLTK's languages, or "none"."""
+    """From words and phrases, a file of them, one of NLTK's languages, or "none"."""
     if not isinstance(source, str | Path):
-        return list(source)
+        return _words(" ".join(map(str, source)))
     if source == "none":
         return []
     try:
         if (path := Path(source).expanduser()).is_file():
-            return regex.findall(r"[\w'’-]+", decode(str(path), read_bytes(path)))
+            return _words(decode(str(path), read_bytes(path)))
         return nltk.corpus.stopwords.words(str(source).lower())
     except A2TError:
         raise
@@ -28,3 +28,7 @@ def load_stop_words(source: str | Path | Iterable[str]) -> list[str]:
             f"Cannot read the stop words {str(source)!r}: {cause}. Give --stop-words a file of words or `none`, or "
             "run `python -m nltk.downloader stopwords`."
         ) from error
+
+
+def _words(text: str) -> list[str]:
+    return regex.findall(r"[\w'’-]+", text)

@@ -52,6 +52,9 @@ def audit_constraint(
     label_names: Sequence[str] | None = None,
     split: str | None = None,
     encoding: str | None = None,
+    data_format: str | None = None,
+    quote_char: str | None = None,
+    labels_from_file: str | Path | None = None,
     **options: Any,
 ) -> Report:
     """Measure how well scorers tell a kept meaning from a changed one. The result shows as a page in a notebook.
@@ -76,7 +79,10 @@ def audit_constraint(
         raise A2TError(f"The name {ADVERSARIAL!r} is that of the set made from texts. Give these pairs another.")
     if dataset is None and (not named or model is not None):
         raise A2TError("Give texts with --dataset-from-file, which --model needs, or pairs with --pairs-from-file.")
-    hints = Hints.of(encoding, input_columns, label_column)
+    if labels_from_file and dataset is None and len(named) > 1:
+        raise A2TError("--labels-from-file holds the labels of one file. Give --pairs-from-file only that one.")
+    file = {"data_format": data_format, "quote_char": quote_char}
+    hints = Hints.of(encoding, input_columns, label_column, labels_from_file=labels_from_file, **file)
     folder = Path(output_dir).expanduser() if output_dir else None
 
     def drawn(count: int) -> list[int]:
@@ -84,7 +90,8 @@ def audit_constraint(
 
     # With both kinds of data, the column flags are for the texts.
     flags = (input_columns, label_column, label_names) if dataset is None else (None, None, None)
-    sets = {name: _labelled(table_of(data, split, hints), drawn, *flags) for name, data in named.items()}
+    for_pairs = hints if dataset is None else hints.for_other_file()
+    sets = {name: _labelled(table_of(data, split, for_pairs), drawn, *flags) for name, data in named.items()}
     texts: list[str] = []
     with command_line(options), sharing():
         first_order = None

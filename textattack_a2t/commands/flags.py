@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from textattack_a2t.assets.settings import command_line
 from textattack_a2t.components.results import inert
-from textattack_a2t.data.sources import KINDS, Hints
+from textattack_a2t.data.sources import FORMATS, KINDS, Hints
 from textattack_a2t.errors import A2TError, spelled
 
 T = TypeVar("T")
@@ -24,10 +24,11 @@ DATA: Table = {
     "label_column": {"metavar": "COLUMN", "help": "The label's column."},
     "label_names": {"nargs": "+", "metavar": "NAME", "help": "The data's classes, from class 0 up."},
     "encoding": {"metavar": "NAME", "help": "Of a data file that is in neither Unicode nor Windows-1252."},
-    "data_format": {"metavar": "FORMAT", "help": "Of a file whose name does not say it: csv, tsv, json and so on."},
+    "data_format": {"metavar": "FORMAT", "help": f"Of a file whose name does not say it: {FORMATS}."},
     "quote_char": {"metavar": "MARK", "help": 'What a CSV file puts around a cell, or none. Left out: ".'},
     "labels_from_file": {"metavar": "FILE", "help": "A label on each line, for the data file's texts."},
 }
+FILE_ONLY = ("data_format", "quote_char", "labels_from_file")
 ATTACK: Table = {
     "attack_columns": {"nargs": "+", "metavar": "COLUMN", "help": "The columns to edit. Left out: the last."},
     "assets": {
@@ -85,7 +86,7 @@ def take(args: Namespace, *tables: dict[str, Any]) -> Flags:
 
 
 def hints(flags: Flags) -> Hints:
-    later = {name: flags.get(name) for name in ("data_format", "quote_char", "labels_from_file")}  # Old runs lack them.
+    later = {name: flags.get(name) for name in FILE_ONLY}  # Old checkpoints lack them.
     return Hints.of(flags["encoding"], flags["input_columns"], flags["label_column"], **later)
 
 

@@ -15,7 +15,7 @@ from textattack.shared.utils import ARGS_SPLIT_TOKEN, load_module_from_file
 from textattack_a2t.assets import classifiers
 from textattack_a2t.assets.models import loading
 from textattack_a2t.assets.settings import command_line
-from textattack_a2t.commands.flags import ATTACK, DATA, Flags, hints
+from textattack_a2t.commands.flags import ATTACK, DATA, FILE_ONLY, Flags, hints
 from textattack_a2t.components.editable import AttackColumns, confine
 from textattack_a2t.components.running import parts_of
 from textattack_a2t.data.columns import find_columns
@@ -72,6 +72,11 @@ def refuse_data_flags(flags: Flags) -> None:
         raise A2TError(f"{given[0]} needs a data file or a named hub data set. Give one, or leave the flag out.")
 
 
+def refuse_file_flags(flags: Flags) -> None:
+    if given := [spelled(name) for name in FILE_ONLY if flags.get(name)]:
+        raise A2TError(f"{given[0]} is for a data file. Give one with --dataset-from-file, or leave the flag out.")
+
+
 def read_data(args: Any, flags: Flags, *, check_hub: bool) -> Callable[[ModelWrapper | None], Dataset]:
     """Read and check what can be without a model. The function that is returned matches the labels to one.
 
@@ -80,16 +85,18 @@ def read_data(args: Any, flags: Flags, *, check_hub: bool) -> Callable[[ModelWra
     if args.dataset_from_file and not is_python(args.dataset_from_file):
         table = read_source(args.dataset_from_file, args.dataset_split or TEST, hints(flags))
     elif isinstance(args.dataset_from_huggingface, str) and (check_hub or any(map(flags.get, DATA))):
+        refuse_file_flags(flags)
         table = hub_table(args.dataset_from_huggingface, args.dataset_split, TRAIN)
     else:
         refuse_data_flags(flags)
         stock = _stock_dataset(args)
         return lambda _: stock
-    columns = find_columns(table, flags["input_columns"], flags["label_column"])
+    evade = flags.get("evade")
+    columns = find_columns(table, flags["input_columns"], flags["label_column"], unlabelled=evade is not None)
     AttackColumns(flags.get("attack_columns")).among(columns.inputs)
 
     def matched(wrapper: ModelWrapper | None) -> Dataset:
-        dataset = classified(table, columns, flags["label_names"], classes_of(wrapper) if wrapper else None)
+        dataset = classified(table, columns, flags["label_names"], classes_of(wrapper) if wrapper else None, evade)
         return filtered(dataset, args.filter_by_labels)
 
     return matched

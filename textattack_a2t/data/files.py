@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import io
 import re
 import zipfile
 import zlib
@@ -52,6 +53,49 @@ def read_bytes(path: Path) -> bytes:
         return stream.read()
 
 
+class TextFile:
+    """Its lines, streamed from the start each time that they are asked for."""
+
+    def __init__(self, path: Path, encoding: str | None) -> None:
+        self.path, self.name = path, str(path)
+        self._encoding = encoding or _marked(read_start(path)) or "utf-8"
+        try:
+            self._check()
+        except (UnicodeDecodeError, LookupError):
+            decode(self.name, read_bytes(path), encoding)  # Refuses all but Windows-1252, of which it warns.
+            self._encoding = "cp1252"
+            self._check()
+
+    def __iter__(self) -> Iterator[str]:
+        with self._opened() as text:
+            if first := text.readline().lstrip("\ufeff"):
+                yield first
+            yield from text
+
+    def read(self) -> str:
+        with self._opened() as text:
+            return text.read().lstrip("\ufeff")
+
+    def _check(self) -> None:
+        with self._opened() as text:
+            while block := text.read(2**16):
+                check_size(self.name, text.buffer.tell())
+                if "\0" in block:
+                    raise A2TError(f"{self.name} holds a NUL character, so it is not plain text. Save it in UTF-8.")
+
+    @contextmanager
+    def _opened(self) -> Iterator["io.TextIOWrapper[Any]"]:
+        with self.path.open("rb") as file, unpacked(file) as stream:
+            text = io.TextIOWrapper(stream, self._encoding, newline="")
+            with text:
+                yield text
+
+
+def read_start(path: Path) -> bytes:
+    with path.open("rb") as file, unpacked(file) as stream:
+        return stream.read(4)
+
+
 def check_size(name: str, size: int) -> None:
     if size > limits.TABLE_BYTES:
         raise A2TError(f"{name} is over the limit of {limits.TABLE_BYTES:,} bytes, unpacked. Use a sample of its rows.")
@@ -59,9 +103,7 @@ def check_size(name: str, size: int) -> None:
 
 def decode(name: str, content: bytes, encoding: str | None = None) -> str:
     """UTF-8, -16 or -32 where the bytes show it, else Windows' Western encoding where that is believable."""
-    encoding = encoding or next((codec for mark, codec in _MARKS.items() if content.startswith(mark)), None)
-    if not encoding and b"\0" in content[:2]:
-        encoding = "utf-16-le" if content[0] else "utf-16-be"
+    encoding = encoding or _marked(content)
     try:
         return content.decode(encoding or "utf-8").lstrip("\ufeff")
     except LookupError as error:
@@ -77,3 +119,8 @@ def decode(name: str, content: bytes, encoding: str | None = None) -> str:
             ) from error
         logger.warning(f"{name} is not UTF-8, so it is read as Windows-1252. Save it as UTF-8 if that is wrong.")
         return western
+
+
+def _marked(start: bytes) -> str | None:
+    unmarked = None if b"\0" not in start[:2] else "utf-16-le" if start[0] else "utf-16-be"
+    return next((codec for mark, codec in _MARKS.items() if start.startswith(mark)), unmarked)

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -10,10 +11,10 @@ import datasets
 import pandas as pd
 
 from textattack_a2t.data.delimited import read_delimited
-from textattack_a2t.data.files import UNREADABLE, check_size, decode, read_bytes
+from textattack_a2t.data.files import UNREADABLE, TextFile, check_size, read_bytes, read_start
 from textattack_a2t.data.grids import table_of_grid
 from textattack_a2t.data.records import read_json
-from textattack_a2t.data.table import DATA_FRAME, DATA_SET, Table, check_shape
+from textattack_a2t.data.table import DATA_FRAME, DATA_SET, Table, check_shape, counted
 from textattack_a2t.errors import A2TError, brief
 
 T = TypeVar("T")
@@ -24,6 +25,8 @@ TEST = ("test", *VALIDATION, *TRAIN)
 _DELIMITED = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".txt": "\t"}
 _SHARD = re.compile(r"\d+-of-\d+[^.]*|(?<=part-)\d+|^\d+(?=\.)")
 _SUFFIXES = (*_DELIMITED, ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xlsm")
+_LINES = ".lines"  # A text on each line, which no file's name says.
+FORMATS = ", ".join(kind[1:] for kind in (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx", _LINES))
 
 
 class Hints(NamedTuple):
@@ -46,6 +49,11 @@ class Hints(NamedTuple):
         quote_char: str | None = None,
         labels_from_file: str | Path | None = None,
     ) -> "Hints":
+        data_format = data_format and data_format.lower().lstrip(".")
+        if data_format and f".{data_format}" not in (*_SUFFIXES, _LINES):
+            raise A2TError(f"--data-format is {data_format!r}. Give one of {FORMATS}.")
+        if quote_char is not None and quote_char != "none" and (len(quote_char) != 1 or quote_char in ",;|\t\r\n "):
+            raise A2TError(f"--quote-char is {quote_char!r}. Give one character that is no separator, or none.")
         columns = tuple(filter(None, [*([inputs] if isinstance(inputs, str) else inputs or ()), label]))
         return cls(encoding, columns, data_format, quote_char, labels_from_file)
 
@@ -59,17 +67,10 @@ class NoSuchSplit(A2TError):
 
 
 def read_source(source: Any, split: str | Sequence[str] = TEST, hints: Hints | None = None) -> Table:
-    """`split` chooses among a folder's splits or a workbook's sheets: that one, or the first of these that exists."""
-    if isinstance(source, datasets.DatasetDict):
-        source = _choose(DATA_SET, source, split)
-    if isinstance(source, datasets.Dataset):
-        return _from_dataset(DATA_SET, source).checked()
-    if isinstance(source, pd.DataFrame):
-        return _from_frame(source).checked()
-    if not isinstance(source, str | Path):
-        raise A2TError(f"Cannot read data from a {type(source).__name__}. Give a path, a DataFrame or a Dataset.")
-    path, hints = Path(source).expanduser(), hints or Hints()
-    return (_read_folder(path, split, hints) if path.is_dir() else _read_file(path, split, hints)).checked()
+    """`split` chooses among the splits of a folder, workbook or JSON file: that one, or the first that exists."""
+    hints = hints or Hints()
+    table = _read(source, split, hints)
+    return (_with_labels(table, Path(hints.labels_from_file), hints) if hints.labels_from_file else table).checked()
 
 
 def read_hub(name: str, subset: str | None, split: str | Sequence[str]) -> Table:
@@ -83,29 +84,67 @@ def read_hub(name: str, subset: str | None, split: str | Sequence[str]) -> Table
     return _from_dataset(f"{name} ({chosen})", found[chosen]).checked()
 
 
-def _kind_of(path: Path) -> str | None:
+def _read(source: Any, split: str | Sequence[str], hints: Hints) -> Table:
+    if isinstance(source, datasets.DatasetDict):
+        source = _choose(DATA_SET, source, split)
+    if isinstance(source, datasets.Dataset):
+        return _from_dataset(DATA_SET, source)
+    if isinstance(source, pd.DataFrame):
+        return _from_frame(source)
+    if not isinstance(source, str | Path):
+        raise A2TError(f"Cannot read data from a {type(source).__name__}. Give a path, a DataFrame or a Dataset.")
+    path = Path(source).expanduser()
+    return _read_folder(path, split, hints) if path.is_dir() else _read_file(path, split, hints)
+
+
+def _with_labels(table: Table, path: Path, hints: Hints) -> Table:
+    other = _read_file(path.expanduser(), TEST, hints._replace(data_format=_LINES[1:]))
+    labels = {"label": next(iter(other.columns.values()))} if len(other.columns) == 1 else other.columns
+    if other.size != table.size:
+        raise A2TError(
+            f"{table.name} has {table.size:,} rows, and {other.name} has {other.size:,}. "
+            "Give --labels-from-file one label for each text, in the same order."
+        )
+    for column in labels.keys() & table.columns.keys() - ({"label"} if table.headerless else set()):
+        if list(map(str, labels[column])) != list(map(str, table.columns[column])):
+            raise A2TError(
+                f"{table.name} and {other.name} differ in their column {column!r}. Make them agree, or leave out "
+                "--labels-from-file."
+            )
+    table.columns.update(labels)
+    table.name = f"{table.name} with {other.name}"
+    return table
+
+
+def _kind_of(path: Path, hints: Hints) -> str | None:
+    """A name that says the format is believed, since one flag serves all of a command's files."""
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    return suffix if suffix in _SUFFIXES else None
+    if suffix in _SUFFIXES and suffix != ".txt":
+        return suffix
+    if hints.data_format or hints.labels_from_file:
+        return f".{hints.data_format}" if hints.data_format else _LINES
+    return suffix if suffix == ".txt" else None
 
 
 def _read_file(path: Path, split: str | Sequence[str], hints: Hints) -> Table:
-    name, kind = str(path), _kind_of(path)
+    name, kind = str(path), _kind_of(path, hints)
     if not path.is_file():
         raise A2TError(f"There is no file {name}. Give the path of a data file: {KINDS}.")
     if kind is None:
-        raise A2TError(f"Cannot tell the format of {name} from its name. Save it as {KINDS}.")
+        raise A2TError(f"Cannot tell the format of {name} from its name. Give --data-format one of {FORMATS}.")
     try:
-        content = read_bytes(path)
         if kind == ".parquet":
-            return _parquet(name, content)
-        if kind in (".xlsx", ".xlsm") or content.startswith(b"PK\x03\x04"):
-            return _workbook(name, content, split, hints)
-        text = decode(name, content, hints.encoding)
-        if not text.strip():
-            return Table(name, {})
-        return (
-            read_delimited(name, text, _DELIMITED[kind], hints.columns) if kind in _DELIMITED else read_json(name, text)
-        )
+            return _parquet(name, read_bytes(path))
+        if kind in (".xlsx", ".xlsm") or read_start(path) == b"PK\x03\x04":
+            return _workbook(name, read_bytes(path), split, hints)
+        file = TextFile(path, hints.encoding)
+        if kind == _LINES:
+            check_shape(name, counted(file), 1)
+            texts = [line.rstrip("\r\n") for line in file]
+            return Table(name, {"text": texts}, lines=range(1, len(texts) + 1))
+        if kind in _DELIMITED:
+            return read_delimited(file, _DELIMITED[kind], hints.columns, hints.quote_char)
+        return read_json(file, hints.columns, partial(_choose, name, split=split))
     except A2TError:
         raise
     except (*UNREADABLE, RecursionError, SyntaxError) as error:  # The last is that of broken XML.
@@ -131,19 +170,24 @@ def _read_folder(folder: Path, split: str | Sequence[str], hints: Hints) -> Tabl
         else:
             return _from_dataset(str(folder), _choose(str(folder), saved, split) if isinstance(saved, dict) else saved)
     splits: dict[str, list[Path]] = {}
+    labels = hints.labels_from_file and Path(hints.labels_from_file).expanduser().resolve()
     for file in sorted([*folder.glob("*"), *folder.glob("*/*")]):
         parts = file.relative_to(folder).parts
-        if file.is_file() and _kind_of(file) and not any(part.startswith((".", "~", "__")) for part in parts):
+        hidden = any(part.startswith((".", "~", "__")) for part in parts)
+        if file.is_file() and _kind_of(file, hints) and not hidden and file.resolve() != labels:
             splits.setdefault(_split_of(parts, split), []).append(file)
     files = _choose(str(folder), splits, split)
     if len({file.with_name(_SHARD.sub("#", file.name)) for file in files}) > 1:
         listed = [str(file.relative_to(folder)) for file in files]
-        raise A2TError(f"{folder} has several files for one split: {listed}. Name one file.")
+        raise A2TError(
+            f"{folder} has several files for one split: {listed}. Name one file, and if another holds its labels, "
+            "give that to --labels-from-file."
+        )
     first, *rest = (_read_file(file, split, hints) for file in files)
     if any(table.columns.keys() != first.columns.keys() for table in rest):
         raise A2TError(f"The files {[file.name for file in files]} in {folder} have different columns. Name one file.")
     columns: dict[str, Any] = {key: [c for t in (first, *rest) for c in t.columns[key]] for key in first.columns}
-    return Table(f"{first.name} and {len(rest)} more", columns, first.class_names) if rest else first
+    return Table(f"{first.name} and {len(rest)} more", columns, first.class_names, doubt=first.doubt) if rest else first
 
 
 def _split_of(parts: tuple[str, ...], wanted: str | Sequence[str]) -> str:
@@ -164,13 +208,14 @@ def _choose(name: str, parts: Mapping[str, T], split: str | Sequence[str]) -> T:
     if len(parts) == 1 and not isinstance(split, str) and "train" in wanted and not by_name.keys() & set(TEST):
         return next(iter(parts.values()))
     if not parts:
-        raise NoSuchSplit(f"{name} holds no data. Give a file: {KINDS}.")
+        raise NoSuchSplit(f"{name} holds no data. Give a file ({KINDS}), or --data-format.")
     raise NoSuchSplit(f"{name} has no split {wanted[0]!r}. Name one of {list(parts)} as the split.")
 
 
 def _from_dataset(name: str, dataset: datasets.Dataset) -> Table:
     check_shape(name, len(dataset), dataset.num_columns)
-    classes = {key: kind.names for key, kind in dataset.features.items() if isinstance(kind, datasets.ClassLabel)}
+    kinds = {key: getattr(kind, "feature", kind) for key, kind in dataset.features.items()}  # Of a list, its items'.
+    classes = {key: kind.names for key, kind in kinds.items() if isinstance(kind, datasets.ClassLabel)}
     return Table(name, dataset.to_dict(), classes)
 
 
