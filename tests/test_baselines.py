@@ -1,6 +1,9 @@
 """TextAttack's recipes as an evaluation runs them."""
 
-from importlib.util import find_spec
+import os
+import sys
+from importlib.machinery import ModuleSpec
+from importlib.util import find_spec, module_from_spec
 from unittest.mock import patch
 
 import pytest
@@ -12,6 +15,7 @@ from tests import tiny
 from textattack_a2t import A2TError, audit_constraint, robustness
 from textattack_a2t.assets import presets
 from textattack_a2t.assets.settings import command_line
+from textattack_a2t.assets.models import load_use
 from textattack_a2t.evaluation import attacks
 from textattack_a2t.evaluation.variants import WindowSimilarity
 
@@ -128,6 +132,22 @@ def test_use_as_a_scorer(tmp_path, use):
     rows = [{"text1": "a b c d", "text2": other, "label": int(other[0] == "a")} for other in ("a b c e", "e f c d")]
     report = audit_constraint(["use"], pairs=tiny.write_jsonl(tmp_path / "a.jsonl", rows))
     assert sorted(score for e in report.examples for score in e["scores"].values()) == pytest.approx([0.5, 0.75])
+
+
+@pytest.mark.parametrize("given", [{}, {"TF_FORCE_GPU_ALLOW_GROWTH": "false"}])
+def test_use_takes_gpu_memory_as_it_needs_it_unless_told_otherwise(monkeypatch, given):
+    hub = module_from_spec(ModuleSpec("tensorflow_hub", None))
+    hub.load = lambda _: os.environ.get("TF_FORCE_GPU_ALLOW_GROWTH")
+    monkeypatch.setitem(sys.modules, "tensorflow_hub", hub)
+    with patch.dict(os.environ, given, clear=True):
+        assert load_use("folder") == ("false" if given else "true")
+
+
+def test_gradient_ranking_keeps_the_batching_across_rows(files, wrapper):
+    sizes = []
+    wrapper.model.classifier.register_forward_hook(lambda _, __, logits: sizes.append(len(logits)))
+    robustness(wrapper, files.data, attacks=["textfooler+gradient"], aopc_rows=0, judge="none", **files.options)
+    assert 0 < len(sizes) < 40  # Fewer passes than rows.
 
 
 def test_gradient_ranking_saves_a_baseline_queries(files):

@@ -69,7 +69,9 @@ def test_six_attacks_from_the_command_line(command, files, capsys):
             assert all(wrapper([e["perturbed"]["text"]]).argmax() != e["label"] for e in wins)
             assert measures["success"]["value"] == pytest.approx(1 - measures["accuracy"]["value"]) == len(wins) / 12
             assert measures["queries"] == np.mean([e["queries"] for e in own]) <= 80
-            fooled |= {e["index"] for e in wins}
+        for e in examples:  # Every model's.
+            if e["outcome"] == "succeeded" and wrapper([e["perturbed"]["text"]]).argmax() != e["label"]:
+                fooled.add(e["index"])
         assert model["worst_case_accuracy"]["value"] == pytest.approx(1 - len(fooled) / 12)
         assert model["other_domains"]["other"]["value"] == (name == "hardened")
         assert model["aopc"]["rows"] == 2
@@ -232,10 +234,20 @@ def test_a_training_folder_is_marked_with_its_attack(cli, command, files):
     cli("train", "--model", files.victim, "--attack", "a2t", *flags, *files.flags)
     shutil.copytree("run/best_model", "moved")
     attacks = ["a2t", "pwws", "unseen=a2t^synonyms=wordnet"]
-    summary = command("--attacks", *attacks, "-n", 4, models=[files.victim, "hard=run,moved"])
+    summary = command("--attacks", *attacks, "-n", 4, models=[files.victim, "hard=run", "moved"])
     marks = [[under["trained_on"] for under in model["attacks"].values()] for model in summary["models"].values()]
-    assert marks == [[False] * 3, [True, False, False]]
+    assert marks == [[False] * 3, *[[True, True, False]] * 2]
     assert "hard (trained on it)" in Path("report/report.md").read_text()
+
+
+def test_the_labels_file_is_only_the_main_datas(evaluate, files, tmp_path):
+    (tmp_path / "texts").write_text("text\n'the film, was good'\n'the film, was bad'\n")
+    (tmp_path / "labels").write_text("1\n0\n")
+    (tmp_path / "other").write_text("text,label\n'good, great',1\n")
+    options = {"data_format": "csv", "quote_char": "'", "labels_from_file": tmp_path / "labels"}
+    report = evaluate(data=tmp_path / "texts", attacks=["a2t"], other_domains={"o": tmp_path / "other"}, **options)
+    assert {(e["original"]["text"][-9:], e["label"]) for e in report.examples} == {(" was good", 1), (", was bad", 0)}
+    assert report.summary["other_domains"]["o"]["rows"] == 1
 
 
 def test_fail_under_sets_the_exit_status(command):

@@ -3,11 +3,14 @@
 import numpy as np
 import pytest
 import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy import stats
 
 from textattack_a2t.engine.text import Text
 from textattack_a2t.evaluation.interpretability import aopc, lime
 from textattack_a2t.evaluation.statistics import difference, estimate, relative_change
+from textattack_a2t.report.numbers import gap
 
 
 def paired(both, lost, gained, neither):
@@ -35,13 +38,57 @@ def test_intervals_against_scipy():
             assert found["low"] <= expected.low + 1e-9
 
 
-@pytest.mark.parametrize(("lost", "gained", "p"), [(1, 9, 22 / 1024), (2, 8, 112 / 1024), (0, 0, 1), (5, 5, 1)])
+@pytest.mark.parametrize(("lost", "gained", "p"), [(1, 9, 22 / 1024), (3, 7, 352 / 1024), (0, 0, 1), (5, 5, 1)])
 def test_yes_or_no_values_get_mcnemars_exact_test(lost, gained, p):
     found = difference(*paired(50, lost, gained, 50 - lost - gained))
     assert (found["value"], found["p"]) == pytest.approx(((gained - lost) / 100, p))
     assert found["significant"] == (p < 0.05)
     half = 1.959964 * np.sqrt(lost + gained + 1 - (gained - lost) ** 2 / 102)
     assert [found["low"], found["high"]] == pytest.approx([(gained - lost + sign * half) / 102 for sign in (-1, 1)])
+
+
+def excludes_zero(found):
+    return found["low"] > 0 or found["high"] < 0
+
+
+@pytest.mark.parametrize("rows", [16, 1000])
+def test_the_interval_and_p_agree_also_as_they_are_shown(rows):
+    for lost, gained in ((lost, count - lost) for count in range(17) for lost in range(count + 1)):
+        found = difference(*paired(rows - lost - gained, lost, gained, 0))
+        low, high = map(float, gap(found).split("[")[1].split("]")[0].split(" to "))
+        assert found["significant"] == excludes_zero(found) == (low > 0 or high < 0)
+        assert found["low"] <= found["value"] <= found["high"] or rows in (lost, gained)
+
+
+def test_a_borderline_interval_ends_where_the_exact_one_does():
+    # Clopper and Pearson's lower limit for 8 of 10 is 0.4439, and 10 rows of 100 differ.
+    assert difference(*paired(50, 2, 8, 40))["low"] == pytest.approx(0.1 * (2 * 0.4439 - 1), abs=1e-5)
+    assert gap({"value": 0.02, "low": 0.0002, "high": 0.04, "p": 0.0498, "significant": True}).endswith("] p < 0.05")
+
+
+@pytest.mark.parametrize("kind", [bool, float])
+@pytest.mark.parametrize(("rows", "p"), [(1, 1), (5, 1 / 16), (6, 1 / 32)])
+def test_rows_and_seeds_that_all_agree_get_the_sign_test(kind, rows, p):
+    found = difference(np.zeros((2, rows), kind), np.ones((3, rows), kind))
+    assert (found["p"], excludes_zero(found)) == (pytest.approx(p), p < 0.05)
+
+
+@settings(max_examples=300)
+@given(st.integers(1, 30), st.integers(1, 3), st.integers(1, 3), st.integers(0, 2**16))
+def test_any_small_counts_give_sound_figures(rows, seeds, other_seeds, seed):
+    draw = np.random.default_rng(seed)
+
+    def outcomes(seeds):
+        tried = draw.random((seeds, rows)) < draw.choice([0.5, 1])
+        return tried & (draw.random((seeds, rows)) < draw.choice([0, 0.1, 0.5, 1])), tried
+
+    first, second = outcomes(seeds), outcomes(other_seeds)
+    for share in filter(None, (estimate(*first), estimate(*second))):
+        assert 0 <= share["low"] <= share["value"] <= share["high"] <= 1
+    if change := relative_change(first, second):
+        assert -1 <= change["low"] <= change["value"] <= (np.inf if change["high"] is None else change["high"])
+    found = difference(first[0], second[0])
+    assert -1 <= found["low"] <= found["high"] <= 1 and found["significant"] == excludes_zero(found)
 
 
 def test_other_values_get_the_paired_t_test():

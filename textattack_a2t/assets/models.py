@@ -64,6 +64,7 @@ def load_use(location: str | None = None) -> Any:
     location = location or use_location()
 
     def load() -> Any:
+        os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")  # Or TensorFlow takes all of the GPU's memory.
         try:
             import tensorflow_hub
         except ImportError as error:

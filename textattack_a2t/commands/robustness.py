@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from textattack_a2t.commands import flags, inputs
-from textattack_a2t.components.results import inert
 from textattack_a2t.data.sources import TEST
 from textattack_a2t.errors import A2TError
+from textattack_a2t.escapes import visible
 
 BELOW_THE_BAR = 3  # 1 is bad input, and 2 is argparse's.
 _FLAGS: flags.Table = {
@@ -65,17 +65,20 @@ class RobustnessCommand:
             models.setdefault(name, []).extend(
                 [sources] if Path(sources).exists() else filter(None, sources.split(","))
             )
-        domains = dict(flags.named(options.pop("other_domains", ())))
+        domains: dict[str, str] = {}
+        for name, file in flags.named(options.pop("other_domains", ())):
+            if name in domains:
+                raise A2TError(f"--other-domains has the name {name!r} twice. Give each file its own, as in NAME=FILE.")
+            domains[name] = file
         try:
             report = robustness(models, _data(options), other_domains=domains, **options)
         except KeyboardInterrupt:
             raise KeyboardInterrupt("The same command goes on from the rows that are finished.") from None
-        print(f"{report!r}\nThe report is {Path(args.output_dir, 'report.html')}.")
+        print(visible(f"{report!r}\nThe report is {Path(args.output_dir, 'report.html')}."))
         name, model = list(report.summary["models"].items())[-1]
         if (worst := model["worst_case_accuracy"]["value"]) < (bar := bar / 100 if bar > 1 else bar):
             print(
-                inert(f"textattack: {name}'s worst-case accuracy, {worst:.1%}, is under {bar:.1%}.", "ansi"),
-                file=sys.stderr,
+                visible(f"textattack: {name}'s worst-case accuracy, {worst:.1%}, is under {bar:.1%}."), file=sys.stderr
             )
             sys.exit(BELOW_THE_BAR)
 

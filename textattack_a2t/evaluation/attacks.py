@@ -18,12 +18,13 @@ from textattack.transformations import WordSwapMaskedLM
 from textattack_a2t import catalog
 from textattack_a2t.assets.models import load_use
 from textattack_a2t.assets.presets import preset_asked, preset_used
-from textattack_a2t.assets.settings import command_line
+from textattack_a2t.assets.settings import command_line, setting
 from textattack_a2t.components.running import is_batched, parts_of, searched_by
 from textattack_a2t.components.search import GradientRankedSearch
 from textattack_a2t.components.span_text import columns_of
 from textattack_a2t.components.victims import default_batch_size, victim_of
 from textattack_a2t.errors import A2TError, brief
+from textattack_a2t.evaluation.store import STOCK
 from textattack_a2t.evaluation.variants import build_variant
 from textattack_a2t.recipes import A2T
 
@@ -34,6 +35,7 @@ BASELINE_BUDGET = 5000
 # Rough times a row, which order the quick mode and weigh the progress bar.
 _COSTS = {"a2t-turbo": 1, "a2t": 1, BLACK_BOX: 2, "textfooler": 2, "pwws": 3, "a2t-mlm": 4, "a2t-strong": 5, "bae": 6}
 _OURS = (*catalog.OURS, BLACK_BOX)
+_LIMITS = ("min_similarity", "max_modification_rate", "stop_words")
 _PROBE = "The film was good, and the cast was great."
 
 Builder = Callable[[ModelWrapper], Attack]
@@ -65,6 +67,17 @@ def plan(attacks: str | Sequence[str] | Mapping[str, str | Builder], *, strict: 
         if strict and planned[name].recipe in _OURS and "strict" not in catalog.parse(spec)[1]:
             planned[f"{name} (strict)"] = _planned(f"{spec}{',' if '^' in spec else '^'}strict=True")
     return planned
+
+
+def search_of(attack: Attack) -> str:
+    """Its name in `store.REVISIONS`."""
+    return attack.search_method.strategy if isinstance(attack.search_method, GradientRankedSearch) else STOCK
+
+
+def unheeded(recipe: str, attack: Attack) -> list[str]:
+    """The limits that were given, and that a baseline has no part for."""
+    given = (name for name in _LIMITS if recipe not in _OURS and setting(name, None) is not None)
+    return [name for name in given if not any(hasattr(part, name) for part in parts_of(attack))]
 
 
 def lend_victim(attack: Attack) -> None:
@@ -117,6 +130,9 @@ def _ranked(plain: Planned, wrapper: ModelWrapper) -> tuple[Attack, dict[str, st
     if not search.check_transformation_compatibility(attack.transformation):
         raise A2TError(f"{plain.recipe} does more than swap words, so it has no {RANKED} form. Leave that out.")
     victim_of(wrapper, 1)  # Refuses a model without gradients.
+    goal = attack.goal_function
+    vars(goal).pop("_call_model_uncached", None)  # With a lent victim, each row would call the model alone.
+    goal.batch_size = default_batch_size(wrapper)
     return searched_by(search, attack), replaced
 
 

@@ -14,12 +14,13 @@ from textattack_a2t.components.fingerprints import of_values
 from textattack_a2t.data.loggers import spreadsheet_safe
 from textattack_a2t.data.sources import read_source
 from textattack_a2t.errors import A2TError
+from textattack_a2t.escapes import visible
 from textattack_a2t.evaluation.subjects import Run
 
 FORMAT, VERSION = "textattack-a2t/examples", 1
 _TO_JUDGE = 200
 _ESTIMATES = ("accuracy", "success", "success_on_common_rows", "transfer_accuracy", "embedding_distance")
-_MEANS = ("trained_on", "queries", "screens", "words_changed", "seconds_per_row")
+_MEANS = ("trained_on", "saturated", "queries", "screens", "words_changed", "seconds_per_row")
 
 
 def examples_of(runs: list[Run]) -> list[dict[str, Any]]:
@@ -46,7 +47,7 @@ def frame_of(summary: dict[str, Any]) -> pd.DataFrame:
             record.update({key: (measures[key] or {}).get("value") for key in (*_ESTIMATES, "meaning_changed")})
             record.update({f"accuracy_{end}": measures["accuracy"][end] for end in ("low", "high", "spread")})
             record["relative_success"] = (gaps.get("relative_success") or {}).get("value")
-            record.update({key: gaps.get("accuracy", {}).get(key) for key in ("p", "significant")})
+            record.update({key: (gaps.get("accuracy") or {}).get(key) for key in ("p", "significant")})
             record.update({key: measures[key] for key in _MEANS})
             record.update({key: measures["outcomes"].get(key, 0) for key in ("out_of_budget", "out_of_time")})
             records.append(record)
@@ -81,7 +82,7 @@ def _to_judge(examples: list[dict[str, Any]], draw: random.Random) -> str:
     rows = [
         [
             example["id"],
-            *(spreadsheet_safe("\n".join(example[side].values())) for side in ("original", "perturbed")),
+            *(spreadsheet_safe(visible("\n".join(example[side].values()))) for side in ("original", "perturbed")),
             "",
         ]
         for example in draw.sample(chosen, len(chosen))

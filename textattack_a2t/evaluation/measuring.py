@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections import OrderedDict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 import torch
 from textattack import Attack
 from textattack.models.wrappers import ModelWrapper
+from textattack.shared import AttackedText, logger
 from tqdm.auto import tqdm
 
 from textattack_a2t.audit.scorers import Scorer
@@ -19,13 +21,17 @@ from textattack_a2t.components.running import assets_of
 from textattack_a2t.engine.text import Text
 from textattack_a2t.engine.victim import TransformerVictim, Victim
 from textattack_a2t.errors import A2TError
-from textattack_a2t.evaluation import rows, trust
-from textattack_a2t.evaluation.attacks import Planned
+from textattack_a2t.escapes import visible
+from textattack_a2t.evaluation import candidates, confidence, rows, trust
+from textattack_a2t.evaluation.attacks import Planned, search_of, unheeded
 from textattack_a2t.evaluation.interpretability import aopc
-from textattack_a2t.evaluation.store import Journal
+from textattack_a2t.evaluation.store import REVISIONS, Journal
 from textattack_a2t.evaluation.subjects import Run, Sample, predicted
 
 _AOPC_COST = 12  # As in `Planned.cost`.
+_ROWS_READ, _CHARACTERS_READ = 200, 2000  # To find out what an attack can do with the sample.
+# Of an attack's description, what its rows do not depend on.
+_REMARKS = ("replaced", "search", "unheeded", "made_for_english", "words_with_candidates", "words_that_pass")
 _BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed} gone, about {remaining} left"
 
 
@@ -51,42 +57,58 @@ class Measurer:
         folder: Path | None,
     ) -> None:
         self.runs, self.sample, self.domains, self.settings, self._folder = runs, sample, domains, settings, folder
-        self._attacks = dict(sorted(attacks.items(), key=lambda item: item[1].cost)) if settings.quick else attacks
+        self._attacks = attacks
+        self._read = [
+            OrderedDict((name, text[:_CHARACTERS_READ]) for name, text in sample.first[index][0].items())
+            for index in sample.indices[:_ROWS_READ]
+        ]
+        self.edited = [row[column] for row in self._read for column in settings.attack_columns]
         self.described: dict[str, dict[str, Any]] = {}
         self.judge: Scorer | None = None
         self._changed: set[Run] = set()  # Those whose answers are no longer the ones on disk.
 
-    def try_attacks(self, run: Run) -> None:
-        """Build each once, so that whatever is missing is reported before the first one runs."""
-        with run.loaded() as (wrapper, _):
-            for name in self._attacks:
-                self._build(name, wrapper)
+    def examine(self, run: Run, wrapper: ModelWrapper, victim: Victim) -> None:
+        """Answer the clean rows and build the attacks, so that whatever is wrong is reported before the first runs."""
+        outputs = self.sample.outputs(victim)
+        run.predictions, run.right = outputs.argmax(1).tolist(), outputs.argmax(1) == self.sample.labels(run)
+        run.saturated, run.bare = confidence.saturation(run, outputs, self.sample.texts)
+        run.faults = trust.faults_of(run, wrapper, victim, self.sample)
+        for name, domain in self.domains.items():
+            run.domains[name] = domain.outputs(victim).argmax(1) == domain.labels(run)
+        for name in self._attacks if run is self.runs[0] or isinstance(run.source, ModelWrapper) else ():
+            self._build(name, wrapper)
 
     def measure(self) -> None:
+        if self.settings.quick:
+            self._attacks = {name: self._attacks[name] for name in sorted(self._attacks, key=self._turn)}
+            self.described = {name: self.described[name] for name in self._attacks}
         count, explained = len(self.sample.indices), min(self.settings.aopc_rows, len(self.sample.indices))
         each = count * sum(attack.cost for attack in self._attacks.values()) + explained * _AOPC_COST
         with tqdm(total=each * len(self.runs), bar_format=_BAR, smoothing=0, dynamic_ncols=True) as self._progress:
             for run in self.runs:
-                with run.loaded() as (wrapper, victim):
-                    self._measure(run, wrapper, victim)
+                run.visit(self._measure)
+            for run in self.runs[:-1]:  # The last has met everyone's examples.
+                run.visit(self._cross)
+
+    def _turn(self, name: str) -> tuple[bool, bool, int]:
+        """An attack that a verdict may leave out must not take rows away from those that it rests on."""
+        blinded = any(confidence.blinds(run, self.described[name]) for run in self.runs)
+        return blinded, any(name in run.seen for run in self.runs), self._attacks[name].cost
 
     def _measure(self, run: Run, wrapper: ModelWrapper, victim: Victim) -> None:
-        predictions = self.sample.predictions(victim)
-        run.predictions, run.right = predictions.tolist(), predictions == self.sample.labels(run)
-        run.faults = trust.faults_of(run, wrapper, victim, self.sample)
         key = {"model": run.identity, "data": fingerprints.of_dataset(self.sample.datasets[run])}
         key.update(seed=str(self.settings.random_seed), rows=fingerprints.of_values(self.sample.first.places))
         standing = run.right.copy()
         for name in self._attacks:
-            self._progress.set_description_str(f"{run.model}, {name}")
+            self._progress.set_description_str(visible(f"{run.model}, {name}"))
             run.lines[name] = self._attack(run, name, wrapper, victim, standing, key)
             if self.settings.quick:
                 standing &= [line["outcome"] != "succeeded" for line in run.lines[name]]
             self._transfer(run, name, victim)
-        for name, domain in self.domains.items():
-            run.domains[name] = domain.predictions(victim) == domain.labels(run)
+        if run is self.runs[-1]:
+            self._cross(run, wrapper, victim)
         if self.settings.aopc_rows:
-            self._progress.set_description_str(f"{run.model}, AOPC")
+            self._progress.set_description_str(visible(f"{run.model}, AOPC"))
         journal = Journal(self._folder, measure="aopc", **key)
         if run in self._changed:
             journal.discard()
@@ -104,8 +126,14 @@ class Measurer:
             raise A2TError(f"{name} edits other columns than {columns}. Set them for all, with --attack-columns.")
         goal = attack.goal_function
         goal.query_budget = self.settings.query_budget or goal.query_budget
-        self.described[name] = self.described.get(name) or {
+        if name in self.described:
+            return attack
+        for run in self.runs:
+            if candidates.was_trained_on(run.training, planned.recipe, attack):
+                run.seen.add(name)
+        self.described[name] = {
             "recipe": planned.recipe,
+            "search": search_of(attack),
             "black_box": bool(attack.is_black_box),
             "replaced": replaced,
             "assets": assets_of(attack),
@@ -114,7 +142,10 @@ class Measurer:
             "word_lists_sha256": fingerprints.of_word_lists(attack),
             "models_sha256": fingerprints.of_models(attack),
             "limits_sha256": fingerprints.of_values([fingerprints.described(attack, search=False), goal.query_budget]),
-            "words_with_candidates": trust.coverage(attack, self.sample, columns),
+            "words_with_candidates": candidates.coverage(attack, self.edited),
+            "words_that_pass": None,
+            "made_for_english": candidates.made_for_english(attack),
+            "unheeded": unheeded(planned.recipe, attack),
         }
         return attack
 
@@ -122,14 +153,8 @@ class Measurer:
         self, run: Run, name: str, wrapper: ModelWrapper, victim: Victim, standing: np.ndarray, key: dict[str, str]
     ) -> list[rows.Line]:
         attack, sample, cost = self._build(name, wrapper), self.sample, self._attacks[name].cost
-        about = {k: v for k, v in self.described[name].items() if k not in ("words_with_candidates", "replaced")}
-        if about["recipe"] == "custom":
-            about["name"] = name  # Its parts may differ in ways that they do not show.
-        journal = Journal(self._folder, attack=about, columns=self.settings.attack_columns, **key)
+        journal, about = self._journal(run, name, victim, key), self.described[name]
         dataset, places = sample.datasets[run], list(zip(sample.indices, sample.ids, standing, strict=True))
-        if _answers_differ(victim, list(journal.rows.values())):
-            self._changed.add(run)
-            journal.discard()
         limit = math.inf if self.settings.time_limit is None else self.settings.time_limit
         done = {row for row, x in journal.rows.items() if x["outcome"] != "out_of_time" or x["seconds"] >= limit}
         todo = [index for index, row, stands in places if stands and row not in done]
@@ -146,7 +171,25 @@ class Measurer:
             found[row] if stands else rows.unattacked(dataset, index, "not_run" if right else "skipped", guess)
             for (index, row, stands), right, guess in zip(places, run.right, run.predictions, strict=True)
         ]
+        if about["words_that_pass"] is None and trust.seldom_fooled([line["outcome"] for line in lines]):
+            with rows.seeded(seed := self.settings.random_seed % 2**32):
+                texts = list(map(AttackedText, self._read))
+                about["words_that_pass"] = candidates.passing(attack, texts, np.random.default_rng(seed))
         return self._judged(lines, key) if self.judge else lines
+
+    def _journal(self, run: Run, name: str, victim: Victim, key: dict[str, str]) -> Journal:
+        search = self.described[name]["search"]
+        about = {k: v for k, v in self.described[name].items() if k not in _REMARKS}
+        if about["recipe"] == "custom":
+            about["name"] = name  # Its parts may differ in ways that they do not show.
+        journal = Journal(self._folder, search, attack=about, columns=self.settings.attack_columns, **key)
+        if _answers_differ(victim, list({**journal.outdated, **journal.rows}.values())):
+            self._changed.add(run)
+            journal.discard()
+        elif again := len({*self.sample.ids} & journal.outdated.keys() - journal.rows.keys()):
+            said = f"{again} stored rows of {name} on {run.model} are attacked again, since its search was revised"
+            logger.warning(visible(f"{said}: {REVISIONS[search][1]}."))
+        return journal
 
     def _judged(self, lines: list[rows.Line], key: dict[str, str]) -> list[rows.Line]:
         assert self.judge is not None
@@ -177,6 +220,24 @@ class Measurer:
         if isinstance(victim, TransformerVictim):
             first, second = (torch.stack(victim.pooled([*map(victim.clip, texts)])) for texts in (before, after))
             run.distances[name] = (first - second).norm(dim=1).double().numpy()
+
+    def _cross(self, run: Run, _: ModelWrapper, victim: Victim) -> None:
+        """An example is a flaw of every run that it fools, whichever it was found against."""
+        labels = self.sample.labels(run)
+        for name in self._attacks:
+            run.crossed[name] = np.zeros(len(labels), bool)
+            found = [
+                (place, line)
+                for other in self.runs
+                for place, line in enumerate(other.lines[name])
+                if other is not run and run.right[place] and line["outcome"] == "succeeded"
+            ]
+            texts = [tuple(line["perturbed"].values()) for _, line in found]
+            answers = _checked(victim, f"A {name} example, on {run.model!r}", texts).argmax(1).tolist() if found else []
+            for (place, line), answer in zip(found, answers, strict=True):
+                if answer != labels[place]:
+                    run.crossed[name][place] = True
+                    line.setdefault("also_fools", []).append([run.model, run.number])
 
     def _explain(self, victim: Victim, journal: Journal) -> list[float]:
         places = list(zip(self.sample.ids, self.sample.texts, strict=True))[: self.settings.aopc_rows]

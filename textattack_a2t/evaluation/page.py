@@ -45,6 +45,7 @@ def _worst_case(summary: Summary, first: str) -> Iterator[Block]:
         name: [m["clean_accuracy"], *(under["accuracy"] for under in m["attacks"].values()), m["worst_case_accuracy"]]
         for name, m in models.items()
     }
+    saturated = any(under["saturated"] for model in models.values() for under in model["attacks"].values())
     yield plots.bars(["no attack", *summary["attacks"], "worst case"], measured, "Accuracy, %", scale=100)
     yield Table(
         ["Model", "Clean accuracy", f"Against {first}", "Worst-case accuracy", f"Against {first}"],
@@ -52,8 +53,9 @@ def _worst_case(summary: Summary, first: str) -> Iterator[Block]:
             [name, *(cell for key in ("clean_accuracy", "worst_case_accuracy") for cell in _with_gap(model, key))]
             for name, model in models.items()
         ],
-        "A row counts in the worst case if the model is right on it and no attack fools it. Brackets hold 95% "
-        "intervals, ± is the standard deviation over seeds, and differences are in points.",
+        "A row counts in the worst case if the model is right on it and no example fools it, whichever model it was "
+        "found against. Brackets hold 95% intervals, ± is the standard deviation over seeds, and differences are in "
+        "points." + " They leave out the attacks whose scoring either model saturates." * saturated,
     )
 
 
@@ -84,8 +86,8 @@ def _each_attack(summary: Summary, first: str) -> Iterator[Block]:
     ]
     note = (
         "Success is among the rows that the model gets right, and common rows are those that every model gets right. "
-        "A model has an advantage under the attack that it was trained on. The p-values are not corrected for the "
-        "number of comparisons."
+        "A model has an advantage under an attack whose candidates it was trained on. The p-values are not "
+        "corrected for the number of comparisons."
     )
     yield _by_attack(summary, header, cells, note)
 
@@ -193,7 +195,9 @@ def _by_attack(summary: Summary, header: list[str], cells: Callable[[Any, Any], 
     rows = [
         [
             _attack_name(attack, about),
-            name + " (trained on it)" * model["attacks"][attack]["trained_on"],
+            name
+            + " (trained on it)" * model["attacks"][attack]["trained_on"]
+            + " (saturated)" * model["attacks"][attack]["saturated"],
             *cells(
                 model["attacks"][attack], model["against_first"]["attacks"][attack] if model["against_first"] else {}
             ),

@@ -1,6 +1,7 @@
 """The paper's whole evaluation in one call."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -18,13 +19,15 @@ from textattack_a2t.data.dataset import table_of
 from textattack_a2t.data.sources import Hints
 from textattack_a2t.data.table import Table
 from textattack_a2t.errors import A2TError, at_least, known_options
+from textattack_a2t.escapes import visible
 from textattack_a2t.evaluation import attacks as attack_plans
 from textattack_a2t.evaluation import exports, page, trust
 from textattack_a2t.evaluation.measuring import Measurer, Settings
-from textattack_a2t.evaluation.subjects import Models, Sample, runs_of
+from textattack_a2t.evaluation.subjects import Models, Run, Sample, refuse_copies, runs_of
 from textattack_a2t.evaluation.summary import summarise
 from textattack_a2t.evaluation.verdict import verdict
-from textattack_a2t.report.output import Report, prepare_folder, provenance
+from textattack_a2t.report.folder import claimed
+from textattack_a2t.report.output import Report, provenance
 
 FORMAT, VERSION = "textattack-a2t/robustness", 1
 OPTIONS = (
@@ -55,6 +58,9 @@ def robustness(
     attack_columns: str | Sequence[str] | None = None,
     split: str | None = None,
     encoding: str | None = None,
+    data_format: str | None = None,
+    quote_char: str | None = None,
+    labels_from_file: str | Path | None = None,
     **options: Any,
 ) -> Report:
     """Compare models under attack, on the same rows. The result shows as a page in a notebook.
@@ -83,7 +89,14 @@ def robustness(
             "Under --quick, the strict attacks would meet only rows that looser ones failed on. Give only one."
         )
     at_least(0, aopc_rows=aopc_rows, time_limit=time_limit, random_seed=random_seed)
-    hints = Hints.of(encoding, input_columns, label_column)
+    hints = Hints.of(
+        encoding,
+        input_columns,
+        label_column,
+        data_format=data_format,
+        quote_char=quote_char,
+        labels_from_file=labels_from_file,
+    )
     runs = runs_of(models)
     planned = attack_plans.plan(attack_plans.DEFAULT if attacks is None else attacks, strict=strict)
     table = dataset if isinstance(dataset, Table) else table_of(dataset, split, hints)
@@ -91,24 +104,34 @@ def robustness(
     edited = AttackColumns(attack_columns).among(columns.inputs)
     if len(edited) < len(columns.inputs):
         logger.info(f"Of the columns {list(columns.inputs)}, only {edited} will be edited, by every attack.")
-    others = {name: _domain(table_of(data, None, hints), columns) for name, data in (other_domains or {}).items()}
+    others = {
+        name: _domain(table_of(data, None, hints.for_other_file()), columns)
+        for name, data in (other_domains or {}).items()
+    }
     settings = Settings(num_examples, random_seed, quick, query_budget, time_limit, aopc_rows, edited)
 
     with command_line({**options, "attack_columns": edited}), sharing():
         probes = list(zip(*(table.columns[column][:_PROBES] for column in columns.inputs), strict=True))
         for run in runs:
-            with run.loaded() as loaded:
-                run.identify(*loaded, probes)
+            run.visit(functools.partial(Run.identify, probes=probes))
+        refuse_copies(runs)
         sample = Sample(table, columns, label_names, runs).draw(num_examples, random_seed)
         domains = {n: Sample(*found, label_names, runs).draw(num_examples, random_seed) for n, found in others.items()}
         folder = Path(output_dir).expanduser() if output_dir else None
         measurer = Measurer(runs, planned, sample, domains, settings, folder)
-        for run in [runs[0], *(run for run in runs[1:] if not isinstance(run.source, str | Path))]:
-            measurer.try_attacks(run)
+        for run in runs:
+            run.visit(measurer.examine)
         measurer.judge, notes = _judge(judge, measurer.described)
-        prepare_folder(folder, FORMAT)
-        measurer.measure()
+        with claimed(folder, FORMAT):
+            measurer.measure()
+            report = _report(measurer, columns, notes)
+            if folder:
+                report._write(folder, exports.files_of(report.examples, random_seed, folder))
+    return report
 
+
+def _report(measurer: Measurer, columns: Columns, notes: list[str]) -> Report:
+    runs, sample, domains, settings = measurer.runs, measurer.sample, measurer.domains, measurer.settings
     summary = {
         "format": FORMAT,
         "version": VERSION,
@@ -117,17 +140,13 @@ def robustness(
         "data": {**_described(sample), "columns": list(columns.inputs), "label_names": sample.first.label_names},
         "other_domains": {name: _described(domain) for name, domain in domains.items()},
         "attacks": measurer.described,
-        "models": summarise(runs, measurer.described, measurer.judge, quick=quick),
+        "models": summarise(runs, measurer.described, measurer.judge, quick=settings.quick),
     }
-    summary["warnings"] = [*trust.warnings_about(summary, runs, sample), *notes]
+    summary["warnings"] = [*trust.warnings_about(summary, runs, sample, measurer.edited), *notes]
     summary["verdict"] = verdict(summary)
     for warning in summary["warnings"]:
-        logger.warning(warning)
-    examples = exports.examples_of(runs)
-    report = Report(summary, page.document(summary, runs), exports.frame_of(summary), examples)
-    if folder:
-        report._save(folder, exports.files_of(examples, random_seed, folder))
-    return report
+        logger.warning(visible(warning))
+    return Report(summary, page.document(summary, runs), exports.frame_of(summary), exports.examples_of(runs))
 
 
 def _domain(table: Table, like: Columns) -> tuple[Table, Columns]:

@@ -34,7 +34,7 @@ def attack_all(
     """Give `keep` each row's line as it finishes. Batched rows' times add up only as a whole: see `shared_out`."""
     if not is_batched(attack):
         for index in indices:
-            with _seeded((seed + row_index(dataset, index)) % 2**32):
+            with seeded((seed + row_index(dataset, index)) % 2**32):
                 keep(_attack_alone(attack, victim, dataset, index, time_limit))
         return
     results, done, started = attack_rows(attack, dataset, indices), 0, time.perf_counter()
@@ -121,7 +121,7 @@ def _deadline(attack: Attack, moment: float) -> Iterator[list[bool]]:
 
 
 @contextmanager
-def _seeded(seed: int) -> Iterator[None]:
+def seeded(seed: int) -> Iterator[None]:
     """A row's result must not depend on the rows before it, nor the caller's random numbers on ours."""
     states = random.getstate(), np.random.get_state()
     try:

@@ -36,22 +36,22 @@ def difference(first: np.ndarray, second: np.ndarray) -> Estimate | None:
     """`second` less `first`, on the same rows.
 
     One run of each with yes-or-no values gets McNemar's exact test. Otherwise it is the paired t-test, to whose
-    variance several seeds add their own, as in Welch's test.
+    variance several seeds add their own, as in Welch's test. The interval leaves out 0 exactly when p is significant.
     """
     if not (rows := first.shape[1]):
         return None
     gaps = second.mean(0) - first.mean(0)
+    gaps[abs(gaps) < 1e-12] = 0
     value, seeds = float(gaps.mean()), [*_over_seeds(first.mean(1)), *_over_seeds(second.mean(1))]
     reach, p = _student(value, [_over_rows((gaps - value) / rows), *seeds])
-    low, high = value - reach, value + reach
-    if first.dtype == second.dtype == bool:
-        gained, lost = float(gaps.clip(0).sum()), float(-gaps.clip(None, 0).sum())
-        least, most = agresti_min(gained, lost, rows)
-        if not seeds:
-            low, high = least, most
-            p = float(stats.binomtest(round(gained), round(gained + lost)).pvalue) if gained + lost else 1.0
-        elif not reach:  # Every row and seed agrees, which a small sample may do by chance.
-            low, high, p = least, most, 2 * 0.5**rows if value else 1.0
+    low, high, shares = value - reach, value + reach, first.dtype == second.dtype == bool
+    if not reach or (shares and not seeds):  # Without a reach, all rows and seeds agree, as a few may by chance.
+        if shares:
+            low, high = agresti_min(float(gaps.clip(0).sum()), float(-gaps.clip(None, 0).sum()), rows)
+        p, least, most = _sign_test(gaps)
+        if (low > 0 or high < 0) != (p < LEVEL):  # That interval is approximate, so the exact one decides near 0.
+            low, high = (least, high) if value > 0 else (low, most)
+    if shares:
         low, high = max(-1.0, low), min(1.0, high)
     return {"value": value, "low": low, "high": high, "p": p, "significant": p < LEVEL}
 
@@ -81,7 +81,8 @@ def relative_change(first: tuple[np.ndarray, np.ndarray], second: tuple[np.ndarr
 def wilson(share: float, rows: float) -> tuple[float, float]:
     z = float(stats.norm.ppf(1 - LEVEL / 2))
     centre, reach = share + z**2 / (2 * rows), z * math.sqrt(share * (1 - share) / rows + z**2 / (4 * rows**2))
-    return max(0.0, (centre - reach) / (1 + z**2 / rows)), min(1.0, (centre + reach) / (1 + z**2 / rows))
+    low, high = ((centre + side * reach) / (1 + z**2 / rows) for side in (-1, 1))
+    return low if share > 0 else 0.0, high if share < 1 else 1.0  # Rounding would put the share outside.
 
 
 def agresti_min(gained: float, lost: float, rows: int) -> tuple[float, float]:
@@ -90,6 +91,15 @@ def agresti_min(gained: float, lost: float, rows: int) -> tuple[float, float]:
     centre = (gained - lost) / count
     reach = float(stats.norm.ppf(1 - LEVEL / 2)) * math.sqrt(gained + lost + 1 - (gained - lost) ** 2 / count) / count
     return centre - reach, centre + reach
+
+
+def _sign_test(gaps: np.ndarray) -> tuple[float, float, float]:
+    """The exact p, and the interval of the mean gap that goes with it, given how many rows differ."""
+    if not gaps.any():
+        return 1.0, 0.0, 0.0
+    test, size = stats.binomtest(int((gaps > 0).sum()), int(np.count_nonzero(gaps))), float(abs(gaps).mean())
+    least, most = (size * (2 * float(share) - 1) for share in test.proportion_ci(1 - LEVEL))
+    return float(test.pvalue), least, most
 
 
 def _means(values: np.ndarray, among: np.ndarray) -> np.ndarray:

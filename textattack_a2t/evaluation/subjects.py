@@ -1,10 +1,12 @@
 """The models under evaluation, and the rows that they share."""
 
+import gc
 import random
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import weakref
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import combinations
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -38,12 +40,17 @@ class Run:
     number: int  # Among the model's seeds.
     classes: Classes = field(default_factory=Classes)
     weights: str | None = None
+    answers: str = ""  # A hash of its outputs on a few rows.
     identity: str = ""
     training: dict[str, Any] = field(default_factory=dict)
+    seen: set[str] = field(default_factory=set)  # The attacks whose candidates it was trained on.
+    saturated: float = 0.0
+    bare: float = 0.0  # As `confidence.saturation` gives them.
     faults: list[str] = field(default_factory=list)
     predictions: list[int] = field(default_factory=list)
     right: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
     lines: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # By attack.
+    crossed: dict[str, np.ndarray] = field(default_factory=dict)  # Rows on which another run's example fools it.
     transfer: dict[str, np.ndarray] = field(default_factory=dict)
     distances: dict[str, np.ndarray] = field(default_factory=dict)
     domains: dict[str, np.ndarray] = field(default_factory=dict)
@@ -53,14 +60,18 @@ class Run:
     def location(self) -> str:
         return type(self.source.model).__name__ if isinstance(self.source, ModelWrapper) else str(self.source)
 
-    @contextmanager
-    def loaded(self) -> Iterator[tuple[ModelWrapper, Victim]]:
+    def visit(self, work: Callable[["Run", ModelWrapper, Victim], None]) -> None:
         """A wrapper is used where and as it is. Other models are in memory one at a time."""
         wrapper = self.source
         if not isinstance(wrapper, ModelWrapper):
             wrapper = classifiers.load_wrapper(wrapper, "--models")
             wrapper.model.to(utils.device)
-        yield wrapper, victim_of(wrapper, default_batch_size(wrapper), gradients=False)
+        work(self, wrapper, victim_of(wrapper, default_batch_size(wrapper), gradients=False))
+        if wrapper is not self.source:
+            model = weakref.ref(wrapper.model)
+            del wrapper
+            if model() is not None:  # An attack and its search refer to each other.
+                gc.collect()
 
     def identify(self, wrapper: ModelWrapper, victim: Victim, probes: list[tuple[str, ...]]) -> None:
         """Outputs tell apart what weights cannot: another tokenizer, length or wrapper."""
@@ -68,6 +79,7 @@ class Run:
         self.classes = Classes(outputs.shape[1], classes_of(wrapper).names)
         self.weights = fingerprints.of_weights(wrapper.model)
         shown = [type(wrapper).__name__, getattr(victim, "max_length", None), outputs.round(3).tolist()]
+        self.answers = fingerprints.of_values(shown)
         if isinstance(self.source, ModelWrapper):  # Two wrappers of one model may differ only under attack.
             shown += [self.model, self.number]
         self.identity = fingerprints.of_values([self.weights or uuid.uuid4().hex, *shown])
@@ -113,8 +125,8 @@ class Sample:
     def labels(self, run: Run) -> np.ndarray:
         return np.array([self.datasets[run][index][1] for index in self.indices], dtype=int)
 
-    def predictions(self, victim: Victim) -> np.ndarray:
-        return predicted(victim, self.texts, [f"{self.name}, the row at index {i}" for i in self.ids]).argmax(1)
+    def outputs(self, victim: Victim) -> np.ndarray:
+        return predicted(victim, self.texts, [f"{self.name}, the row at index {i}" for i in self.ids])
 
 
 def runs_of(models: Models) -> list[Run]:
@@ -123,7 +135,10 @@ def runs_of(models: Models) -> list[Run]:
         models = {(f"model {n}" if isinstance(m, ModelWrapper) else str(m)): m for n, m in enumerate(listed, 1)}
     runs = []
     for name, sources in models.items():
-        for number, source in enumerate(sources if isinstance(sources, list | tuple) else [sources]):
+        seeds = sources if isinstance(sources, list | tuple) else [sources]
+        if not seeds:
+            raise A2TError(f"Model {name!r} is only a name. Give it a hub id or a folder, as in {name}=out1.")
+        for number, source in enumerate(seeds):
             if not isinstance(source, str | Path | ModelWrapper):
                 raise A2TError(
                     f"Model {name!r} is a {type(source).__name__}. Give a hub id, a folder or a TextAttack wrapper."
@@ -132,6 +147,17 @@ def runs_of(models: Models) -> list[Run]:
     if not runs:
         raise A2TError("There is no model. Give --models some, as in natural=out1 hardened=out2.")
     return runs
+
+
+def refuse_copies(runs: list[Run]) -> None:
+    """Copies of one seed would pass for seeds that agree."""
+    for one, other in combinations(runs, 2):
+        copied = one.weights and (one.weights, one.answers) == (other.weights, other.answers)
+        if one.model == other.model and (copied or one.source == other.source):
+            raise A2TError(
+                f"Model {one.model!r} has the same weights twice, in {one.location} and {other.location}. "
+                "Seeds are separate training runs: give each once."
+            )
 
 
 def predicted(victim: Victim, rows: list[tuple[str, ...]], names: list[str]) -> np.ndarray:

@@ -1,6 +1,7 @@
 """From what was measured on each row to the figures of summary.json."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from rapidfuzz.distance import Levenshtein
 
 from textattack_a2t.audit.scorers import Scorer
 from textattack_a2t.engine.text import Text
+from textattack_a2t.evaluation.confidence import blinds, is_fair
 from textattack_a2t.evaluation.statistics import difference, estimate, relative_change
 from textattack_a2t.evaluation.subjects import Run
 
@@ -24,10 +26,17 @@ class _Model:
         self.outcomes = {name: self.values(name, "outcome") for name in runs[0].lines}
         self.fooled = {name: outcomes == "succeeded" for name, outcomes in self.outcomes.items()}
         self.tried = {name: ~np.isin(outcomes, _UNTRIED) for name, outcomes in self.outcomes.items()}
-        self.standing, self.worst = {}, self.right
+        self.standing, left = {}, self.right
         for name, fooled in self.fooled.items():
-            self.worst = self.worst & ~fooled
-            self.standing[name] = self.worst if quick else self.right & ~fooled
+            left = left & ~fooled
+            self.standing[name] = left if quick else self.right & ~fooled
+
+    def worst(self, attacks: Iterable[str]) -> np.ndarray:
+        """Right, and fooled by no example of these attacks, whichever run it was found against."""
+        left = self.right
+        for name in attacks:
+            left = left & ~self.fooled[name] & ~np.array([run.crossed[name] for run in self.runs])
+        return left
 
     def values(self, attack: str, key: str, dtype: Any = None) -> np.ndarray:
         return np.array([[line.get(key) for line in run.lines[attack]] for run in self.runs], dtype)
@@ -50,11 +59,11 @@ def summarise(runs: list[Run], attacks: dict[str, Any], judge: Scorer | None, *,
         name: {
             "runs": [_described(run) for run in model.runs],
             "clean_accuracy": estimate(model.right),
-            "worst_case_accuracy": estimate(model.worst),
+            "worst_case_accuracy": estimate(model.worst(attacks)),
             "attacks": {a: _under_attack(model, a, about, common, judge, quick) for a, about in attacks.items()},
             "other_domains": {d: _estimate(model.stacked("domains", d)) for d in runs[0].domains},
             "aopc": estimate(np.array([run.aopc for run in model.runs])),
-            "against_first": None if model is first else _compared(first, model, common, quick),
+            "against_first": None if model is first else _compared(first, model, attacks, common, quick),
         }
         for name, model in models.items()
     }
@@ -62,7 +71,13 @@ def summarise(runs: list[Run], attacks: dict[str, Any], judge: Scorer | None, *,
 
 def _described(run: Run) -> dict[str, Any]:
     training = {key: run.training.get(key) for key in ("attack", "adversarial_mode", "random_seed")}
-    return {"source": run.location, "weights_sha256": run.weights, "training": training if run.training else None}
+    return {
+        "source": run.location,
+        "weights_sha256": run.weights,
+        "training": training if run.training else None,
+        "saturated_rows": run.saturated,
+        "rows_without_scores": run.bare,
+    }
 
 
 def _under_attack(
@@ -74,7 +89,8 @@ def _under_attack(
     edits = list(map(_edits, wins))
     scores = model.values(name, "judge_score", float)
     return {
-        "trained_on": any(_trained_on(run.training, about) for run in model.runs),
+        "trained_on": any(name in run.seen for run in model.runs),
+        "saturated": any(blinds(run, about) for run in model.runs),
         "accuracy": estimate(model.standing[name]),
         "success": estimate(fooled, tried),
         "success_on_common_rows": None if quick else estimate(fooled[:, common]),
@@ -93,7 +109,15 @@ def _under_attack(
     }
 
 
-def _compared(first: _Model, model: _Model, common: np.ndarray, quick: bool) -> dict[str, Any]:
+def _compared(first: _Model, model: _Model, attacks: dict[str, Any], common: np.ndarray, quick: bool) -> dict[str, Any]:
+    runs = [*first.runs, *model.runs]
+    fair = [name for name, about in attacks.items() if is_fair(about, runs)]
+    unseen = [name for name in fair if not any(name in run.seen for run in runs)]
+
+    def worst(names: list[str]) -> Any:
+        whole = not quick or names == list(attacks)[: len(names)]  # Else others have taken rows from these.
+        return difference(first.worst(names), model.worst(names)) if names and whole else None
+
     def stacked(measure: str, name: str) -> Any:
         before, after = first.stacked(measure, name), model.stacked(measure, name)
         return None if before is None or after is None else difference(before, after)
@@ -102,28 +126,27 @@ def _compared(first: _Model, model: _Model, common: np.ndarray, quick: bool) -> 
         if quick:  # Each model meets an attack with other rows left.
             return {"embedding_distance": stacked("distances", name)}
         successes = [(one.fooled[name], one.tried[name]) for one in (first, model)]
-        return {
+        searched = {
             "accuracy": difference(first.standing[name], model.standing[name]),
             "relative_success": relative_change(*successes),
             "success_on_common_rows": difference(*(fooled[:, common] for fooled, _ in successes)),
+        }
+        return {
+            **(searched if name in fair else dict.fromkeys(searched)),
             "transfer_accuracy": stacked("transfer", name),
             "embedding_distance": stacked("distances", name),
         }
 
     return {
         "clean_accuracy": difference(first.right, model.right),
-        "worst_case_accuracy": difference(first.worst, model.worst),
+        "worst_case_accuracy": worst(fair),
+        "compared_attacks": fair,
+        "unseen_worst_case_accuracy": worst(unseen),
+        "unseen_attacks": unseen,
         "attacks": {name: under(name) for name in first.fooled},
         "other_domains": {name: stacked("domains", name) for name in first.runs[0].domains},
         "aopc": difference(*(np.array([run.aopc for run in one.runs]) for one in (first, model))),
     }
-
-
-def _trained_on(training: dict[str, Any], attack: dict[str, Any]) -> bool:
-    """The same recipe with other synonyms is an attack that the model has not met. Another search is not."""
-    recipe, words = str(training.get("attack")).partition("^")[0], training.get("word_lists_sha256")
-    trained, met = (name.removesuffix("-turbo").removesuffix("-strong") for name in (recipe, attack["recipe"]))
-    return trained == met != "custom" and words in (None, attack["word_lists_sha256"])
 
 
 def _edits(line: dict[str, Any]) -> tuple[int, int]:

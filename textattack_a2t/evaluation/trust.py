@@ -1,28 +1,25 @@
 """Signs that an evaluation's figures would mislead."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from textattack import Attack
 from textattack.models.wrappers import ModelWrapper
 
 from textattack_a2t.assets.classifiers import lacks_head
 from textattack_a2t.components.diagnostics import ENOUGH_ROWS, FEW_CANDIDATES
-from textattack_a2t.components.editable import KeepStopWords
-from textattack_a2t.components.running import parts_of
-from textattack_a2t.components.span_text import SpanText
-from textattack_a2t.components.swaps import SynonymSwap
 from textattack_a2t.engine.gradients import Question
 from textattack_a2t.engine.text import Text
 from textattack_a2t.engine.victim import Victim
-from textattack_a2t.evaluation import statistics
+from textattack_a2t.errors import spelled
+from textattack_a2t.evaluation import candidates, confidence, statistics
 from textattack_a2t.evaluation.attacks import BLACK_BOX
-from textattack_a2t.evaluation.subjects import Run, Sample
+from textattack_a2t.evaluation.subjects import Run, Sample, predicted
 
 _PROBES = 16
-_CHARACTERS_READ = 2000
+_FEW_SUCCESSES = 0.05
+_LITTLE_ENGLISH = 0.4
 _MANY_CUT_SHORT = 0.1
 _MANY_UNTOUCHED = 0.25
 
@@ -31,7 +28,12 @@ def faults_of(run: Run, wrapper: ModelWrapper, victim: Victim, sample: Sample) -
     texts, faults = [victim.clip(text) for text in sample.texts[:_PROBES]], []
     if not isinstance(run.source, ModelWrapper) and lacks_head(wrapper):
         faults.append("is not a trained classifier, so its answers are random. Train it with `textattack train`.")
-    if not np.allclose(np.stack(victim.predict(texts)), np.stack(victim.predict(texts)), atol=1e-3):
+    if len(labels := sample.labels(run)) >= ENOUGH_ROWS and len({*run.predictions}) == 1 < len({*labels}):
+        faults.append(
+            f"gives one answer to all {len(labels)} rows, and no attack can move a model that ignores its text."
+        )
+    once, again = (predicted(victim, texts, [f"Model {run.model!r}"] * len(texts)) for _ in range(2))
+    if not np.allclose(once, again, atol=1e-3):
         faults.append("is random: it answers the same text differently, so an attack's success may be luck.")
     if getattr(victim, "has_gradients", True):
         questions = [Question(text, None, victim.align(Text.split(text))) for text in texts]
@@ -44,29 +46,17 @@ def faults_of(run: Run, wrapper: ModelWrapper, victim: Victim, sample: Sample) -
     return faults
 
 
-def coverage(attack: Attack, sample: Sample, columns: list[str]) -> float | None:
-    """The share of the sample's words, stop words aside, that the attack's table has a synonym for."""
-    if not isinstance(swap := attack.transformation, SynonymSwap):
-        return None
-    keep = next((part for part in parts_of(attack) if isinstance(part, KeepStopWords)), None) or KeepStopWords()
-    rows = (sample.first[index][0] for index in sample.indices[:200])
-    joined = "\n".join(row[column][:_CHARACTERS_READ] for row in rows for column in columns)
-    text = SpanText(Text.split([joined]), ["text"], {})
-    offered = [bool(swap._get_replacement_words(text.words[i])) for i in keep._get_modifiable_indices(text)]
-    return float(np.mean(offered)) if offered else 0.0
+def seldom_fooled(outcomes: Sequence[str]) -> bool:
+    tried = sum(outcome not in ("skipped", "not_run") for outcome in outcomes)
+    return tried > 0 and outcomes.count("succeeded") <= _FEW_SUCCESSES * tried
 
 
-def warnings_about(summary: dict[str, Any], runs: list[Run], sample: Sample) -> list[str]:
+def warnings_about(summary: dict[str, Any], runs: list[Run], sample: Sample, edited: list[str]) -> list[str]:
     counts = Counter(sample.labels(runs[0]).tolist())
     found = [f"{run.model} {fault}" for run in runs for fault in run.faults]
     if len(counts) == 1 and counts.total() >= ENOUGH_ROWS:
         found.append(f"All {counts.total()} rows hold one class, so a model that always gives it looks robust.")
-    for name, attack in summary["attacks"].items():
-        if (share := attack["words_with_candidates"]) is not None and share < FEW_CANDIDATES:
-            found.append(
-                f"Few words have candidates under {name} ({share:.0%}), so its failure does not show a robust model. "
-                "For another language or domain, pass its vectors or table with --synonyms."
-            )
+    found += [*_about_scores(summary["attacks"], runs), *_about_attacks(summary["attacks"], edited)]
     chance = max(counts.values()) / counts.total() if len(counts) > 1 else 1 / (runs[0].classes.size or 2)
     for name, model in summary["models"].items():
         accuracy = model["clean_accuracy"]
@@ -91,6 +81,45 @@ def warnings_about(summary: dict[str, Any], runs: list[Run], sample: Sample) -> 
         if not summary["settings"]["quick"]:
             found += _beaten_gradients(name, summary["attacks"], [run for run in runs if run.model == name])
     return list(dict.fromkeys(found))
+
+
+def _about_scores(attacks: dict[str, Any], runs: list[Run]) -> Iterator[str]:
+    for run in runs:
+        if run.bare >= confidence.FAIR_SHARE:
+            yield (
+                f"{run.model} returns only 0 and 1 on {run.bare:.0%} of the rows. That hides it from every search, so "
+                "it gets no verdict against a model with scores. Make its wrapper return logits."
+            )
+        elif blinded := [name for name, attack in attacks.items() if confidence.blinds(run, attack)]:
+            yield (
+                f"{run.model} saturates the scoring of {', '.join(blinded)}: on {run.saturated:.0%} of its rows, "
+                "1 − P(y) rounds to 0 or ties in float32. Its accuracy there is too high, and gives no verdict. "
+                "Go by a2t, a2t-strong and RECIPE+gradient, which use log-odds."
+            )
+
+
+def _about_attacks(attacks: dict[str, Any], edited: list[str]) -> Iterator[str]:
+    english = [name for name, attack in attacks.items() if attack["made_for_english"]]
+    if english and (share := candidates.english_share(edited)) is not None and share < _LITTLE_ENGLISH:
+        yield (
+            f"Only {share:.0%} of the rows' words are plain English, which the assets of {', '.join(english)} are "
+            "for. Little could be tried, so failures do not show a robust model. For another language, give "
+            "--synonyms or --masked-lm, with --sentence-encoder and --stop-words."
+        )
+    for name, attack in attacks.items():
+        if (share := attack["words_with_candidates"]) is not None and share < FEW_CANDIDATES:
+            yield (
+                f"Few words have candidates under {name} ({share:.0%}), so its failure does not show a robust model. "
+                "For another language or domain, pass its vectors or table with --synonyms."
+            )
+        elif (share := attack["words_that_pass"]) is not None and share < FEW_CANDIDATES:
+            yield (
+                f"Little could be tried under {name}: {share:.0%} of a sample of words have a candidate that passes its "
+                "constraints, so its failure does not show a robust model. Loosen them, or give assets that suit the text."
+            )
+    for limit in dict.fromkeys(limit for attack in attacks.values() for limit in attack["unheeded"]):
+        names = ", ".join(name for name, attack in attacks.items() if limit in attack["unheeded"])
+        yield f"{spelled(limit)} does not apply to {names}: a baseline keeps its own limits, and counts in the worst case."
 
 
 def _beaten_gradients(model: str, attacks: dict[str, Any], runs: list[Run]) -> Iterator[str]:

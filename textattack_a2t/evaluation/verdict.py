@@ -1,5 +1,6 @@
 """An evaluation's result in plain words."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from textattack_a2t.report.numbers import interval, p_value
@@ -9,13 +10,15 @@ def verdict(summary: dict[str, Any]) -> list[str]:
     (first, _), *others = summary["models"].items()
     attacks, rows = list(summary["attacks"]), len(summary["data"]["row_ids"])
     threat = attacks[0] if len(attacks) == 1 else f"all {len(attacks)} attacks"
-    sentences = [_compared(name, first, model) for name, model in others]
+    sentences = [" ".join(_compared(name, first, model)) for name, model in others]
     for name, model in summary["models"].items():
         worst = model["worst_case_accuracy"]
         seeds = f", as a mean of {len(model['runs'])} seeds" if len(model["runs"]) > 1 else ""
+        blinded = any(under["saturated"] for under in model["attacks"].values())
+        doubt = " Its scores hinder the search, so that may be too high." if blinded else ""
         sentences.append(
             f"{name} is right on {model['clean_accuracy']['value']:.1%} of {rows} rows, and stays right under {threat} "
-            f"on {worst['value']:.1%} (95% interval {interval(worst)}){seeds}."
+            f"on {worst['value']:.1%} (95% interval {interval(worst)}){seeds}.{doubt}"
         )
     if others and (single := [name for name, model in summary["models"].items() if len(model["runs"]) == 1]):
         which = "each model" if len(single) == len(summary["models"]) else ", ".join(single)
@@ -23,32 +26,53 @@ def verdict(summary: dict[str, Any]) -> list[str]:
     return sentences
 
 
-def _compared(name: str, first: str, model: dict[str, Any]) -> str:
+def _compared(name: str, first: str, model: dict[str, Any]) -> Iterator[str]:
     gaps = model["against_first"]
-    worst, clean = gaps["worst_case_accuracy"], gaps["clean_accuracy"]
-    doubt = f"95% interval {interval(worst, signed=True)}, {p_value(worst)}"
-    evidence = f"its worst-case accuracy differs by {_points(worst)} ({doubt})"
-    if worst["significant"]:
-        text = f"{name} is {'more' if worst['value'] > 0 else 'less'} robust than {first}: {evidence}."
+    worst, unseen, clean = (gaps[f"{key}_accuracy"] for key in ("worst_case", "unseen_worst_case", "clean"))
+    fair, new = gaps["compared_attacks"], gaps["unseen_attacks"]
+    seen = ", ".join(attack for attack in fair if attack not in new)
+    if not fair:
+        yield f"There is no verdict on {name} against {first}: scores at or near 0 and 1 hinder every attack that ran."
+    elif not seen:
+        yield _finding(name, first, worst, "")
+    elif unseen:
+        yield _finding(name, first, unseen, f" under attacks unseen in training ({', '.join(new)})")
+        yield f"With those whose candidates were trained on ({seen}), it differs by {_evidence(worst)}."
+    elif new:
+        yield _finding(name, first, worst, f" under attacks that include some seen in training ({seen})")
     else:
-        text = f"{name} is not shown to differ in robustness from {first}: {evidence}, which is not significant."
+        yield "Every attack that is compared uses candidates that were trained on, so this says nothing of others."
+        yield _finding(name, first, worst, " under these")
     groups: dict[str, list[str]] = {
         "significantly better": [],
         "significantly worse": [],
         "not significantly different": [],
     }
-    for attack, under in gaps["attacks"].items():
-        if not (gap := under.get("accuracy")):
-            continue
-        group = list(groups)[(0 if gap["value"] > 0 else 1) if gap["significant"] else 2]
-        groups[group].append(attack + " (which it was trained on)" * model["attacks"][attack]["trained_on"])
+    for attack in sorted(fair, key=lambda attack: attack not in new):
+        if gap := gaps["attacks"][attack].get("accuracy"):
+            group = list(groups)[(0 if gap["value"] > 0 else 1) if gap["significant"] else 2]
+            groups[group].append(attack + " (which it was trained on)" * model["attacks"][attack]["trained_on"])
     if sum(map(len, groups.values())) > 1:
         clauses = (f"{group} under {', '.join(names)}" for group, names in groups.items() if names)
-        text += f" It is {'; '.join(clauses)}."
-    if all(measures["trained_on"] for measures in model["attacks"].values()):
-        text += " It was trained on every attack that was run, so this says nothing of others."
-    caveat = "" if clean["significant"] else ", which is not significant"
-    return f"{text} Its clean accuracy differs by {_points(clean)}{caveat}."
+        yield f"It is {'; '.join(clauses)}."
+    if fair and (left := [attack for attack in gaps["attacks"] if attack not in fair]):
+        yield f"There is no verdict under {', '.join(left)}, whose scoring is saturated, and the above leaves it out."
+    yield f"Its clean accuracy differs by {_points(clean)}{_caveat(clean)}."
+
+
+def _finding(name: str, first: str, gap: dict[str, Any], scope: str) -> str:
+    claim = "not shown to differ in robustness from"
+    if gap["significant"]:
+        claim = f"{'more' if gap['value'] > 0 else 'less'} robust than"
+    return f"{name} is {claim} {first}{scope}: its worst-case accuracy differs by {_evidence(gap)}."
+
+
+def _evidence(gap: dict[str, Any]) -> str:
+    return f"{_points(gap)} (95% interval {interval(gap, signed=True)}, {p_value(gap)}){_caveat(gap)}"
+
+
+def _caveat(gap: dict[str, Any]) -> str:
+    return "" if gap["significant"] else ", which is not significant"
 
 
 def _points(gap: dict[str, Any]) -> str:

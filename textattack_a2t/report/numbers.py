@@ -6,6 +6,9 @@ Estimate = dict[str, Any]
 
 
 def interval(estimate: Estimate, *, scale: float = 100, digits: int = 1, signed: bool = False) -> str:
+    ends = [scale * estimate[end] for end in ("low", "high") if estimate[end]]
+    while "p" in estimate and digits < 6 and not all(round(end, digits) for end in ends):
+        digits += 1  # An end that is shown as 0.0 would not say which side it is on.
     style = f"{'+' * signed}.{digits}f"
     high = "any" if estimate["high"] is None else f"{scale * estimate['high']:{style}}"
     return f"{scale * estimate['low']:{style}} to {high}"
@@ -34,4 +37,7 @@ def gap(estimate: Estimate | None, *, scale: float = 100, digits: int = 1) -> st
 
 
 def p_value(estimate: Estimate) -> str:
-    return "p < 0.001" if estimate["p"] < 0.001 else f"p = {estimate['p']:.{3 if estimate['p'] < 0.1 else 2}f}"
+    p = estimate["p"]
+    if p < 0.001:
+        return "p < 0.001"
+    return "p < 0.05" if p < 0.05 == round(p, 3) else f"p = {p:.{3 if p < 0.1 else 2}f}"

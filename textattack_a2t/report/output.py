@@ -3,7 +3,6 @@
 import html
 import json
 import platform
-import tempfile
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -13,14 +12,12 @@ import torch
 from textattack.shared import utils
 
 from textattack_a2t import __version__
-from textattack_a2t.assets.download import atomic
 from textattack_a2t.assets.settings import setting
-from textattack_a2t.components.results import inert
-from textattack_a2t.errors import A2TError, writing
+from textattack_a2t.escapes import visible
 from textattack_a2t.report import rendering
 from textattack_a2t.report.document import Document
+from textattack_a2t.report.folder import SUMMARY, claimed, replace_all
 
-_FILES = ("summary.json", "report.html", "report.md", "examples.jsonl", "scores.jsonl")
 _PACKAGES = ("textattack", "torch", "transformers", "sentence-transformers", "numpy", "scipy")
 
 
@@ -47,30 +44,23 @@ class Report:
         return f'<iframe title="Report" {look} srcdoc="{html.escape(self.to_html())}"></iframe>'
 
     def __repr__(self) -> str:
-        return inert("\n".join(self._document.verdict), "ansi")
+        return visible("\n".join(self._document.verdict))
 
     def _save(self, folder: Path, others: dict[str, str]) -> None:
+        with claimed(folder, self.summary["format"]):
+            self._write(folder, others)
+
+    def _write(self, folder: Path, others: dict[str, str]) -> None:
+        """Into a folder that this run has claimed."""
         summary = json.dumps(self.summary, indent=1, allow_nan=False, default=str)
-        files = {**others, "report.html": self.to_html(), "report.md": self.to_markdown(), "summary.json": summary}
-        for name, content in files.items():
-            with writing(folder / name, "--output-dir"), atomic(folder / name) as file:
-                file.write(content.encode(errors="backslashreplace"))
+        pages = {"report.html": self.to_html(), "report.md": self.to_markdown()}
+        replace_all(folder, {**others, **pages, SUMMARY: summary})
 
 
 def prepare_folder(folder: Path | None, kind: str) -> None:
-    """Find out now whether the report can be written, and that it replaces nothing but one of its own kind."""
-    if folder is None:
-        return
-    with writing(folder, "--output-dir"):
-        summary, ours = folder / "summary.json", (folder / "progress").is_dir()
-        if summary.is_file():
-            ours = kind.encode() in summary.read_bytes()[:200]
-        if not ours and (found := [name for name in _FILES if (folder / name).exists()]):
-            raise A2TError(
-                f"{folder / found[0]} is another kind of file, and may be replaced. Choose another --output-dir."
-            )
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+    """For a run that writes nothing before its report: find out now whether it could."""
+    with claimed(folder, kind):
+        pass
 
 
 def versions() -> dict[str, str]:

@@ -10,6 +10,7 @@ import matplotlib.figure
 import matplotlib.style
 import numpy as np
 
+from textattack_a2t.escapes import visible
 from textattack_a2t.report.document import Figure
 
 Curve = tuple[Sequence[float], Sequence[float]]
@@ -80,5 +81,5 @@ def _colour(number: int) -> str:
 
 
 def _short(label: str, most: int = _LABEL) -> str:
-    label = "".join(filter(str.isprintable, label))
+    label = "".join(filter(str.isprintable, visible(label)))
     return label if len(label) <= most else "…" + label[1 - most :]
