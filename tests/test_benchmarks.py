@@ -1,13 +1,16 @@
 """That the benchmarks count rightly. Nothing here is timed."""
 
 from argparse import Namespace
+from unittest import mock
 
 import pytest
 import torch
+from textattack import loggers
 from textattack.models.wrappers import HuggingFaceModelWrapper
 
 from benchmarks import arithmetic, baselines, contender, exhaustive, host, scaling, speed, training
 from tests import tiny
+from textattack_a2t.data.loggers import JsonlLogger
 from textattack_a2t.engine import packed, products
 from textattack_a2t.engine.approximation import approximation
 
@@ -78,5 +81,10 @@ def test_jobs_grow_tenfold(table):
     assert smallest[4] == "1.0×" and min(float(row[4][:-1]) for row in (more, longer)) > 5
 
 
-def test_both_trainers_attack(table):
-    assert all(int(row[-1]) >= 6 for row in table(training, "--rows", 10, "--contenders", "stock", "a2t-turbo"))
+def test_both_trainers_attack_and_their_rows_are_counted(table, monkeypatch):
+    stock, ours = mock.Mock(wraps=loggers.CSVLogger.log_attack_result), mock.Mock(wraps=JsonlLogger.write_line)
+    monkeypatch.setattr(loggers.CSVLogger, "log_attack_result", lambda *args: stock(*args))
+    monkeypatch.setattr(JsonlLogger, "write_line", lambda *args: ours(*args))
+    rows = table(training, "--rows", 10, "--contenders", "stock", "a2t-turbo")
+    assert [(row[0], int(row[-1])) for row in rows] == [("stock", stock.call_count), ("a2t-turbo", ours.call_count)]
+    assert min(stock.call_count, ours.call_count) >= 6  # A fifth of the rows, in each of three epochs.

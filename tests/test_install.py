@@ -61,13 +61,8 @@ def wheel(source):
     return next((source / "dist").glob("*.whl"))
 
 
-@pytest.fixture(scope="module")
-def logs():
-    return []
-
-
 @pytest.mark.parametrize(("kind", "hash_seed"), [("wheel", "1"), ("git", "2")])
-def test_both_commands_run_our_code(files, source, wheel, logs, tmp_path, kind, hash_seed):
+def test_both_commands_run_our_code(files, source, wheel, cli, tmp_path, kind, hash_seed):
     environment = Environment(tmp_path)
     environment.install(wheel if kind == "wheel" else f"git+{source.as_uri()}")
     assert environment("-c", "import textattack_a2t as a; print(a.__file__)").startswith(str(tmp_path))
@@ -81,8 +76,8 @@ def test_both_commands_run_our_code(files, source, wheel, logs, tmp_path, kind, 
     header, *lines = tiny.read_jsonl(tmp_path / "log.jsonl")
     assert header["assets"]["synonyms"] == "wordnet"
     assert "succeeded" in [line["outcome"] for line in lines]
-    logs.append(lines)
-    assert lines == logs[0]
+    cli(*attack, *shared, "--log-to-jsonl", "here.jsonl")  # This process has another hash seed.
+    assert lines == tiny.read_jsonl("here.jsonl")[1:]
 
     environment.textattack("train", "--attack", "a2t", "--model", files.victim, *shared, "--output-dir", "out")
     assert tiny.read_jsonl(tmp_path / "out" / "metrics.jsonl")[1]["examples_found"] > 0

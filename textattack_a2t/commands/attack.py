@@ -1,22 +1,25 @@
 """`textattack attack` and `textattack attack-resume`."""
 
 from argparse import Namespace
-from pathlib import Path
 from typing import Any
 
 import torch
 from textattack import Attack, Attacker, CommandLineAttackArgs
 from textattack.commands import attack_command, attack_resume_command
 from textattack.datasets import Dataset
+from textattack.shared import logger
 
 from textattack_a2t import catalog
 from textattack_a2t.assets.settings import command_line, setting
+from textattack_a2t.commands import attack_checkpoints as checkpoints
+from textattack_a2t.commands import attack_logs as logs
 from textattack_a2t.commands import flags, inputs
+from textattack_a2t.components import fingerprints
 from textattack_a2t.components.diagnostics import announce_columns
 from textattack_a2t.components.running import assets_of, is_batched
 from textattack_a2t.components.victims import TEXTATTACK_BATCH_SIZE, default_batch_size
 from textattack_a2t.data.loggers import JsonlLogger
-from textattack_a2t.errors import A2TError, at_least, brief, writing
+from textattack_a2t.errors import A2TError, at_least, brief, spelled, writing
 
 _LOG = {"log_to_jsonl": {"metavar": "FILE", "help": "Write a JSON line for each row as it finishes."}}
 
@@ -28,20 +31,21 @@ class AttackCommand(attack_command.AttackCommand):
         ours.update(model_batch_size=args.model_batch_size, trust_remote_code=setting("trust_remote_code", None))
         options = flags.parsed(CommandLineAttackArgs, args)
         options.a2t_flags = ours  # Checkpoints store the options, so a resumed run finds these too.
-        attack, dataset = _build(options)
+        _refuse_ignored_parts(options)
         if options.interactive:
-            Attacker.attack_interactive(attack)
+            Attacker.attack_interactive(_build(options)[0])
             return
-        attacker = Attacker(attack, dataset, options)
-        with writing("a log", "file for it"):
-            attacker.attack_log_manager = options.create_loggers_from_args(options)
-        if ours["log_to_jsonl"]:
-            model = options.model_from_huggingface or options.model_from_file or options.model
-            data = options.dataset_from_file or options.dataset_from_huggingface
-            header = {"attack": options.attack_recipe, "model": model, "data": data, "assets": assets_of(attack)}
-            budget = options.query_budget or attack.goal_function.query_budget
-            attacker.attack_log_manager.loggers.append(JsonlLogger(ours["log_to_jsonl"], budget, **header))
-        attacker.attack_dataset()
+        with logs.claimed(logs.name_logs(options), options):
+            attack, dataset = _build(options)
+            if options.checkpoint_interval:
+                options.a2t_identity = checkpoints.identity(attack, dataset)
+            attacker = Attacker(attack, dataset, options)
+            with writing("a log", "file for it"):
+                attacker.attack_log_manager = manager = options.create_loggers_from_args(options)
+            if ours["log_to_jsonl"]:
+                manager.loggers.append(_jsonl_log(options, attack, **_provenance(options, attack)))
+            with logs.write_errors(manager, options):
+                attacker.attack_dataset()
 
     @staticmethod
     def register_subcommand(main_parser: Any) -> None:
@@ -53,21 +57,22 @@ class AttackCommand(attack_command.AttackCommand):
 class AttackResumeCommand(attack_resume_command.AttackResumeCommand):
     @flags.reporting
     def run(self, args: Namespace) -> None:
-        try:
-            checkpoint = self._parse_checkpoint_from_args(args)
-        except (OSError, AssertionError) as error:
-            raise A2TError(f"Cannot read {args.checkpoint_file}: {brief(error)}. Give -f a .ta.chkpt file.") from error
+        checkpoint = checkpoints.open_checkpoint(args.checkpoint_file)
         options = checkpoint.attack_args
         if not isinstance(options, CommandLineAttackArgs):
             raise A2TError("This checkpoint was made from Python. Resume it there, with Attacker.from_checkpoint.")
         options.parallel = args.parallel
         options.checkpoint_dir = args.checkpoint_dir or options.checkpoint_dir
         options.checkpoint_interval = args.checkpoint_interval or options.checkpoint_interval
-        attacker = Attacker.from_checkpoint(*_build(options), checkpoint)
-        for log in attacker.attack_log_manager.loggers:
-            if isinstance(log, JsonlLogger):
-                log.rewind(checkpoint.results_count)
-        attacker.attack_dataset()
+        manager = checkpoint.attack_log_manager
+        with logs.claimed(logs.logs_of(manager), options), logs.write_errors(manager, options):
+            attack, dataset = _build(options)
+            checkpoints.check_unchanged(checkpoint, attack, dataset)
+            for place, log in enumerate(manager.loggers):
+                if isinstance(log, JsonlLogger) and not hasattr(log, "header"):  # Release 0.1.0 kept none.
+                    manager.loggers[place] = _jsonl_log(options, attack)
+            checkpoints.rewrite_logs(checkpoint, attack, dataset)
+            Attacker.from_checkpoint(attack, dataset, checkpoint).attack_dataset()
 
     @staticmethod
     def register_subcommand(main_parser: Any) -> None:
@@ -112,7 +117,37 @@ def _check(options: CommandLineAttackArgs, ours: flags.Flags) -> None:
         raise A2TError("--parallel needs a GPU, and there is none. Leave it out.")
     if options.parallel and ours["log_to_jsonl"]:
         raise A2TError("--log-to-jsonl does not work with --parallel. Leave out one of them.")
-    logs = (ours["log_to_jsonl"], options.log_to_csv, options.log_to_txt, options.log_summary_to_json)
-    sources = {Path(file).resolve() for file in (options.dataset_from_file, ours["synonyms"]) if file}
-    if same := [log for log in logs if log and Path(log).resolve() in sources]:
-        raise A2TError(f"Logging to {same[0]} would overwrite an input of this run. Log to another file.")
+
+
+def _refuse_ignored_parts(options: CommandLineAttackArgs) -> None:
+    defaults = CommandLineAttackArgs()
+    for part in ("goal_function", "constraints", "transformation"):
+        if getattr(options, part) != getattr(defaults, part):
+            if options.attack_recipe in catalog.OURS:
+                raise A2TError(
+                    f"--recipe {options.attack_recipe} brings its own parts, and would ignore {spelled(part)}. Leave "
+                    "that out, or give every part: --search-method gradient-ranked --transformation synonym-swap "
+                    "--constraints ..."
+                )
+            if options.attack_recipe or options.attack_from_file:
+                logger.warning(f"{spelled(part)} has no effect: the recipe brings its own.")
+
+
+def _jsonl_log(options: CommandLineAttackArgs, attack: Attack, **more: Any) -> JsonlLogger:
+    model = options.model_from_huggingface or options.model_from_file or options.model
+    data = options.dataset_from_file or options.dataset_from_huggingface
+    header = {"attack": options.attack_recipe, "model": model, "data": data, "assets": assets_of(attack), **more}
+    budget = options.query_budget or attack.goal_function.query_budget
+    return JsonlLogger(options.a2t_flags["log_to_jsonl"], budget, **header)
+
+
+def _provenance(options: CommandLineAttackArgs, attack: Attack) -> dict[str, Any]:
+    from textattack_a2t.report.output import versions  # Every command imports this module.
+
+    return {
+        "seed": options.random_seed,
+        "parts": fingerprints.described(attack),
+        "word_lists_sha256": fingerprints.of_word_lists(attack),
+        "weights_sha256": checkpoints.weights_of(attack),
+        "packages": versions(),
+    }

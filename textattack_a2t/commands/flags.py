@@ -1,6 +1,7 @@
 """The flags that we add to TextAttack's commands, and how a command reports bad input."""
 
 import functools
+import logging
 import os
 import shlex
 import sys
@@ -13,6 +14,7 @@ from textattack_a2t.assets.settings import command_line
 from textattack_a2t.components.results import inert
 from textattack_a2t.data.sources import FORMATS, KINDS, Hints
 from textattack_a2t.errors import A2TError, spelled
+from textattack_a2t.escapes import escape_record
 
 T = TypeVar("T")
 Flags = dict[str, Any]
@@ -114,6 +116,7 @@ def reporting(run: Callable[[Any, Namespace], None]) -> Callable[[Any, Namespace
     @functools.wraps(run)
     def reported(command: Any, args: Namespace) -> None:
         common = {**take(args, _EVERYWHERE), "command": shlex.join(["textattack", *sys.argv[1:]])}
+        logging.getLogger("transformers.modeling_utils").addFilter(escape_record)  # It quotes a model's name.
         try:
             with command_line(common):
                 run(command, args)

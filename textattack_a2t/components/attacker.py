@@ -1,10 +1,13 @@
 """Batching under TextAttack's own `Attack.attack` and `Attacker`, whose loop, loggers and summary stay in charge."""
 
 import copy
+import random
 from collections import OrderedDict, deque
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
+import torch
 from textattack import Attack, Attacker
 from textattack.attack_results import AttackResult
 from textattack.goal_functions import ClassificationGoalFunction
@@ -14,6 +17,7 @@ from textattack_a2t.components import diagnostics
 from textattack_a2t.components.running import assets_of, attack_rows, is_batched, row_index
 from textattack_a2t.components.search import Example
 from textattack_a2t.data.loggers import JsonlLogger, prepare_loggers
+from textattack_a2t.escapes import visible
 
 
 def attack_one(
@@ -26,20 +30,38 @@ def attack_one(
     return next(attack.search_method._search_many([Example(text, ground_truth_output)]))
 
 
-def attack_dataset(original: Callable[[Attacker], None], attacker: Attacker) -> None:
+def attack_dataset(original: Callable[[Attacker], list[AttackResult]], attacker: Attacker) -> list[AttackResult]:
+    """Stands in for `Attacker.attack_dataset`, which seeds the global generators."""
+    if not _is_ours(attacker):
+        return original(attacker)
+    python, numpy = random.getstate(), np.random.get_state()
+    try:
+        with torch.random.fork_rng(devices=range(torch.cuda.device_count() * torch.cuda.is_initialized())):
+            results = original(attacker)
+    finally:
+        random.setstate(python)
+        np.random.set_state(numpy)
+    if isinstance(attacker.attack.goal_function, ClassificationGoalFunction) and not attacker.attack_args.silent:
+        diagnostics.warn_about_results(results)
+    return results
+
+
+def attack_in_workers(original: Callable[[Attacker], None], attacker: Attacker) -> None:
+    """Stands in for `Attacker._attack_parallel`."""
+    if _is_ours(attacker):
+        _prepare_logs(attacker)
+    original(attacker)
+
+
+def attack_here(original: Callable[[Attacker], None], attacker: Attacker) -> None:
     """Stands in for `Attacker._attack`."""
-    attack, manager = attacker.attack, attacker.attack_log_manager
-    # Under our command, stock recipes get our display and logs too.
-    ours = is_batched(attack) or hasattr(attacker.attack_args, "a2t_flags")
+    manager = attacker.attack_log_manager
     logs = [log for log in manager.loggers if isinstance(log, JsonlLogger)]
-    if not ours and not logs:
+    if _is_ours(attacker):
+        _prepare_logs(attacker)
+    elif not logs:
         original(attacker)
         return
-    if ours:
-        if not attacker._checkpoint:
-            manager.results = []  # A notebook cell that is run again must not count its rows twice.
-        prepare_loggers(manager, assets_of(attack), resumed=bool(attacker._checkpoint))
-        manager.metrics = {**diagnostics.SUMMARY_ROWS, **manager.metrics}
 
     # The loop runs on a copy, so that the user's attacker is never left holding the stand-in.
     runner = copy.copy(attacker)
@@ -53,8 +75,19 @@ def attack_dataset(original: Callable[[Attacker], None], attacker: Attacker) -> 
         ahead.log_waiting()
         manager.flush()
         raise
-    if ours and isinstance(attack.goal_function, ClassificationGoalFunction):
-        diagnostics.warn_about_results(manager.results)
+
+
+def _is_ours(attacker: Attacker) -> bool:
+    """Under our command, stock recipes get our display and logs too."""
+    return is_batched(attacker.attack) or hasattr(attacker.attack_args, "a2t_flags")
+
+
+def _prepare_logs(attacker: Attacker) -> None:
+    manager = attacker.attack_log_manager
+    if not attacker._checkpoint:
+        manager.results = []  # A notebook cell that is run again must not count its rows twice.
+    prepare_loggers(manager.loggers, assets_of(attacker.attack), resumed=bool(attacker._checkpoint))
+    manager.metrics = {**diagnostics.SUMMARY_ROWS, **manager.metrics}
 
 
 class _LookAhead:
@@ -99,4 +132,4 @@ class _LookAhead:
         self._attack.cuda_()
 
     def __str__(self) -> str:
-        return str(self._attack)
+        return visible(str(self._attack))

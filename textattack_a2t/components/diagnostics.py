@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from scipy.stats import binom
 from textattack import Attack
 from textattack.attack_results import AttackResult
 from textattack.datasets import Dataset
@@ -14,6 +15,7 @@ from textattack_a2t.components.results import outcome_of
 ENOUGH_ROWS = 10
 _ENOUGH_WORDS = 10
 FEW_CANDIDATES = 0.25
+_FEW_TEXTS = 3
 
 
 class OutcomeCount(Metric):
@@ -33,10 +35,21 @@ class Screens(Metric):
         return round(sum(counts) / max(1, len(counts)), 2)
 
 
+class BarelyTried(Metric):
+    def __init__(self) -> None:
+        """The parent's is abstract."""
+
+    def calculate(self, results: Sequence[AttackResult]) -> int:
+        withstood = (result for result in results if outcome_of(result) not in ("succeeded", "skipped"))
+        # The first query is the original's.
+        return sum(result.num_queries - 1 + getattr(result, "screens", 0) < _FEW_TEXTS for result in withstood)
+
+
 SUMMARY_ROWS = {
     "Avg num screening passes:": Screens(),
     "Of the failed, out of budget:": OutcomeCount("out_of_budget"),
     "Of the failed, not attackable:": OutcomeCount("not_attackable"),
+    f"Of the failed, under {_FEW_TEXTS} texts tried:": BarelyTried(),
 }
 
 
@@ -66,11 +79,24 @@ def warn_about_candidates(tried: int, offered: int) -> None:
 def warn_about_results(results: Sequence[AttackResult]) -> None:
     tried = sum(getattr(result, "words_tried", 0) for result in results)
     warn_about_candidates(tried, sum(getattr(result, "words_with_candidates", 0) for result in results))
-    if len(results) >= ENOUGH_ROWS:
-        right = sum(outcome_of(result) != "skipped" for result in results)
-        chance = 1 / max(2, results[0].original_result.raw_output.size)
-        if right < 0.6 * chance * len(results):
-            logger.warning(
-                f"The model is right on {right} of {len(results)} rows, far below chance. The data may number its "
-                "labels in another order: name them with --label-names."
-            )
+    if len(results) < ENOUGH_ROWS:
+        return
+    right = sum(outcome_of(result) != "skipped" for result in results)
+    if (barely := BarelyTried().calculate(results)) > right / 2:
+        logger.warning(
+            f"Little was tried: {barely} of the {right} attacked rows withstood fewer than {_FEW_TEXTS} edited texts, "
+            "so the accuracy under attack does not show a robust model. Check --synonyms, --min-similarity and "
+            "--query-budget."
+        )
+    answers = {int(end.output) for result in results for end in (result.original_result, result.perturbed_result)}
+    chance = 1 / max(2, results[0].original_result.raw_output.size)
+    if len(answers) == 1 and right < len(results):
+        logger.warning(
+            f"The model gives one answer, class {min(answers)}, to all {len(results)} rows, so its accuracy under "
+            "attack is only that class's share. Check that it is trained, and on data like this."
+        )
+    if right < 0.6 * chance * len(results) and binom.cdf(right, len(results), chance) < 0.05:
+        logger.warning(
+            f"The model is right on {right} of {len(results)} rows, far below chance. The data may number its "
+            "labels in another order: name them with --label-names."
+        )

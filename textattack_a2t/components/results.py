@@ -29,6 +29,15 @@ class _Display:
     words_tried = 0
     words_with_candidates = 0
     screens = 0  # Passes of the victim that are no queries.
+    _verdict: tuple[str, str] | None = None  # Shown in place of the second answer, and its colour.
+
+    def goal_function_result_str(self, color_method: str | None = None) -> str:
+        before, after = self.original_result, self.perturbed_result
+        first = before.get_colored_output(None), before.get_text_color_input()
+        second = self._verdict or (after.get_colored_output(None), after.get_text_color_perturbed())
+        return " --> ".join(
+            color_text(inert(text, color_method), color, color_method) for text, color in (first, second)
+        )
 
     def original_text(self, color_method: str | None = None) -> str:
         return _render(self.original_result.attacked_text, set(), "", color_method)
@@ -70,26 +79,23 @@ class MaximizedAttackResult(_Display, stock.MaximizedAttackResult):
 
 
 class SkippedAttackResult(_Display, stock.SkippedAttackResult):
-    pass
+    _verdict = ("[SKIPPED]", "gray")
 
 
 class FailedAttackResult(_Display, stock.FailedAttackResult):
-    _verdict = "[FAILED]"
-
-    def goal_function_result_str(self, color_method: str | None = None) -> str:
-        return super().goal_function_result_str(color_method).replace("[FAILED]", self._verdict)
+    _verdict = ("[FAILED]", "red")
 
 
 class OutOfBudgetAttackResult(FailedAttackResult):
     """The queries ran out while candidates were left."""
 
-    _verdict = "[OUT OF BUDGET]"
+    _verdict = ("[OUT OF BUDGET]", "red")
 
 
 class NotAttackableAttackResult(FailedAttackResult):
     """The model is right, and no editable word has a candidate."""
 
-    _verdict = "[NOT ATTACKABLE]"
+    _verdict = ("[NOT ATTACKABLE]", "red")
 
 
 BY_OUTCOME: dict[Outcome, Any] = {

@@ -12,7 +12,8 @@ from textattack.shared import AttackedText
 from textattack_a2t import __version__
 from textattack_a2t.components.results import outcome_of
 from textattack_a2t.components.span_text import columns_of, source_of
-from textattack_a2t.errors import A2TError, brief, writing
+from textattack_a2t.errors import writing
+from textattack_a2t.escapes import visible
 
 FORMAT, VERSION = "textattack-a2t/attack-log", 1
 
@@ -23,12 +24,14 @@ class JsonlLogger(loggers.Logger):
     def __init__(self, filename: str, query_budget: float, **header: Any) -> None:
         self.filename, self.query_budget = filename, query_budget
         budget = None if query_budget == float("inf") else query_budget
-        first = {"format": FORMAT, "version": VERSION, "textattack_a2t": __version__, "query_budget": budget, **header}
-        try:
-            Path(filename).parent.mkdir(parents=True, exist_ok=True)
-            Path(filename).write_text(json.dumps(first) + "\n", encoding="utf-8")
-        except OSError as error:
-            raise A2TError(f"Cannot write {filename}: {brief(error)}. Give --log-to-jsonl another file.") from error
+        self.header = {"format": FORMAT, "version": VERSION, "textattack_a2t": __version__, "query_budget": budget}
+        self.header.update(header)
+        self.start()
+
+    def start(self) -> None:
+        with writing(self.filename, "place for the log"):
+            Path(self.filename).parent.mkdir(parents=True, exist_ok=True)
+            Path(self.filename).write_text(json.dumps(self.header) + "\n", encoding="utf-8")
 
     def write(self, index: int, result: AttackResult) -> None:
         self.write_line(line_of(index, result, self.query_budget))
@@ -36,13 +39,6 @@ class JsonlLogger(loggers.Logger):
     def write_line(self, line: dict[str, Any]) -> None:
         with writing(self.filename, "place for the log"), open(self.filename, "a", encoding="utf-8") as file:
             file.write(json.dumps(line) + "\n")
-
-    def rewind(self, rows: int) -> None:
-        """Forget the rows after a checkpoint, which are about to be attacked again."""
-        path = Path(self.filename)
-        if path.exists():
-            with path.open("rb+") as file:
-                file.truncate(sum(len(file.readline()) for _ in range(rows + 1)))
 
 
 def line_of(index: int, result: AttackResult, query_budget: float) -> dict[str, Any]:
@@ -93,9 +89,10 @@ class CSVLogger(loggers.CSVLogger):
         rows, self.row_list = self.row_list, []  # type: ignore[has-type,var-annotated]
         super().log_attack_result(result)
         [row] = self.row_list
-        for key in ("original_text", "perturbed_text"):
-            row[key] = spreadsheet_safe(row[key])
-        rows.append({**row, "assets": self.assets})
+        row["assets"] = self.assets
+        rows.append(
+            {key: spreadsheet_safe(visible(cell)) if isinstance(cell, str) else cell for key, cell in row.items()}
+        )
         self.row_list = rows
 
     def flush(self) -> None:
@@ -103,10 +100,10 @@ class CSVLogger(loggers.CSVLogger):
         super().flush()
 
 
-def prepare_loggers(manager: loggers.AttackLogManager, assets: dict[str, Any], *, resumed: bool) -> None:
+def prepare_loggers(logs: list[loggers.Logger], assets: dict[str, Any], *, resumed: bool) -> None:
     """Make each of TextAttack's file logs name the assets."""
-    described = ", ".join(f"{part}={name}" for part, name in assets.items())
-    for log in manager.loggers:
+    described = visible(", ".join(f"{part}={name}" for part, name in assets.items()))
+    for log in logs:
         if type(log) in (loggers.CSVLogger, CSVLogger):
             log.__class__, log.assets = CSVLogger, described
             log.row_list = log.row_list if resumed else []

@@ -31,10 +31,11 @@ class _Loader:
         return getattr(self._loader, name)
 
     def exec_module(self, module: "ModuleType") -> None:
-        from textattack_a2t.plugin import registration, stopwords
+        from textattack_a2t.plugin import downloads, registration, stopwords
 
         stopwords.provide()
-        self._loader.exec_module(module)
+        with downloads.quiet():
+            self._loader.exec_module(module)
         registration.register(module)
 
 

@@ -4,10 +4,14 @@ Our own modules import TextAttack, so only strings and lazy calls are registered
 """
 
 import functools
+import logging
 import sys
 import warnings
 from importlib import import_module
+from pathlib import Path
 from typing import Any
+
+from textattack_a2t.escapes import escape_record
 
 # TextAttack evaluates these strings with only `textattack` in scope; `textattack.a2t` is this package.
 NAMES = {
@@ -33,10 +37,13 @@ COMMANDS = {
 NEW_COMMANDS = {"RobustnessCommand": "robustness", "AuditCommand": "audit", "DoctorCommand": "doctor"}
 SEAMS = (
     "Attack.attack",
+    "Attacker.attack_dataset",
     "Attacker._attack",
+    "Attacker._attack_parallel",
     "Attacker._get_worklist",
     "goal_functions.GoalFunction._call_model",
     "attack_recipes.A2TYoo2021",
+    "shared.logger",
     *(f"attack_args.{table}" for table in NAMES),
     *(f"commands.textattack_cli.{command}" for command in COMMANDS),
 )
@@ -62,7 +69,15 @@ def register(textattack: Any) -> None:
         _LazyCommand(m, c) for c, m in NEW_COMMANDS.items()
     ]
     _route(textattack.Attack, "attack", "attack_one")
-    _route(textattack.Attacker, "_attack", "attack_dataset")
+    _route(textattack.Attacker, "attack_dataset", "attack_dataset")
+    _route(textattack.Attacker, "_attack", "attack_here")
+    _route(textattack.Attacker, "_attack_parallel", "attack_in_workers")
+    textattack.shared.logger.addFilter(_escape_ours)
+
+
+def _escape_ours(record: logging.LogRecord) -> bool:
+    """Our messages quote users' names and texts. TextAttack's own have colours, and are left."""
+    return not Path(record.pathname).is_relative_to(Path(__file__).parents[1]) or escape_record(record)
 
 
 def _exists(root: Any, path: str) -> bool:
