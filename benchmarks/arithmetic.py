@@ -10,8 +10,8 @@ from unittest.mock import patch
 import torch
 from torch.nn import functional
 
-from textattack_a2t.engine import packed, products
-from textattack_a2t.engine.approximation import approximation
+from textattack_a2t.engine.runtime import packed, products
+from textattack_a2t.engine.runtime.precision import approximation
 
 
 def is_rough(x: torch.Tensor) -> bool:
@@ -57,7 +57,7 @@ def best_rate(device: torch.device, *, rough: bool) -> float:
     """Operations a second in the fastest of 20 products of a feed-forward layer's shape."""
     layer, seconds = torch.nn.Linear(768, 3072, device=device), []
     x = torch.randn(1024 if device.type == "cpu" else 32768, 768, device=device)
-    with torch.no_grad(), approximation(layer)() if rough else nullcontext():
+    with torch.no_grad(), approximation(layer, device.type)() if rough else nullcontext():
         for _ in range(20):
             started = time.perf_counter()
             (products.linear(layer, x) if x.is_cpu else layer(x))[0, 0].item()

@@ -4,8 +4,8 @@ import time
 
 from benchmarks.contender import parser, print_table, sample_of
 from textattack_a2t.assets.classifiers import load_wrapper
-from textattack_a2t.assets.settings import command_line
 from textattack_a2t.evaluation import attacks
+from textattack_a2t.options import Options
 
 
 def main() -> None:
@@ -21,7 +21,7 @@ def main() -> None:
     for name, planned in attacks.plan(args.attacks, strict=False).items():
         seconds, found = [], []
         for stock in (True, False):
-            with command_line({"assets": "portable", **assets}):
+            with Options.among({"assets": "portable", **assets}).as_defaults():
                 attack, _ = planned.build(wrapper)
             if stock:
                 del attack.goal_function._call_model_uncached

@@ -9,32 +9,32 @@ from unittest.mock import patch
 from benchmarks.contender import build, parser, print_table, sample_of
 from textattack_a2t.assets.classifiers import load_wrapper
 from textattack_a2t.assets.models import sharing
-from textattack_a2t.components import edit_rows
-from textattack_a2t.components.running import attack_rows
+from textattack_a2t.bridge.plans import SEARCHES
+from textattack_a2t.bridge.running import attack_rows
 from textattack_a2t.data.loggers import line_of
-from textattack_a2t.engine.edits import Edits, EditSpace, Swap
 from textattack_a2t.engine.scheduler import Steps
-from textattack_a2t.engine.search import Outcome, Scored
+from textattack_a2t.engine.session import Found, Scored, Session
+from textattack_a2t.engine.text import Edit, Edits
 
 
-def every_text(space: EditSpace, swaps: list[Swap]) -> Iterator[Edits]:
+def every_text(session: Session, swaps: list[Edit]) -> Iterator[Edits]:
     """By rising number of edits, up to the cap."""
     words = [list(options) for _, options in groupby(sorted(swaps), key=lambda swap: swap.place)]
     for count in range(1, len(words) + 1):
-        if not space.editable(space.edited(options[0] for options in words[: count - 1])):
+        if not session.editable(session.edited(options[0] for options in words[: count - 1])):
             return
         for chosen in combinations(words, count):
             yield from product(*chosen)
 
 
-def exhaustive_search(space: EditSpace, original: Scored, most: int) -> Steps[tuple[Outcome, Scored]]:
+def exhaustive_search(session: Session, original: Scored, most: int) -> Steps[Found]:
     """Finds the fewest edits, even past texts that the constraints refuse. A larger space is `out_of_budget`."""
-    texts = list(islice(every_text(space, (yield from space.swaps((yield from space.rank())))), most + 1))
+    texts = list(islice(every_text(session, (yield from session.swaps((yield from session.rank())))), most + 1))
     if len(texts) > most:
         return "out_of_budget", original
     for _, level in groupby(texts, key=len):
-        allowed = yield from space.check(original, list(map(space.edited, level)))
-        answers = yield from space.score(allowed)
+        allowed = yield from session.check(list(map(session.edited, level)))
+        answers = yield from session.score(allowed)
         if successes := [scored for scored in answers if scored.fools]:
             return "succeeded", successes[0]
         if len(answers) < len(allowed):
@@ -58,7 +58,7 @@ def main() -> None:
     sample = sample_of(args, wrapper, args.rows)
     with sharing():
         attacks = {name: build(name, wrapper, args, "portable") for name in ("a2t", "a2t-turbo", "a2t-strong")}
-    with patch.object(edit_rows, "strong_search", partial(exhaustive_search, most=args.most_texts)):
+    with patch.dict(SEARCHES, strong=partial(exhaustive_search, most=args.most_texts)):
         fewest = edits_found(attacks["a2t-strong"], sample, list(range(len(sample))))
     found = {
         **{name: edits_found(attack, sample, list(fewest)) for name, attack in attacks.items()},

@@ -17,10 +17,10 @@ import torch
 from benchmarks.arithmetic import is_rough
 from benchmarks.contender import build, parser, print_table, sample_of
 from textattack_a2t.assets.classifiers import load_wrapper
-from textattack_a2t.components import search
-from textattack_a2t.components.running import attack_rows
-from textattack_a2t.engine import batching, packed
-from textattack_a2t.engine.victim import TransformerVictim
+from textattack_a2t.bridge.running import attack_rows
+from textattack_a2t.engine import runtime
+from textattack_a2t.engine.runtime import batching, packed
+from textattack_a2t.engine.victims.transformer import TransformerVictim
 
 _MODEL_CALLS = ((TransformerVictim, "logits"), (TransformerVictim, "_gradients"), (packed, "mean_pool"))
 
@@ -39,18 +39,18 @@ class Record:
             yield
 
     def _recorded(self, call: Callable[..., Any]) -> Callable[..., Any]:
-        def answer(model: Any, batch: Sequence[batching.Tokens], *labels: Any) -> Any:
+        def answer(model: Any, batch: Sequence[batching.Tokens], *questions: Any) -> Any:
             if self._recording:  # A padded gradient pass calls `logits`, and needs the real ones.
-                return call(model, batch, *labels)
-            batching.pad(batch, 0, torch.device("cpu"))
+                return call(model, batch, *questions)
+            batching.pad(batch, 0)
             started, rough = time.process_time(), is_rough(torch.empty(0))
             keys = [(call, rough, *row.ids) for row in batch]
             if not all(key in self._outputs for key in keys):
                 self._recording = True
-                self._outputs.update(zip(keys, call(model, batch, *labels), strict=True))
+                self._outputs.update(zip(keys, call(model, batch, *questions), strict=True))
                 self._recording = False
             found = [self._outputs[key] for key in keys]
-            found = found if labels else torch.stack(found)
+            found = found if questions else torch.stack(found)
             self.seconds += time.process_time() - started
             return found
 
@@ -62,13 +62,10 @@ def host_seconds(attack: Any, sample: Any) -> float:
     with record.standing_in():
         list(attack_rows(attack, sample, rows))
         for constraint in attack.constraints:
-            constraint._forget()
+            constraint._part().forget()
         gc.collect()
         record.seconds = 0.0
-        with (
-            patch.object(batching, "_CPU_TOKENS", batching._ACCELERATOR_TOKENS),
-            patch.object(search, "_CPU_CAPACITY", search._ACCELERATOR_CAPACITY),
-        ):
+        with patch.multiple(runtime, CPU_TOKENS=runtime.ACCELERATOR_TOKENS, CPU_CAPACITY=runtime.ACCELERATOR_CAPACITY):
             started = time.process_time()
             list(attack_rows(attack, sample, rows))
             return (time.process_time() - started - record.seconds) / len(sample)

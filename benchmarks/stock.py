@@ -12,7 +12,7 @@ from textattack.constraints.semantics.sentence_encoders import SBERT
 from textattack.shared import WordEmbedding
 from textattack.transformations import WordSwapMaskedLM
 
-from textattack_a2t.engine.synonyms import NEIGHBOURS
+from textattack_a2t.engine.edits.synonyms import NEIGHBOURS
 
 
 def build_stock(wrapper: Any, table: Mapping[str, list[str]], encoder: str, masked_lm: str | None = None) -> Attack:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from scripts.build_synonyms import COARSE, MIN_SHARE, Builder, Key, WordNet, is_plain
 from textattack_a2t.assets.synonyms import ANTONYMS, SYNSETS, write_table
-from textattack_a2t.engine.synonyms import Table
+from textattack_a2t.engine.edits.synonyms import Table
 
 
 def opposites(wordnet: WordNet, sense: Key) -> list[Key]:

@@ -21,7 +21,7 @@ from sentence_transformers import SentenceTransformer
 from textblob.en import lexicon, sentiment
 
 from textattack_a2t.assets.synonyms import EMBEDDED, write_table
-from textattack_a2t.engine.synonyms import NEIGHBOURS, Table
+from textattack_a2t.engine.edits.synonyms import NEIGHBOURS, Table
 from textattack_a2t.plugin.stopwords import ENGLISH
 
 FILES = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}

@@ -3,6 +3,7 @@
 import logging
 import os
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 
@@ -21,6 +22,8 @@ os.environ.update(
 )
 for variable in ("TEXTATTACK_A2T_ASSETS", "TEXTATTACK_A2T_DISABLE", "TEXTATTACK_A2T_TRACEBACK"):
     os.environ.pop(variable, None)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background job ignores it.
 
 from hypothesis import settings  # noqa: E402
 

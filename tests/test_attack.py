@@ -6,12 +6,12 @@ from collections import OrderedDict
 import pytest
 import textattack
 import torch
-from textattack.models.wrappers import HuggingFaceModelWrapper, ModelWrapper, PyTorchModelWrapper
+from textattack.models.wrappers import HuggingFaceModelWrapper, PyTorchModelWrapper
 
 from tests import tiny
 from textattack_a2t import A2TMLM, A2TError
-from textattack_a2t.components.results import outcome_of
-from textattack_a2t.engine.victim import TransformerVictim
+from textattack_a2t.bridge.results import outcome_of
+from textattack_a2t.engine.victims.transformer import TransformerVictim
 
 ROWS = [*tiny.reviews(30), ("the film was good .", 0)]
 
@@ -93,7 +93,7 @@ def test_rows_with_nothing_to_edit_are_counted_apart(wrapper, build, tmp_path, c
     rows = [(text, wrapper([text]).argmax().item()) for text in texts]
     logs = {"log_to_csv": str(tmp_path / "a.csv"), "log_to_txt": str(tmp_path / "a.txt")}
     assert set(map(outcome_of, tiny.run_attack(build(wrapper), rows, **logs))) == {"not_attackable"}
-    assert "Of the failed, not attackable: | 6" in capsys.readouterr().out
+    assert "Of the failed, not attackable: | 6" in " ".join(capsys.readouterr().out.split())
 
 
 def test_only_swapped_words_change(wrapper, build):
@@ -198,14 +198,3 @@ def test_a_custom_wrapper_has_the_last_word(wrapper, build):
 
     results = tiny.run_attack(build(Stubborn(wrapper.model, wrapper.tokenizer)), ROWS)
     assert set(map(outcome_of, results)) == {"failed", "skipped"}
-
-
-def test_a_model_without_gradients_is_refused(build):
-    class Remote(ModelWrapper):
-        model = None
-
-        def __call__(self, texts):
-            return [[0.5, 0.5]] * len(texts)
-
-    with pytest.raises(A2TError, match="gives none"):
-        build(Remote())

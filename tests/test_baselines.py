@@ -14,17 +14,17 @@ from benchmarks.stock import embedding_of
 from tests import tiny
 from textattack_a2t import A2TError, audit_constraint, robustness
 from textattack_a2t.assets import presets
-from textattack_a2t.assets.settings import command_line
 from textattack_a2t.assets.models import load_use
 from textattack_a2t.evaluation import attacks
 from textattack_a2t.evaluation.variants import WindowSimilarity
+from textattack_a2t.options import Options
 
 HAS_TENSORFLOW = bool(find_spec("tensorflow_hub"))
 LONG = [(" ".join([text] * 3), label) for text, label in tiny.reviews(8)]  # USE is skipped under 15 words.
 
 
 def built(name, wrapper, **options):
-    with command_line(options):
+    with Options.among(options).as_defaults():
         return attacks.plan([name], strict=False)[name].build(wrapper)
 
 

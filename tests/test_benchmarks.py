@@ -11,8 +11,8 @@ from textattack.models.wrappers import HuggingFaceModelWrapper
 from benchmarks import arithmetic, baselines, contender, exhaustive, host, scaling, speed, training
 from tests import tiny
 from textattack_a2t.data.loggers import JsonlLogger
-from textattack_a2t.engine import packed, products
-from textattack_a2t.engine.approximation import approximation
+from textattack_a2t.engine.runtime import packed, products
+from textattack_a2t.engine.runtime.precision import approximation
 
 
 @pytest.fixture
@@ -48,7 +48,7 @@ def test_operations_are_counted_once(monkeypatch, onednn):
     layer, x = torch.nn.Linear(256, 300), torch.ones(40, 256)
     with arithmetic.counting() as count:
         layer(x), packed.linear(layer, x)
-        with approximation(layer)():
+        with approximation(layer, "cpu")():
             packed.linear(layer, x)
     assert count == {False: 2 * 2 * 40 * 256 * 300, True: 2 * 40 * 256 * 300}
 
@@ -71,7 +71,7 @@ def test_the_record_stands_in_for_the_models(wrapper, build, monkeypatch):
     attack, rows, record = build(wrapper), tiny.reviews(6), host.Record()
     with record.standing_in():
         first = tiny.digest(tiny.run_attack(attack, rows))
-        attack.constraints[-1]._forget()
+        attack.constraints[-1]._part().forget()
         monkeypatch.setattr(packed, "_encode", None)
         assert tiny.digest(tiny.run_attack(attack, rows)) == first
 

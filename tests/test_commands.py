@@ -9,7 +9,7 @@ import pytest
 import transformers
 
 from tests import tiny
-from textattack_a2t.components.row import Row
+from textattack_a2t.engine.session import Session
 from textattack_a2t.plugin.registration import NAMES
 
 
@@ -104,15 +104,17 @@ def test_hub_data_and_python_files(attack, hub_folder):
 
 
 def test_ctrl_c_loses_no_finished_row_and_the_run_goes_on(attack, cli, monkeypatch):
-    whole, finished, finish = attack(), [], Row._finish
+    whole, finished, run = attack(), [], Session.run
 
-    def interrupted(self, *args):
+    def interrupted(self):
+        found = yield from run(self)
         if len(finished) == 38:
             raise KeyboardInterrupt
-        finished.append(finish(self, *args))
+        finished.append(found)
+        return found
 
     with monkeypatch.context() as patch, pytest.raises(SystemExit, match="130"):
-        patch.setattr(Row, "_finish", interrupted)
+        patch.setattr(Session, "run", interrupted)
         attack("--checkpoint-interval", 1)
     assert len(tiny.read_jsonl("log.jsonl")) == 1 + 38
     cli("attack-resume", "-f", "checkpoints/latest")

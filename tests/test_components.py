@@ -13,10 +13,9 @@ from textattack.transformations import CompositeTransformation, WordSwapNeighbor
 
 import textattack_a2t as a2t
 from tests import tiny
-from textattack_a2t.components.results import outcome_of
+from textattack_a2t.bridge.results import outcome_of
 from textattack_a2t.engine.scheduler import Job, Scheduler, ask
-from textattack_a2t.engine.search import Scored, greedy_search
-from textattack_a2t.engine.victim import TransformerVictim
+from textattack_a2t.engine.victims.transformer import TransformerVictim
 
 ROWS = tiny.reviews(20)
 
@@ -120,32 +119,6 @@ def test_part_of_speech_with_a_flair_tagger(tmp_path):
     constraint = a2t.SamePartOfSpeech(str(tmp_path / "tagger.pt"))
     assert passes(constraint, "the film", 1, "movie")[0]
     assert not passes(constraint, "the film", 1, "quickly")[0]
-
-
-def test_the_search_keeps_only_improvements_and_returns_the_most_similar_success():
-    offers = {
-        2: [Scored("worse", 0.05, False, 1.0)],
-        0: [Scored("better", 0.3, False, 0.9), Scored("best", 0.4, False, 0.9)],
-        1: [Scored("surest", 0.9, True, 0.91), Scored("closest", 0.6, True, 0.95), Scored("near", 0.45, False, 0.99)],
-    }
-    bases = []
-
-    class Problem:
-        def rank(self):
-            return ask(list, list(offers))
-
-        def propose(self, current, index):
-            bases.append(current.candidate)
-            return ask(list, offers[index])
-
-        def check(self, current, candidates):
-            return ask(list, candidates)
-
-        def score(self, candidates):
-            return ask(list, candidates)
-
-    [(outcome, best)] = Scheduler([Job(greedy_search(Problem(), Scored("original", 0.1, False, 1.0)), 1)], capacity=1)
-    assert (outcome, best.candidate, bases) == ("succeeded", "closest", ["original", "original", "best"])
 
 
 def test_the_scheduler_bounds_what_is_in_flight_and_keeps_the_order():

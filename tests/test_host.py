@@ -10,10 +10,10 @@ from tests.test_properties import TEXTS
 from tests.test_victim import PAIRS
 from textattack_a2t import A2TError
 from textattack_a2t.assets.models import load_encoder
-from textattack_a2t.engine import batching, packed, products, splicing
-from textattack_a2t.engine.batching import Tokens, in_batches, tokens_of
+from textattack_a2t.engine.runtime import Runtime, packed, products, splicing
+from textattack_a2t.engine.runtime.batching import Tokens, tokens_of
 from textattack_a2t.engine.scheduler import Job, Later, Scheduler, ask
-from textattack_a2t.engine.victim import TransformerVictim
+from textattack_a2t.engine.victims.transformer import TransformerVictim
 
 TOKENIZER = tiny.wordpiece()
 
@@ -50,10 +50,13 @@ def test_batches_shrink_until_they_fit():
         sizes.append(len(batch))
         return [row.ids[0] for row in batch]
 
-    assert in_batches(run, rows, max_tokens=10**6) == list(range(20))
+    runtime = Runtime(None)
+    assert runtime.in_batches(run, rows) == list(range(20))
     assert set(sizes) == {2}
+    assert runtime.in_batches(lambda batch: run(batch, 99), rows) == list(range(20))
+    assert set(sizes) == {2}  # The smaller budget is remembered.
     with pytest.raises(A2TError, match="no memory left for one text of 10 tokens"):
-        in_batches(lambda batch: run(batch, 0), rows, max_tokens=10**6)
+        Runtime(None).in_batches(lambda batch: run(batch, 0), rows)
 
 
 def test_searches_move_on_while_a_device_works():
@@ -62,7 +65,7 @@ def test_searches_move_on_while_a_device_works():
     def service(name):
         def start(items):
             events.append(f"start {name}")
-            return Later(len(items), lambda: events.append(f"wait {name}") or [item + 1 for item in items])
+            return Later(lambda: events.append(f"wait {name}") or [item + 1 for item in items])
 
         return start
 
@@ -94,7 +97,7 @@ def test_onednn_gives_the_same_outputs_and_gradients(monkeypatch):
         monkeypatch.setattr(products, "USE_ONEDNN", used)
         with torch.profiler.profile() as profile:
             gradients = torch.autograd.grad(victim.forward(PAIRS).square().sum(), model.parameters(), allow_unused=True)
-            found.append([*victim.predict(PAIRS), *(gradient for gradient in gradients if gradient is not None)])
+            found.append([victim.predict(PAIRS), *(gradient for gradient in gradients if gradient is not None)])
         assert any("mkldnn_linear" in event.key for event in profile.key_averages()) == used
     torch.testing.assert_close(*found, atol=1e-3, rtol=1e-3)
 
@@ -102,4 +105,4 @@ def test_onednn_gives_the_same_outputs_and_gradients(monkeypatch):
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 def test_answers_come_back_from_a_gpu():
     rows = torch.randn(5, 3, device="cuda")
-    assert torch.equal(torch.stack([*batching.fetched(list(rows))]), rows.cpu())
+    assert torch.equal(torch.from_numpy(Runtime(None).fetched(rows).wait()), rows.cpu().double())

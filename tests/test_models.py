@@ -16,9 +16,10 @@ from tests import tiny
 from textattack_a2t import KeepStopWords
 from textattack_a2t.assets import inventory
 from textattack_a2t.assets.classifiers import load_wrapper
-from textattack_a2t.components.victims import victim_of
-from textattack_a2t.engine.gradients import Question
+from textattack_a2t.bridge.victims import victim_of
+from textattack_a2t.engine.goals import softmax
 from textattack_a2t.engine.text import Text
+from textattack_a2t.engine.victims import Question
 
 TRAINING = ["--epochs", 8, "--num-clean-epochs", 7, "--per-device-train-batch-size", 8, "--lr", 3e-3]
 
@@ -109,7 +110,7 @@ def test_textattacks_own_models_are_ranked_by_their_gradient(glove, cls):
         "good film was bad",
     )
     words = victim.align(Text.split([text]))
-    [found] = victim.importance([Question((text,), 1, words)])
+    [found] = victim.importance([Question((text,), lambda logits: softmax(logits) - [0, 1], words)])
     assert (words, model.training) == ([[0], [1], [2], [3]], True)
     ids = torch.tensor([model.tokenizer(text)])
     torch.nn.functional.cross_entropy(model.eval()(ids), torch.tensor([1])).backward()
@@ -174,7 +175,7 @@ class Trap:
         ("pickle", "Cannot load the model"),
         ("truncated", "Cannot load the model"),
         ("no tokenizer", "its tokenizer is missing"),
-        ("multi-label", "multi label classification"),
+        ("regression", "set up for regression"),
     ],
 )
 def test_a_broken_or_unfit_checkpoint_gets_one_line(attack, files, fault, message):
@@ -189,7 +190,7 @@ def test_a_broken_or_unfit_checkpoint_gets_one_line(attack, files, fault, messag
             file.unlink()
     else:
         config = json.loads((folder / "config.json").read_text())
-        (folder / "config.json").write_text(json.dumps({**config, "problem_type": "multi_label_classification"}))
+        (folder / "config.json").write_text(json.dumps({**config, "problem_type": "regression"}))
     with pytest.raises(SystemExit, match=f"^textattack: error: .*{message}.*$"):
         attack("model")
     assert not Path("ran").exists()

@@ -9,8 +9,8 @@ from textattack.models.wrappers import HuggingFaceModelWrapper
 
 from tests import tiny
 from textattack_a2t import A2TMLM, A2TError, Trainer, TrainingArgs, load_dataset
-from textattack_a2t.components.results import outcome_of
-from textattack_a2t.engine.first_order import FirstOrder, Slot
+from textattack_a2t.bridge.results import outcome_of
+from textattack_a2t.engine.edits.first_order import FirstOrder, Slot
 from textattack_a2t.training.online import Online
 
 

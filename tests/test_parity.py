@@ -6,7 +6,7 @@ import textattack
 from benchmarks.stock import build_stock, pad_to_the_batch
 from tests import tiny
 from textattack_a2t import A2TMLM
-from textattack_a2t.components.results import outcome_of
+from textattack_a2t.bridge.results import outcome_of
 
 ROWS = [*tiny.reviews(40, seed=3), ("The Film was GOOD, and THE story was Lovely!", 1), ("the film was good .", 0)]
 

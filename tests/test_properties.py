@@ -10,10 +10,10 @@ from textattack.models.wrappers import HuggingFaceModelWrapper
 
 from tests import tiny
 from textattack_a2t import A2T
-from textattack_a2t.components.running import attack_rows
+from textattack_a2t.bridge.running import attack_rows
 from textattack_a2t.data.loggers import line_of
 from textattack_a2t.engine.text import Text, fold
-from textattack_a2t.engine.victim import TransformerVictim
+from textattack_a2t.engine.victims.transformer import TransformerVictim
 
 ODD = [
     "<SPLIT>",

@@ -33,7 +33,7 @@ def surface():
         yield f"{name}: {arguments(getattr(public, 'build', public))}"
     added = dataclasses.fields(a2t.TrainingArgs)[len(dataclasses.fields(textattack.TrainingArgs)) :]
     yield f"TrainingArgs: {' '.join(field.name for field in added)}"
-    yield f"build's options: {arguments(recipes._shared_parts)}"
+    yield f"build's options: {' '.join(sorted(f'{name}=' for name in recipes.OPTIONS))}"
     yield f"robustness's options: {' '.join(sorted(evaluation.OPTIONS))}"
     yield f"audit_constraint's options: {' '.join(sorted(audit._OPTIONS))}"
     stock = flags(attack_command.AttackCommand, train_model_command.TrainModelCommand)

@@ -15,8 +15,8 @@ import transformers
 from textattack.models.wrappers import HuggingFaceModelWrapper, ModelWrapper
 
 from tests import tiny
-from textattack_a2t import A2TError, robustness
-from textattack_a2t.components.results import outcome_of
+from textattack_a2t import robustness
+from textattack_a2t.bridge.results import outcome_of
 from textattack_a2t.evaluation import rows
 from textattack_a2t.evaluation.store import Journal
 
@@ -298,8 +298,7 @@ def test_a_model_without_gradients_meets_the_black_box_attacks(evaluate):
         for e in evaluate(Remote(), data, attacks=["pwws", "a2t-black-box"], aopc_rows=2).examples
     }
     assert outcomes == {0: "succeeded", 1: "failed"}
-    with pytest.raises(A2TError, match="gives none"):
-        evaluate(Remote(), data)
+    assert {e["index"]: e["outcome"] for e in evaluate(Remote(), data, attacks=["a2t"]).examples} == outcomes
 
 
 @pytest.mark.parametrize(

@@ -13,14 +13,16 @@ from textattack.models.wrappers import HuggingFaceModelWrapper, ModelWrapper
 from benchmarks.exhaustive import exhaustive_search
 from tests import tiny
 from textattack_a2t import A2T, A2TError, A2TStrong, A2TTurbo, GradientRankedSearch, catalog
-from textattack_a2t.components import edit_rows, rough
-from textattack_a2t.components.running import attack_rows
+from textattack_a2t.bridge.plans import SEARCHES
+from textattack_a2t.bridge.running import attack_rows
 from textattack_a2t.data.loggers import line_of
-from textattack_a2t.engine import edits, products
-from textattack_a2t.engine.approximation import approximation
-from textattack_a2t.engine.encoder import Encoder
+from textattack_a2t.engine import session
+from textattack_a2t.engine.candidates import Row
+from textattack_a2t.engine.checks.encoder import Encoder
+from textattack_a2t.engine.plan import Plan
+from textattack_a2t.engine.runtime import precision, products
 from textattack_a2t.engine.text import Text
-from textattack_a2t.engine.victim import TransformerVictim
+from textattack_a2t.engine.victims.transformer import TransformerVictim
 
 
 @pytest.fixture(autouse=True)
@@ -75,7 +77,7 @@ class Tally(ModelWrapper):
 @pytest.mark.parametrize("recipe", [A2TTurbo, A2TStrong])
 @pytest.mark.parametrize("budget", [4, 2000])
 def test_a_success_fools_the_model_within_every_limit(built, monkeypatch, recipe, long, budget):
-    monkeypatch.setattr(edits, "LONG", 5 if long else 99)
+    monkeypatch.setattr(session, "LONG", 5 if long else 99)
     wrapper, rows = erratic(30, 12)
     attack = built(recipe, wrapper, min_similarity=0.985, query_budget=budget)
     found, encoder = lines(attack, rows), attack.constraints[-1]._encoder
@@ -95,7 +97,7 @@ def test_strong_finds_what_greedy_misses_and_what_exhaustive_search_finds(built,
     greedy, strong = (wins(lines(built(recipe, wrapper), rows)) for recipe in (A2T, A2TStrong))
     assert greedy.keys() < strong.keys()
     assert all(strong[row] <= count for row, count in greedy.items())
-    monkeypatch.setattr(edit_rows, "strong_search", lambda *row: exhaustive_search(*row, most=10**4))
+    monkeypatch.setitem(SEARCHES, "strong", lambda *row: exhaustive_search(*row, most=10**4))
     assert wins(lines(built(A2TStrong, wrapper), rows)) == strong
 
 
@@ -124,14 +126,14 @@ def test_turbo_screens_a_long_text_and_says_when_it_cannot_quantise(built, log):
 
 
 def test_turbo_believes_neither_a_rough_model_nor_a_rough_encoder(built, wrapper, monkeypatch):
-    rows, exact = tiny.reviews(20), rough.Rough._predict
+    rows, exact = tiny.reviews(20), TransformerVictim.predict
     honest = wins(lines(built(A2TTurbo, wrapper), rows))
 
     def deluded(self, asked):
-        return [p.flip(0) if "movie" in row[0] else p for p, row in zip(exact(self, asked), asked, strict=True)]
+        return exact(self, asked) * [[-1 if self.runtime.is_rough and "movie" in row[0] else 1] for row in asked]
 
     with monkeypatch.context() as patch:
-        patch.setattr(rough.Rough, "_predict", deluded)
+        patch.setattr(TransformerVictim, "predict", deluded)
         assert wins(lines(built(A2TTurbo, wrapper), rows)).keys() == honest.keys() != set()
     lenient = Encoder(None)
     lenient.similarity = lambda pairs: [1.0] * len(pairs)
@@ -148,10 +150,10 @@ def test_turbo_goes_on_exactly_where_fewer_bits_break_the_model(built, wrapper, 
         with wrapper.model.classifier.register_forward_hook(lambda *call: call[2] * next(factors, torch.nan)):
             yield
 
-    monkeypatch.setattr(rough, "approximation", lambda model: overflowing)
+    monkeypatch.setattr(precision, "approximation", lambda *_: overflowing)
     turbo, exact = (wins(lines(built(recipe, wrapper), tiny.reviews(20))) for recipe in (A2TTurbo, A2T))
     assert turbo == exact != {}
-    assert "far off" in log.text
+    assert ("far off" in log.text) == (not sound_calls)
 
 
 @pytest.mark.parametrize("family", ["bert", "distilbert", "deberta-v2", "llama"])
@@ -159,12 +161,12 @@ def test_int8_is_near_the_model_and_follows_its_weights(family):
     model, tokenizer = tiny.untrained(family, initializer_range=0.1)
     victim, rows = TransformerVictim(model, tokenizer), [(text,) for text, _ in tiny.reviews(8)]
     for _ in range(2):
-        exact = torch.stack(victim.predict(rows))
-        with approximation(model)():
-            together, alone = torch.stack(victim.predict(rows)), torch.stack(victim.predict(rows[:1]))
+        exact = torch.tensor(victim.probabilities(rows))
+        with precision.approximation(model, "cpu")():
+            together, alone = torch.tensor(victim.probabilities(rows)), torch.tensor(victim.probabilities(rows[:1]))
         assert 1e-6 < (together - exact).abs().max() < 0.03
         torch.testing.assert_close(alone, together[:1], atol=2e-3, rtol=0)
-        assert torch.equal(torch.stack(victim.predict(rows)), exact)
+        assert torch.equal(torch.tensor(victim.probabilities(rows)), exact)
         for weight in model.parameters():
             weight.data.add_(torch.randn_like(weight), alpha=0.1)
 
@@ -209,8 +211,14 @@ def test_turbo_needs_no_larger_budget_to_confirm(built, wrapper):
 
 def test_a_window_stays_in_its_column():
     text = Text.split(["x" * 300 + " y", "One two, three four five six seven eight."])
-    assert edits.window(text, 3, "2") == ("x" * 200, "One 2, three four five six")
-    assert edits.window(Text.split(["good"]), 0, "fine") == ("fine",)
+    for its_text, place, window in (
+        (text, 3, ("x" * 200, "One 2, three four five six")),
+        (Text.split(["good"]), 0, ("2",)),
+    ):
+        assert (
+            session.Session(Plan(None, (), None, None), Row(its_text, "ab"))._window(its_text.edit(place, "2"))
+            == window
+        )
 
 
 @pytest.mark.parametrize("recipe", ["a2t-turbo", "a2t-strong"])

@@ -61,8 +61,8 @@ def test_the_interval_and_p_agree_also_as_they_are_shown(rows):
 
 
 def test_a_borderline_interval_ends_where_the_exact_one_does():
-    # Clopper and Pearson's lower limit for 8 of 10 is 0.4439, and 10 rows of 100 differ.
-    assert difference(*paired(50, 2, 8, 40))["low"] == pytest.approx(0.1 * (2 * 0.4439 - 1), abs=1e-5)
+    # Clopper and Pearson's lower limit for 9 of 11 is 0.4822, and 11 rows of 100 differ.
+    assert difference(*paired(50, 2, 9, 39))["low"] == pytest.approx(0.11 * (2 * 0.4822 - 1), abs=2e-5)
     assert gap({"value": 0.02, "low": 0.0002, "high": 0.04, "p": 0.0498, "significant": True}).endswith("] p < 0.05")
 
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from textattack_a2t import KeepStopWords, SynonymSwap
-from textattack_a2t.components.span_text import AttackedText
+from textattack_a2t.bridge.span_text import AttackedText
 from textattack_a2t.engine.text import Text, match_case
 
 

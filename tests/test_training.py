@@ -9,7 +9,7 @@ from textattack.datasets import Dataset
 from benchmarks.stock import build_stock
 from tests import tiny
 from textattack_a2t import A2TError, Trainer, TrainingArgs
-from textattack_a2t.components.results import outcome_of
+from textattack_a2t.bridge.results import outcome_of
 from textattack_a2t.training import updates
 
 ROWS = tiny.reviews(50)

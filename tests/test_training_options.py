@@ -16,7 +16,7 @@ from transformers import AutoModelForSequenceClassification as Classifier
 from tests import tiny
 from textattack_a2t import Trainer, TrainingArgs
 from textattack_a2t.assets.classifiers import load_wrapper
-from textattack_a2t.components.results import outcome_of
+from textattack_a2t.bridge.results import outcome_of
 from textattack_a2t.training.generation import Generator
 
 TEXTS = [text for text, _ in tiny.reviews(6)]

@@ -17,8 +17,8 @@ from tests import tiny
 from tests.test_robustness import command, evaluate, warned  # noqa: F401
 from textattack_a2t import A2TError
 from textattack_a2t.assets import classifiers
-from textattack_a2t.components import fingerprints
-from textattack_a2t.components.running import assets_of
+from textattack_a2t.bridge import fingerprints
+from textattack_a2t.bridge.fingerprints import assets_of
 
 # ruff: noqa: F811
 

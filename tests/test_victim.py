@@ -8,11 +8,12 @@ import torch
 import transformers
 
 from tests import tiny
-from textattack_a2t.engine import packed
-from textattack_a2t.engine.gradients import Question
-from textattack_a2t.engine.masked_lm import MaskedLM
+from textattack_a2t.engine.edits.masked_lm import MaskedLM
+from textattack_a2t.engine.goals import softmax
+from textattack_a2t.engine.runtime import packed
 from textattack_a2t.engine.text import Text
-from textattack_a2t.engine.victim import TransformerVictim
+from textattack_a2t.engine.victims import Question
+from textattack_a2t.engine.victims.transformer import TransformerVictim
 
 PACKED = ["bert", "distilbert", "roberta", "xlm-roberta"]
 FAMILIES = [*PACKED, "albert", "deberta-v2", "modernbert", "gpt2", "llama", "qwen2"]
@@ -25,7 +26,7 @@ def plain(model, tokenizer, row):
 
 
 def ask(victim, row, label=1):
-    return Question(row, label, victim.align(Text.split(row)))
+    return Question(row, lambda logits: softmax(logits) - np.eye(len(logits))[label], victim.align(Text.split(row)))
 
 
 @pytest.mark.parametrize("rows", [SINGLES, PAIRS], ids=["singles", "pairs"])
@@ -35,7 +36,7 @@ def test_batched_probabilities(family, rows):
     victim = TransformerVictim(model, tokenizer)
     assert victim.packed == (family in PACKED)
     expected = torch.stack([plain(model, tokenizer, row).softmax(0) for row in rows])
-    torch.testing.assert_close(torch.stack(victim.predict(rows)), expected, atol=2e-5, rtol=0)
+    torch.testing.assert_close(torch.tensor(victim.probabilities(rows)).float(), expected, atol=2e-5, rtol=0)
 
 
 @pytest.mark.parametrize(("pad_id", "side"), [(None, "right"), (1, "left")])
@@ -44,7 +45,7 @@ def test_decoders_without_right_padding(pad_id, side):
     tokenizer.padding_side = side
     rows = [*SINGLES, ("the film was dull .",)]
     expected = torch.stack([plain(model, tokenizer, row).softmax(0) for row in rows])
-    torch.testing.assert_close(torch.stack(TransformerVictim(model, tokenizer).predict(rows)), expected)
+    torch.testing.assert_close(torch.tensor(TransformerVictim(model, tokenizer).probabilities(rows)).float(), expected)
     assert model.config.pad_token_id == pad_id
 
 
@@ -53,10 +54,10 @@ def test_importance_is_equation_2(family):
     model, tokenizer = tiny.untrained(family)
     victim = TransformerVictim(model, tokenizer)
     questions = [ask(victim, row, label) for row, label in zip(SINGLES[:3], (0, 1, 0), strict=True)]
-    for question, found in zip(questions, victim.importance(questions), strict=True):
+    for question, label, found in zip(questions, (0, 1, 0), victim.importance(questions), strict=True):
         ids = tokenizer(question.columns[0], return_tensors="pt")["input_ids"]
         embedded = model.get_input_embeddings()(ids).detach().requires_grad_()
-        model(inputs_embeds=embedded, labels=torch.tensor([question.label])).loss.backward()
+        model(inputs_embeds=embedded, labels=torch.tensor([label])).loss.backward()
         expected = [embedded.grad[0, tokens].mean(0).abs().sum().item() for tokens in question.words]
         np.testing.assert_allclose(found, expected, rtol=2e-3)
 
@@ -107,7 +108,7 @@ def test_ranking_leaves_the_model_as_it_was(family):
     victim, state = TransformerVictim(model, tokenizer), torch.get_rng_state()
     first = victim.importance([ask(victim, SINGLES[0])])
     with torch.no_grad():
-        assert victim.importance([ask(victim, SINGLES[0])]) == first
+        assert np.array_equal(victim.importance([ask(victim, SINGLES[0])]), first)
     assert min(first[0]) > 0
     assert all(module.training for module in model.modules())
     assert [name for name, p in model.named_parameters() if p.grad is not None] == ["classifier.weight"]
@@ -119,7 +120,7 @@ def test_a_hook_or_another_precision_rules_out_the_packed_pass():
     model, tokenizer = tiny.untrained("bert")
     assert not packed.supports(copy.deepcopy(model).bfloat16())
     model.classifier.register_forward_hook(lambda _, __, output: output * 0)
-    assert TransformerVictim(model, tokenizer).predict(SINGLES[:1])[0].tolist() == [0.5, 0.5]
+    assert TransformerVictim(model, tokenizer).probabilities(SINGLES[:1])[0].tolist() == [0.5, 0.5]
 
 
 @pytest.mark.parametrize("family", ["bert", "roberta"])
@@ -128,7 +129,7 @@ def test_length_comes_from_the_checkpoint_if_the_tokenizer_has_none(family):
     tokenizer.model_max_length = int(1e30)
     victim = TransformerVictim(model, tokenizer)
     assert victim.max_length == {"bert": 66, "roberta": 64}[family]
-    assert victim.predict([("good " * 500,)])[0].isfinite().all()
+    assert np.isfinite(victim.predict([("good " * 500,)])).all()
 
 
 @pytest.mark.parametrize("family", [*PACKED, "albert"])
@@ -149,6 +150,6 @@ def test_masked_lm_gives_whole_words_likeliest_first(family):
 def test_cuda_agrees_with_the_cpu():
     model, tokenizer = tiny.untrained("bert")
     cpu, gpu = (TransformerVictim(m, tokenizer) for m in (model, copy.deepcopy(model).cuda()))
-    torch.testing.assert_close(gpu.predict(PAIRS), cpu.predict(PAIRS), atol=1e-3, rtol=0)
+    torch.testing.assert_close(gpu.probabilities(PAIRS), cpu.probabilities(PAIRS), atol=1e-3, rtol=0)
     questions = [ask(cpu, row) for row in SINGLES[:2]]
     np.testing.assert_allclose(gpu.importance(questions), cpu.importance(questions), rtol=1e-2)

@@ -1,29 +1,29 @@
 """The attacks of Yoo and Qi, "Towards Improving Adversarial Training of NLP Models" (2021), appendix A.1."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from textattack import Attack
 from textattack.attack_recipes import AttackRecipe
 from textattack.constraints import pre_transformation as stock
-from textattack.goal_functions import UntargetedClassification
 from textattack.models.wrappers import ModelWrapper
 from textattack.shared import logger
 from textattack.transformations import WordSwapMaskedLM
 
 from textattack_a2t.assets.presets import MASKED_LM
-from textattack_a2t.assets.settings import setting
-from textattack_a2t.components import strict as strictness
+from textattack_a2t.bridge.running import searched_by
+from textattack_a2t.components import strict
 from textattack_a2t.components.constraints import SamePartOfSpeech, SentenceSimilarity
-from textattack_a2t.components.editable import AttackColumns, EditCap, KeepStopWords, LiteralEditCap
-from textattack_a2t.components.running import searched_by
-from textattack_a2t.components.search import GradientRankedSearch
+from textattack_a2t.components.editable import AttackColumns, EditCap, KeepPhrases, KeepStopWords, LiteralEditCap
+from textattack_a2t.components.goals import goal_for
+from textattack_a2t.components.search import DeletionRankedSearch, GradientRankedSearch
 from textattack_a2t.components.swaps import MaskedLMSwap, SynonymSwap
-from textattack_a2t.components.victims import default_batch_size, victim_of
 from textattack_a2t.errors import known_options
+from textattack_a2t.options import FLAGS, Options, given
 
 EVALUATION_BUDGET = 2000
+OPTIONS = {*FLAGS, "query_budget"} - {"assets", "synonyms", "masked_lm"}  # Those that every recipe takes.
 
 
 class A2T(AttackRecipe):
@@ -44,12 +44,12 @@ class A2T(AttackRecipe):
             synonyms: See `SynonymSwap`.
             assets: `auto`, `paper` or `portable`.
             stock_conventions: Behave as TextAttack's own `a2t` does wherever we depart from it on purpose.
-            options: `sentence_encoder`, `min_similarity`, `pos_tagger`, `max_modification_rate`, `attack_columns`,
-                `stop_words`, `query_budget` and `strict`.
+            options: `query_budget`, and the flags of `textattack attack` that set a limit or choose an asset.
         """
-        goal, constraints, search = _shared_parts(model_wrapper, assets, stock_conventions, **options)
+        goal, chosen = goal_and_options(model_wrapper, options, assets=assets)
+        constraints = [*guards(chosen, stock_conventions), *checks(chosen, stock_conventions)]
         swap = SynonymSwap(synonyms, assets=assets, stock_conventions=stock_conventions)
-        return Attack(goal, constraints, swap, search)
+        return Attack(goal, constraints, swap, GradientRankedSearch(stock_conventions=stock_conventions))
 
 
 class A2TTurbo(AttackRecipe):
@@ -58,7 +58,8 @@ class A2TTurbo(AttackRecipe):
     @staticmethod
     def build(model_wrapper: ModelWrapper, **options: Any) -> Attack:
         """Takes the arguments of `A2T.build`."""
-        return _searching("turbo", A2T.build(model_wrapper, **options))
+        search = GradientRankedSearch("turbo", stock_conventions=options.get("stock_conventions", False))
+        return searched_by(search, A2T.build(model_wrapper, **options))
 
 
 class A2TStrong(AttackRecipe):
@@ -67,7 +68,17 @@ class A2TStrong(AttackRecipe):
     @staticmethod
     def build(model_wrapper: ModelWrapper, **options: Any) -> Attack:
         """Takes the arguments of `A2T.build`."""
-        return _searching("strong", A2T.build(model_wrapper, **options))
+        search = GradientRankedSearch("strong", stock_conventions=options.get("stock_conventions", False))
+        return searched_by(search, A2T.build(model_wrapper, **options))
+
+
+class A2TBlackBox(AttackRecipe):
+    """A2T with its words ranked by deleting them, which needs no gradients and cannot be misled by masked ones."""
+
+    @staticmethod
+    def build(model_wrapper: ModelWrapper, **options: Any) -> Attack:
+        """Takes the arguments of `A2T.build`."""
+        return searched_by(DeletionRankedSearch(), A2T.build(model_wrapper, **options))
 
 
 class A2TMLM(AttackRecipe):
@@ -83,55 +94,49 @@ class A2TMLM(AttackRecipe):
         **options: Any,
     ) -> Attack:
         """As `A2T.build`, with `masked_lm` (see `MaskedLMSwap`) in place of `synonyms`."""
-        goal, constraints, search = _shared_parts(model_wrapper, assets, stock_conventions, **options)
+        goal, chosen = goal_and_options(model_wrapper, options, assets=assets, masked_lm=masked_lm)
+        constraints = [*guards(chosen, stock_conventions), *checks(chosen, stock_conventions)]
         if stock_conventions:
-            name = str(setting("masked_lm", masked_lm, MASKED_LM))
+            name = str(given(chosen.masked_lm, MASKED_LM))
             swap = WordSwapMaskedLM(masked_language_model=name, max_candidates=20, min_confidence=0.0)
         else:
             swap = MaskedLMSwap(masked_lm)
-        return Attack(goal, constraints, swap, search)
+        return Attack(goal, constraints, swap, GradientRankedSearch(stock_conventions=stock_conventions))
 
 
-def _searching(strategy: str, like: Attack) -> Attack:
-    return searched_by(GradientRankedSearch(strategy, stock_conventions=like.search_method.stock_conventions), like)
+def goal_and_options(wrapper: ModelWrapper, keywords: dict[str, Any], **own: Any) -> tuple[Any, Options]:
+    """The first step of a recipe, which refuses a wrong keyword or model before anything is downloaded."""
+    known_options(keywords, OPTIONS)
+    goal = goal_for(wrapper, keywords.pop("query_budget", EVALUATION_BUDGET))
+    return goal, Options.of(**keywords, **own)
 
 
-def _shared_parts(
-    wrapper: ModelWrapper,
-    assets: str | None,
-    stock_conventions: bool,
-    /,
-    *,
-    sentence_encoder: Any = None,
-    min_similarity: float | None = None,
-    pos_tagger: str | None = None,
-    max_modification_rate: float | None = None,
-    attack_columns: Sequence[str] | None = None,
-    query_budget: int = EVALUATION_BUDGET,
-    stop_words: str | Path | Iterable[str] | None = None,
-    strict: bool | None = None,
-    **unknown: Any,
-) -> tuple[UntargetedClassification, list[Any], GradientRankedSearch]:
-    known_options(unknown)
-    victim_of(wrapper, 1, gradients=setting("needs_gradients", None, True))  # Refuses before any download.
-    goal = UntargetedClassification(wrapper, query_budget=query_budget, model_batch_size=default_batch_size(wrapper))
-    columns, cap = AttackColumns(attack_columns), EditCap(max_modification_rate, columns=attack_columns)
-    if strict := setting("strict", strict):
-        cap = LiteralEditCap(max_modification_rate, min_edits=0, columns=attack_columns)
-        min_similarity = setting("min_similarity", min_similarity, strictness.MIN_SIMILARITY)
-        if min_similarity < strictness.MIN_SIMILARITY or cap.max_modification_rate > 0.1:
-            logger.warning("--min-similarity or --max-modification-rate makes this run looser than the strict preset.")
-    editable = [KeepStopWords(stop_words), columns, cap]
+def guards(options: Options, stock_conventions: bool = False) -> list[Any]:
+    """Which words may be edited, and how many."""
+    columns, rate = AttackColumns(options.attack_columns), options.max_modification_rate
+    cap = (LiteralEditCap if options.strict else EditCap)(
+        rate, min_edits=0 if options.strict else 4, columns=columns.columns
+    )
+    editable = [KeepStopWords(options.stop_words), columns, cap]
     if stock_conventions:
         editable = [
             stock.StopwordModification(),
             columns if columns.columns else stock.InputColumnModification(["premise", "hypothesis"], {"premise"}),
             stock.MaxModificationRate(float(cap.max_modification_rate), min_threshold=cap.min_edits),
         ]
-    tags = SamePartOfSpeech(pos_tagger, assets=assets, stock_conventions=stock_conventions)
-    similarity = SentenceSimilarity(
-        sentence_encoder, min_similarity, assets=assets, stock_conventions=stock_conventions
+    return [stock.RepeatModification(), *editable, *([KeepPhrases(options.protect)] if options.protect else [])]
+
+
+def checks(options: Options, stock_conventions: bool = False) -> list[Any]:
+    """What a swap must pass, the cheapest first."""
+    least = given(options.min_similarity, strict.MIN_SIMILARITY if options.strict else None)
+    if options.strict and (least < strict.MIN_SIMILARITY or (options.max_modification_rate or 0) > 0.1):
+        logger.warning("--min-similarity or --max-modification-rate makes this run looser than the strict preset.")
+    common: dict[str, Any] = {"assets": options.assets, "stock_conventions": stock_conventions}
+    tags = SamePartOfSpeech(options.pos_tagger, **common)
+    similarity = SentenceSimilarity(options.sentence_encoder, least, **common)
+    return (
+        [strict.StrictWords(), tags, strict.CloseWords(similarity), similarity]
+        if options.strict
+        else [tags, similarity]
     )
-    on_words = [strictness.StrictWords(), tags, strictness.CloseWords(similarity)] if strict else [tags]
-    constraints = [stock.RepeatModification(), *editable, *on_words, similarity]
-    return goal, constraints, GradientRankedSearch(stock_conventions=stock_conventions)

@@ -12,10 +12,10 @@ import transformers
 from safetensors import SafetensorError
 from textattack.shared.utils import device
 
-from textattack_a2t.assets.settings import command_line, setting
-from textattack_a2t.engine.encoder import Encoder
-from textattack_a2t.engine.masked_lm import MaskedLM
+from textattack_a2t.engine.checks.encoder import Encoder
+from textattack_a2t.engine.edits.masked_lm import MaskedLM
 from textattack_a2t.errors import A2TError, brief
+from textattack_a2t.options import Options, given
 
 T = TypeVar("T")
 
@@ -24,7 +24,7 @@ USE_URL = "https://tfhub.dev/google/universal-sentence-encoder/3"  # The one tha
 
 def sharing() -> AbstractContextManager[None]:
     """Within this block each model is loaded once, and the attacks that name it share its caches."""
-    return command_line({"loaded": setting("loaded", None, {})})
+    return Options.of(loaded=given(Options.of().loaded, {})).as_defaults()
 
 
 def load_encoder(name: str) -> Encoder:
@@ -79,7 +79,7 @@ def load_use(location: str | None = None) -> Any:
 
 def remote_code() -> dict[str, bool]:
     """Left unsaid, transformers would stop and ask at the terminal."""
-    return {"trust_remote_code": bool(setting("trust_remote_code", None))}
+    return {"trust_remote_code": bool(Options.of().trust_remote_code)}
 
 
 @contextmanager
@@ -117,7 +117,7 @@ def quiet() -> Iterator[None]:
 
 
 def _shared(key: tuple[str, str], load: Callable[[], T]) -> T:
-    loaded = setting("loaded", None, {})
+    loaded = given(Options.of().loaded, {})
     if key not in loaded:
         loaded[key] = load()
     return loaded[key]

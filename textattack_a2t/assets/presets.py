@@ -13,8 +13,8 @@ import requests
 from textattack.shared import logger
 
 from textattack_a2t.assets import synonyms, taggers
-from textattack_a2t.assets.settings import setting
 from textattack_a2t.errors import A2TError, brief
+from textattack_a2t.options import Options
 
 MASKED_LM = "google-bert/bert-base-uncased"
 NLI_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
@@ -34,7 +34,7 @@ PROBE_SECONDS = 5.0
 
 
 def preset_asked(assets: str | None) -> str:
-    preset = setting("assets", assets, os.environ.get("TEXTATTACK_A2T_ASSETS") or "auto")
+    preset = Options.of(assets=assets).assets or os.environ.get("TEXTATTACK_A2T_ASSETS") or "auto"
     if preset not in ("auto", *PRESETS):
         raise A2TError(f"Unknown assets {preset!r}. Set --assets or TEXTATTACK_A2T_ASSETS to auto, paper or portable.")
     return preset
@@ -48,7 +48,7 @@ def preset_used(assets: str | None) -> str:
 def choose(part: str, given: Any, assets: str | None) -> Any:
     """The asset for a part: the one that was asked for, else the preset's."""
     preset_asked(assets)
-    given = setting(part, given)
+    given = getattr(Options.of(**{part: given}), part)
     return PRESETS[preset_used(assets)][part] if given is None else given
 
 

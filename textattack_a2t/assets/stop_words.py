@@ -10,6 +10,20 @@ from textattack_a2t.data.files import UNREADABLE, decode, read_bytes
 from textattack_a2t.errors import A2TError, brief
 
 
+def load_phrases(source: str | Path | Iterable[str]) -> list[str]:
+    """From a list, or a file with one on each line."""
+    if isinstance(source, str | Path):
+        try:
+            source = decode(str(source), read_bytes(Path(source).expanduser())).splitlines()
+        except A2TError:
+            raise
+        except UNREADABLE as error:
+            raise A2TError(
+                f"Cannot read {source}: {brief(error)}. Give --protect a file, or in Python a list."
+            ) from error
+    return sorted({" ".join(str(phrase).split()) for phrase in source} - {""})
+
+
 def load_stop_words(source: str | Path | Iterable[str]) -> list[str]:
     """From words and phrases, a file of them, one of NLTK's languages, or "none"."""
     if not isinstance(source, str | Path):

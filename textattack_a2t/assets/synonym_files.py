@@ -14,7 +14,7 @@ from textattack.shared import logger
 
 from textattack_a2t import limits
 from textattack_a2t.data.files import check_size, decode, unpacked
-from textattack_a2t.engine.synonyms import Table, neighbour_table
+from textattack_a2t.engine.edits.synonyms import Table, neighbour_table
 from textattack_a2t.errors import A2TError
 
 FORMAT, VERSION = "textattack-a2t/synonyms", 1

@@ -16,7 +16,7 @@ from textattack_a2t.assets import synonym_files as files
 from textattack_a2t.assets.download import Remote, atomic, cache_dir, fetched, textattack_cache
 from textattack_a2t.assets.synonym_files import FORMAT, SHAPE, VERSION
 from textattack_a2t.data.files import UNREADABLE, read_bytes
-from textattack_a2t.engine.synonyms import Table, neighbour_table
+from textattack_a2t.engine.edits.synonyms import Table, neighbour_table
 from textattack_a2t.engine.text import fold
 from textattack_a2t.errors import A2TError, brief
 

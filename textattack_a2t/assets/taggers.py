@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Protocol
 
 from huggingface_hub import hf_hub_download
 
+from textattack_a2t.engine.checks.tags import Tagger
 from textattack_a2t.engine.text import fold
 from textattack_a2t.errors import A2TError, brief
 
@@ -32,12 +32,6 @@ _UNIVERSAL = {
 @lru_cache(2**8)
 def _universal(penn: str) -> str:
     return next((tag for tag, prefixes in _UNIVERSAL.items() if penn.startswith(prefixes)), ".")
-
-
-class Tagger(Protocol):
-    model: Any  # Its neural network, if it has one.
-
-    def tag(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]: ...
 
 
 class PortableTagger:

@@ -14,17 +14,17 @@ from tqdm.auto import tqdm
 
 from textattack_a2t.assets import classifiers
 from textattack_a2t.assets.models import sharing
-from textattack_a2t.assets.settings import command_line
 from textattack_a2t.audit import calibration, page, second_order
 from textattack_a2t.audit.scorers import Scorer, load_scorer
 from textattack_a2t.audit.sets import PairSet, adversarial_set, labelled_set
-from textattack_a2t.components import fingerprints
+from textattack_a2t.bridge import fingerprints
 from textattack_a2t.data.columns import find_columns, find_texts
 from textattack_a2t.data.dataset import classified, table_of
 from textattack_a2t.data.labels import Classes, classes_of
 from textattack_a2t.data.sources import Hints
 from textattack_a2t.data.table import Table
 from textattack_a2t.errors import A2TError, at_least, known_options
+from textattack_a2t.options import Options
 from textattack_a2t.report.output import Report, prepare_folder, provenance
 
 FORMAT, VERSION = "textattack-a2t/audit", 1
@@ -93,7 +93,7 @@ def audit_constraint(
     for_pairs = hints if dataset is None else hints.for_other_file()
     sets = {name: _labelled(table_of(data, split, for_pairs), drawn, *flags) for name, data in named.items()}
     texts: list[str] = []
-    with command_line(options), sharing():
+    with Options.among(options).as_defaults(), sharing():
         first_order = None
         if dataset is not None:
             table = table_of(dataset, split, hints)

@@ -13,12 +13,12 @@ from textattack.shared import AttackedText, utils
 
 from textattack_a2t.assets import models
 from textattack_a2t.assets.presets import MASKED_LM, NLI_MODEL, choose
-from textattack_a2t.components import fingerprints
-from textattack_a2t.engine.batching import max_length
-from textattack_a2t.engine.chunks import Pair, lowest_over_chunks
+from textattack_a2t.bridge import fingerprints
+from textattack_a2t.engine.checks.chunks import Pair, changed_chunks, lowest
 from textattack_a2t.engine.memo import Memo
+from textattack_a2t.engine.runtime.batching import max_length
 from textattack_a2t.engine.text import Text
-from textattack_a2t.engine.victim import TransformerVictim
+from textattack_a2t.engine.victims.transformer import TransformerVictim
 from textattack_a2t.errors import A2TError
 
 KINDS = "encoder[:MODEL], bertscore[:MODEL], nli[:MODEL] or use[:LOCATION]"
@@ -54,7 +54,9 @@ def load_scorer(spec: Any, flag: str) -> Scorer:
     kind, _, model = str(spec).partition(":")
     if kind == "encoder":
         encoder = models.load_encoder(model := model or str(choose("sentence_encoder", None, None)))
-        return Scorer(f"encoder:{model}", lambda pairs: encoder.similarity(_texts(pairs)), encoder.model)
+        return Scorer(
+            f"encoder:{model}", lambda pairs: lowest(_chunks(pairs, encoder.fits), encoder.cosines), encoder.model
+        )
     if kind == "bertscore":
         return Scorer(f"bertscore:{model or MASKED_LM}", *_bertscore(model or MASKED_LM, flag))
     if kind == "nli":
@@ -64,15 +66,15 @@ def load_scorer(spec: Any, flag: str) -> Scorer:
     raise A2TError(f"There is no scorer {str(spec)!r}. Give {flag} {KINDS}.")
 
 
-def _texts(pairs: list[Pair]) -> list[tuple[Text, Text]]:
-    return [(Text.split([before]), Text.split([after])) for before, after in pairs]
+def _chunks(pairs: list[Pair], fits: Callable[[str], bool]) -> list[list[Pair]]:
+    return [changed_chunks(Text.split([before]), Text.split([after]), fits) for before, after in pairs]
 
 
 def _chunked(score: Score, tokenizer: Any, tokens: int) -> Score:
     def fits(text: str) -> bool:
         return len(text) < 20 * tokens and len(tokenizer(text, verbose=False)["input_ids"]) <= tokens
 
-    return lambda pairs: lowest_over_chunks(_texts(pairs), fits, lambda chunks: score(chunks) if chunks else [])
+    return lambda pairs: lowest(_chunks(pairs, fits), lambda chunks: score(chunks) if chunks else [])
 
 
 def _entailment(name: str, flag: str) -> tuple[Score, Any]:
@@ -86,8 +88,8 @@ def _entailment(name: str, flag: str) -> tuple[Score, Any]:
             raise ValueError("none of its classes is named entailment")
 
     def score(pairs: list[Pair]) -> list[float]:
-        both = torch.stack([*victim.predict([*pairs, *((after, before) for before, after in pairs)])])
-        return both[:, classes[0]].view(2, -1).min(0).values.tolist()
+        both = victim.probabilities([*pairs, *((after, before) for before, after in pairs)])
+        return both[:, classes[0]].reshape(2, -1).min(0).tolist()
 
     return _chunked(score, tokenizer, min(_NLI_TOKENS, victim.max_length // 2)), model
 

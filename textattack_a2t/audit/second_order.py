@@ -9,10 +9,13 @@ from textattack.models.wrappers import ModelWrapper
 
 from textattack_a2t.assets.synonyms import ANTONYMS, load_table
 from textattack_a2t.audit.scorers import Scorer
-from textattack_a2t.components.constraints import BatchedConstraint, Pairs, SentenceSimilarity
-from textattack_a2t.components.fingerprints import of_weights
-from textattack_a2t.components.results import outcome_of
-from textattack_a2t.components.running import assets_of, attack_rows
+from textattack_a2t.bridge.faces import CheckFace
+from textattack_a2t.bridge.fingerprints import assets_of, of_weights
+from textattack_a2t.bridge.results import outcome_of
+from textattack_a2t.bridge.running import attack_rows
+from textattack_a2t.components.constraints import SentenceSimilarity
+from textattack_a2t.engine.candidates import Candidate
+from textattack_a2t.engine.checks import Check
 from textattack_a2t.engine.text import Text, fold, match_case
 from textattack_a2t.recipes import A2T
 
@@ -40,18 +43,22 @@ def best_swaps(
     return [max(options, key=lambda option: option[0], default=(-np.inf, None)) for options in scored]
 
 
-class _Threshold(BatchedConstraint):
-    def __init__(self, scorer: Scorer) -> None:
-        super().__init__(compare_against_original=True)
-        self._scorer, self.threshold = scorer, 0.0
+class _Threshold(CheckFace, Check):
+    batched = True
 
-    def _accept(self, pairs: Pairs) -> list[bool]:
+    def __init__(self, scorer: Scorer, least: float) -> None:
+        super().__init__()
+        self._scorer, self._least = scorer, least
+
+    def _part(self) -> Check:
+        return self
+
+    def accept(self, candidates: Sequence[Candidate]) -> list[bool]:
         # The audit's texts are the last column, which is also the one that is edited.
-        last = [tuple(list(text._text_input.values())[-1] for text in reversed(pair)) for pair in pairs]
-        scores = self._scorer.score([(before, after) for before, after in last])
-        for (text, _), score in zip(pairs, scores, strict=True):
-            text.attack_attrs["similarity_score"] = score
-        return [score >= self.threshold for score in scores]
+        scores = self._scorer.score([(c.row.text.columns[-1], c.columns[-1]) for c in candidates])
+        for candidate, score in zip(candidates, scores, strict=True):
+            candidate.similarity = score
+        return [score >= self._least for score in scores]
 
 
 class FirstOrder:
@@ -69,8 +76,7 @@ class FirstOrder:
 
     def success(self, scorer: Scorer, threshold: float) -> float | None:
         """Among the rows that the model gets right."""
-        constraint = _Threshold(scorer)
-        constraint.threshold, self._attack.constraints = threshold, [*self._others, constraint]
+        self._attack.constraints = [*self._others, _Threshold(scorer, threshold)]
         outcomes = list(map(outcome_of, attack_rows(self._attack, self._dataset, self._indices)))
         right = len(outcomes) - outcomes.count("skipped")
         return outcomes.count("succeeded") / right if right else None

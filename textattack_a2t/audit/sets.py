@@ -9,8 +9,8 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from textattack_a2t.assets.synonyms import ANTONYMS, SYNSETS, load_table
-from textattack_a2t.engine.chunks import Pair
-from textattack_a2t.engine.synonyms import Table
+from textattack_a2t.engine.checks.chunks import Pair
+from textattack_a2t.engine.edits.synonyms import Table
 from textattack_a2t.engine.text import Text, fold, match_case
 from textattack_a2t.errors import A2TError
 

@@ -10,16 +10,17 @@ from textattack.datasets import Dataset
 from textattack.shared import logger
 
 from textattack_a2t import catalog
-from textattack_a2t.assets.settings import command_line, setting
+from textattack_a2t.bridge import fingerprints
+from textattack_a2t.bridge.diagnostics import announce_columns
+from textattack_a2t.bridge.fingerprints import assets_of
+from textattack_a2t.bridge.running import is_batched
+from textattack_a2t.bridge.victims import TEXTATTACK_BATCH_SIZE, default_batch_size
 from textattack_a2t.commands import attack_checkpoints as checkpoints
 from textattack_a2t.commands import attack_logs as logs
 from textattack_a2t.commands import flags, inputs
-from textattack_a2t.components import fingerprints
-from textattack_a2t.components.diagnostics import announce_columns
-from textattack_a2t.components.running import assets_of, is_batched
-from textattack_a2t.components.victims import TEXTATTACK_BATCH_SIZE, default_batch_size
 from textattack_a2t.data.loggers import JsonlLogger
 from textattack_a2t.errors import A2TError, at_least, brief, spelled, writing
+from textattack_a2t.options import Options
 
 _LOG = {"log_to_jsonl": {"metavar": "FILE", "help": "Write a JSON line for each row as it finishes."}}
 
@@ -28,7 +29,7 @@ class AttackCommand(attack_command.AttackCommand):
     @flags.reporting
     def run(self, args: Namespace) -> None:
         ours = flags.take(args, flags.DATA, flags.ATTACK, _LOG)
-        ours.update(model_batch_size=args.model_batch_size, trust_remote_code=setting("trust_remote_code", None))
+        ours.update(model_batch_size=args.model_batch_size, trust_remote_code=Options.of().trust_remote_code)
         options = flags.parsed(CommandLineAttackArgs, args)
         options.a2t_flags = ours  # Checkpoints store the options, so a resumed run finds these too.
         _refuse_ignored_parts(options)
@@ -85,7 +86,7 @@ def _build(options: CommandLineAttackArgs) -> tuple[Attack, Dataset | None]:
     _check(options, ours)
     is_ours = options.attack_recipe in catalog.OURS or options.search_method.startswith("gradient-ranked")
     match_labels = None if options.interactive else inputs.read_data(options, ours, check_hub=is_ours)
-    with command_line(ours):
+    with Options.among(ours).as_defaults():
         wrapper = inputs.load_model(options)
     dataset = match_labels(wrapper) if match_labels else None
     if dataset and not 0 <= options.num_examples_offset < len(dataset):

@@ -9,8 +9,9 @@ from textattack.datasets import Dataset
 from textattack.loggers import FileLogger
 from textattack.shared import AttackCheckpoint, logger
 
-from textattack_a2t.components import fingerprints
-from textattack_a2t.components.running import assets_of, row_index
+from textattack_a2t.bridge import fingerprints
+from textattack_a2t.bridge.fingerprints import assets_of
+from textattack_a2t.bridge.running import row_index
 from textattack_a2t.data.loggers import JsonlLogger, prepare_loggers
 from textattack_a2t.errors import A2TError, brief
 

@@ -10,11 +10,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from textattack_a2t.assets.settings import command_line
-from textattack_a2t.components.results import inert
+from textattack_a2t.bridge.results import inert
 from textattack_a2t.data.sources import FORMATS, KINDS, Hints
 from textattack_a2t.errors import A2TError, spelled
 from textattack_a2t.escapes import escape_record
+from textattack_a2t.options import FLAGS, Options
 
 T = TypeVar("T")
 Flags = dict[str, Any]
@@ -31,21 +31,7 @@ DATA: Table = {
     "labels_from_file": {"metavar": "FILE", "help": "A label on each line, for the data file's texts."},
 }
 FILE_ONLY = ("data_format", "quote_char", "labels_from_file")
-ATTACK: Table = {
-    "attack_columns": {"nargs": "+", "metavar": "COLUMN", "help": "The columns to edit. Left out: the last."},
-    "assets": {
-        "choices": ["auto", "paper", "portable"],
-        "help": "Which synonyms, encoder and tagger to use. Left out: TEXTATTACK_A2T_ASSETS, else auto.",
-    },
-    "synonyms": {"metavar": "FILE", "help": "A table of words and their neighbours, or word vectors as text."},
-    "sentence_encoder": {"metavar": "MODEL", "help": "A sentence-transformers model: a hub id or a folder."},
-    "min_similarity": {"type": float, "metavar": "COSINE", "help": "To the original text. Left out: 0.9."},
-    "pos_tagger": {"metavar": "TAGGER", "help": "portable, nltk, flair, none, or a Flair model's hub id or file."},
-    "masked_lm": {"metavar": "MODEL", "help": "For a2t-mlm: a hub id or a folder."},
-    "max_modification_rate": {"type": float, "metavar": "SHARE", "help": "Of a text's words. Left out: 0.1."},
-    "stop_words": {"metavar": "FILE", "help": "Words to leave: a file, one of NLTK's languages, or none."},
-    "strict": {**SWITCH, "help": "The strict preset, whose examples keep their meaning more often."},
-}
+ATTACK: Table = FLAGS
 _EVERYWHERE: Table = {
     "trust_remote_code": {**SWITCH, "help": "Run code that comes with a model."},
     "traceback": {**SWITCH, "help": "Show where an error was raised."},
@@ -118,7 +104,7 @@ def reporting(run: Callable[[Any, Namespace], None]) -> Callable[[Any, Namespace
         common = {**take(args, _EVERYWHERE), "command": shlex.join(["textattack", *sys.argv[1:]])}
         logging.getLogger("transformers.modeling_utils").addFilter(escape_record)  # It quotes a model's name.
         try:
-            with command_line(common):
+            with Options.among(common).as_defaults():
                 run(command, args)
         except A2TError as error:
             if common["traceback"] or os.environ.get("TEXTATTACK_A2T_TRACEBACK"):

@@ -14,16 +14,16 @@ from textattack.shared.utils import ARGS_SPLIT_TOKEN, load_module_from_file
 
 from textattack_a2t.assets import classifiers
 from textattack_a2t.assets.models import loading
-from textattack_a2t.assets.settings import command_line
+from textattack_a2t.bridge.fingerprints import parts_of
 from textattack_a2t.commands.flags import ATTACK, DATA, FILE_ONLY, Flags, hints
 from textattack_a2t.components.editable import AttackColumns, confine
-from textattack_a2t.components.running import parts_of
 from textattack_a2t.data.columns import find_columns
 from textattack_a2t.data.dataset import TableDataset, classified
 from textattack_a2t.data.labels import classes_of
 from textattack_a2t.data.sources import TEST, TRAIN, read_hub, read_source
 from textattack_a2t.data.table import Table
 from textattack_a2t.errors import A2TError, brief, spelled
+from textattack_a2t.options import Options
 
 
 def is_python(file: str) -> bool:
@@ -144,7 +144,7 @@ def attack_from_file(spec: str, wrapper: ModelWrapper) -> Attack:
 
 
 def build_attack(build: Callable[[], Attack | None], flags: Flags, dataset: Dataset | None) -> Attack | None:
-    with command_line(flags):
+    with Options.among(flags).as_defaults():
         attack = build()
         if attack:
             pairs = isinstance(dataset, TableDataset) and len(dataset.input_columns) > 1

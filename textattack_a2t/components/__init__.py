@@ -1,1 +1,1 @@
-"""TextAttack classes over the engine."""
+"""Our TextAttack classes. Each holds its arguments, and stands for a part of the engine."""

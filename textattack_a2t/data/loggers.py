@@ -10,8 +10,8 @@ from textattack.attack_results import AttackResult
 from textattack.shared import AttackedText
 
 from textattack_a2t import __version__
-from textattack_a2t.components.results import outcome_of
-from textattack_a2t.components.span_text import columns_of, source_of
+from textattack_a2t.bridge.results import outcome_of
+from textattack_a2t.bridge.span_text import columns_of, source_of
 from textattack_a2t.errors import writing
 from textattack_a2t.escapes import visible
 

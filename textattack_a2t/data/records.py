@@ -45,7 +45,7 @@ def _wrapped(document: dict[str, Any]) -> list[Any]:
 
 
 def _read_lines(file: TextFile, named: Collection[str]) -> Table:
-    check_shape(file.name, counted(filter(str.strip, file)), 0)
+    check_shape(file.name, counted(line for line in file if line.strip()), 0)
     lines = array("I")
 
     def records() -> Iterator[Any]:

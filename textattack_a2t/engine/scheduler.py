@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import islice
 from typing import Any, Generic, NamedTuple, TypeVar
 
 T = TypeVar("T")
-Service = Callable[[list[Any]], Sequence[Any]]
+A = TypeVar("A")
+Service = Callable[[list[Any]], Any]  # One answer for each item, in anything that can be sliced.
 _Queue = dict[int, Sequence[Any]]  # Each job's items.
 
 # Finished results wait for slower rows before them. This bounds how many.
@@ -20,23 +20,14 @@ class Request(NamedTuple):
     items: Sequence[Any]
 
 
-Steps = Generator[Request, list[Any], T]
+Steps = Generator[Request, Any, T]
 
 
-class Later(Sequence[Any]):
+class Later(Generic[A]):
     """Answers that a device is still working on."""
 
-    def __init__(self, count: int, wait: Callable[[], Sequence[Any]]) -> None:
-        self._count, self._wait = count, cache(wait)
-
-    def __len__(self) -> int:
-        return self._count
-
-    def __getitem__(self, index: Any) -> Any:
-        return self._wait()[index]
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self._wait())
+    def __init__(self, wait: Callable[[], A]) -> None:
+        self.wait = cache(wait)
 
 
 class Job(NamedTuple):
@@ -44,8 +35,12 @@ class Job(NamedTuple):
     weight: int
 
 
-def ask(service: Service, items: Sequence[Any]) -> Steps[list[Any]]:
-    return (yield Request(service, items)) if items else []
+def ask(service: Callable[[list[T]], A | Later[A]], items: Sequence[T]) -> Steps[A]:
+    return (yield Request(service, items)) if items else []  # type: ignore[return-value]
+
+
+def now(answers: A | Later[A]) -> A:
+    return answers.wait() if isinstance(answers, Later) else answers
 
 
 class Scheduler(Generic[T]):
@@ -62,7 +57,7 @@ class Scheduler(Generic[T]):
         self._wanted = wanted
         self._live: dict[int, Job] = {}
         self._waiting: dict[Service, _Queue] = {}
-        self._on_device: tuple[_Queue, Later] | None = None
+        self._on_device: tuple[_Queue, Later[Any]] | None = None
         self._weight = 0
         self._started = 0
         self._yielded = 0
@@ -107,10 +102,10 @@ class Scheduler(Generic[T]):
         if earlier:
             self._deliver(*earlier)
 
-    def _deliver(self, queue: _Queue, found: Sequence[Any]) -> None:
-        answers = iter(found)
+    def _deliver(self, queue: _Queue, found: Any) -> None:
+        answers, first = now(found), 0
         for number, items in queue.items():
-            self._advance(number, list(islice(answers, len(items))))
+            self._advance(number, answers[first : (first := first + len(items))])
 
     def _advance(self, number: int, answer: Any) -> None:
         try:

@@ -1,13 +1,14 @@
-"""Words, their places in a text, and swaps that touch nothing else."""
+"""Words, their places in a text, and edits that touch nothing else."""
 
 from __future__ import annotations
 
 import unicodedata
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
-import numpy as np
 import regex
 
 _RUN = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}_\u200c\u200d\u00ad]*+"
@@ -19,23 +20,51 @@ _MARKUP = "|".join(
         r"&#?\w{1,10};",
         r"\x1b\[[\d;]*+[A-Za-z]",
         r"(?:https?://|www\.)[^\s<>]++|[\w.+-]{1,64}+@[\w-]++(?:\.[\w-]++)++",
+        r"(?:[\w-]{1,63}+\.){1,8}(?:[a-z]{2,24}+/[^\s<>]*+|(?:com|org|net|edu|gov)\b)",  # with no scheme
+        r"(?<!\w)[#@]\w++",
     )
 )
 _SCANNER = regex.compile(rf"(?:{_MARKUP})(*SKIP)(*FAIL)|{_WORD}")
+
+
+Columns = tuple[str, ...]
+
+
+class Edit(NamedTuple):
+    """A span of the original's characters, and its replacement. An empty span inserts."""
+
+    column: int
+    start: int
+    end: int
+    new: str
+    kind: str
+    place: int  # The word that it was proposed for, or `FRONT` or `BACK`.
+
+
+Edits = tuple[Edit, ...]
+FRONT, BACK = -2, -1  # The places of edits that belong to no word.
+
+
+def spliced(columns: Columns, edits: Sequence[Edit]) -> Columns:
+    """`edits` are in order."""
+    parts = list(columns)
+    for column, start, end, new, _, _ in reversed(edits):
+        parts[column] = parts[column][:start] + new + parts[column][end:]
+    return tuple(parts)
 
 
 @dataclass(frozen=True, eq=False)
 class Text:
     """One or more columns and their words. `starts` are offsets into `joined`."""
 
-    columns: tuple[str, ...]
+    columns: Columns
     words: tuple[str, ...]
     column_of: tuple[int, ...]
-    starts: np.ndarray
+    starts: Sequence[int]
 
     @classmethod
     def split(cls, columns: Sequence[str]) -> Text:
-        """Contractions and hyphenated words are one word. Markup and addresses are none."""
+        """Contractions and hyphenated words are one word. Markup, addresses, hashtags and handles are none."""
         return cls._of(columns, [[(m.start(), m[0]) for m in _SCANNER.finditer(column)] for column in columns])
 
     @classmethod
@@ -53,10 +82,9 @@ class Text:
 
     @classmethod
     def _of(cls, columns: Sequence[str], found: Iterable[list[tuple[int, str]]]) -> Text:
-        places = [(c, start, word) for c, its_words in enumerate(found) for start, word in its_words]
-        offsets = np.cumsum([0, *(len(column) + 1 for column in columns)]).tolist()
-        starts = np.array([offsets[c] + start for c, start, _ in places], dtype=np.int32)
-        return cls(tuple(columns), tuple(p[2] for p in places), tuple(p[0] for p in places), starts)
+        places = [(_offset(columns, c), c, its_words) for c, its_words in enumerate(found)]
+        flat = [(word, c, offset + start) for offset, c, its_words in places for start, word in its_words]
+        return cls(tuple(columns), *(zip(*flat, strict=True) if flat else ((), (), ())))
 
     @property
     def joined(self) -> str:
@@ -65,22 +93,47 @@ class Text:
     def span(self, index: int) -> tuple[int, int, int]:
         """A word's column, and its start and end in that column."""
         column = self.column_of[index]
-        start = self.starts.item(index) - (column and sum(map(len, self.columns[:column])) + column)
+        start = self.starts[index] - _offset(self.columns, column)
         return column, start, start + len(self.words[index])
 
+    def edit(self, index: int, word: str, kind: str = "") -> Edit:
+        return Edit(*self.span(index), word, kind, index)
+
     def swap(self, index: int, word: str) -> Text:
-        """The replacement counts as one word whatever it holds, so indices never shift."""
-        c, start, end = self.span(index)
-        columns = (*self.columns[:c], self.columns[c][:start] + word + self.columns[c][end:], *self.columns[c + 1 :])
-        starts = self.starts.copy()
-        starts[index + 1 :] += len(word) - (end - start)
-        return Text(columns, (*self.words[:index], word, *self.words[index + 1 :]), self.column_of, starts)
+        return self.edited([self.edit(index, word)])
+
+    def touched(self, edit: Edit) -> range:
+        """The words that an edit overlaps."""
+        offset = _offset(self.columns, edit.column)
+        first = bisect_right(self.starts, offset + edit.start)
+        first -= first > 0 and self.starts[first - 1] + len(self.words[first - 1]) > offset + edit.start
+        return range(first, bisect_left(self.starts, offset + edit.end))
+
+    def edited(self, edits: Sequence[Edit]) -> Text:
+        """A replacement counts as the first word that it touches, whatever it holds, so indices never shift."""
+        words, starts, shift = list(self.words), list[int](), 0
+        for edit in edits:
+            touched, offset = self.touched(edit), _offset(self.columns, edit.column)
+            starts += [start + shift for start in self.starts[len(starts) : touched.start]]
+            if touched and len(starts) == touched.start:
+                column, start, end = self.columns[edit.column], self.span(touched[0])[1], self.span(touched[-1])[2]
+                whole = column[start : edit.start] + edit.new + column[edit.end : end]
+                words[touched.start : touched.stop] = [whole, *[""] * (len(touched) - 1)]
+                first = offset + min(start, edit.start) + shift
+                starts += [first, *[first + len(whole)] * (len(touched) - 1)]
+            shift += len(edit.new) - (edit.end - edit.start)
+        starts += [start + shift for start in self.starts[len(starts) :]]
+        return Text(spliced(self.columns, edits), tuple(words), self.column_of, starts)
 
     def between(self, first: int, stop: int) -> str:
         """The text from word `first` up to word `stop`. Adjacent ranges tile the whole text."""
         joined, count = self.joined, len(self.words)
-        start, end = (int(self.starts[i]) if i < count else len(joined) for i in (first, stop))
+        start, end = (self.starts[i] if i < count else len(joined) for i in (first, stop))
         return joined[start if first else 0 : end]
+
+
+def _offset(columns: Sequence[str], column: int) -> int:
+    return column and sum(map(len, columns[:column])) + column
 
 
 @lru_cache(2**15)

@@ -6,27 +6,29 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from textattack import Attack
 from textattack.constraints.semantics.sentence_encoders import UniversalSentenceEncoder
 from textattack.goal_functions import UntargetedClassification
 from textattack.models.wrappers import ModelWrapper
-from textattack.search_methods import GreedyWordSwapWIR
 from textattack.shared import AttackedText, logger
 from textattack.transformations import WordSwapMaskedLM
 
 from textattack_a2t import catalog
 from textattack_a2t.assets.models import load_use
 from textattack_a2t.assets.presets import preset_asked, preset_used
-from textattack_a2t.assets.settings import command_line, setting
-from textattack_a2t.components.running import is_batched, parts_of, searched_by
+from textattack_a2t.bridge.faces import part_of
+from textattack_a2t.bridge.fingerprints import parts_of
+from textattack_a2t.bridge.running import is_batched, searched_by
+from textattack_a2t.bridge.span_text import columns_of
+from textattack_a2t.bridge.victims import default_batch_size, victim_of
 from textattack_a2t.components.search import GradientRankedSearch
-from textattack_a2t.components.span_text import columns_of
-from textattack_a2t.components.victims import default_batch_size, victim_of
+from textattack_a2t.engine.scheduler import now
 from textattack_a2t.errors import A2TError, brief
 from textattack_a2t.evaluation.store import STOCK
 from textattack_a2t.evaluation.variants import build_variant
-from textattack_a2t.recipes import A2T
+from textattack_a2t.options import Options
 
 DEFAULT = ("a2t", "a2t-strong", "a2t-mlm", "textfooler", "pwws")
 BLACK_BOX = "a2t-black-box"
@@ -34,7 +36,6 @@ RANKED = "+gradient"  # After a baseline's name: with the paper's search in plac
 BASELINE_BUDGET = 5000
 # Rough times a row, which order the quick mode and weigh the progress bar.
 _COSTS = {"a2t-turbo": 1, "a2t": 1, BLACK_BOX: 2, "textfooler": 2, "pwws": 3, "a2t-mlm": 4, "a2t-strong": 5, "bae": 6}
-_OURS = (*catalog.OURS, BLACK_BOX)
 _LIMITS = ("min_similarity", "max_modification_rate", "stop_words")
 _PROBE = "The film was good, and the cast was great."
 
@@ -64,7 +65,7 @@ def plan(attacks: str | Sequence[str] | Mapping[str, str | Builder], *, strict: 
             planned[name] = Planned("custom", functools.partial(_as_built, spec))
             continue
         planned[name] = _planned(spec)
-        if strict and planned[name].recipe in _OURS and "strict" not in catalog.parse(spec)[1]:
+        if strict and planned[name].recipe in catalog.OURS and "strict" not in catalog.parse(spec)[1]:
             planned[f"{name} (strict)"] = _planned(f"{spec}{',' if '^' in spec else '^'}strict=True")
     return planned
 
@@ -76,20 +77,24 @@ def search_of(attack: Attack) -> str:
 
 def unheeded(recipe: str, attack: Attack) -> list[str]:
     """The limits that were given, and that a baseline has no part for."""
-    given = (name for name in _LIMITS if recipe not in _OURS and setting(name, None) is not None)
+    given = (name for name in _LIMITS if recipe not in catalog.OURS and getattr(Options.of(), name) is not None)
     return [name for name in given if not any(hasattr(part, name) for part in parts_of(attack))]
 
 
 def lend_victim(attack: Attack) -> None:
     """Answer another search's queries as ours are answered: in length-sorted batches, without needless padding."""
     goal = attack.goal_function
-    victim = victim_of(goal.model, default_batch_size(goal.model), gradients=False)
+    if part_of(goal):  # Ours asks the victim itself.
+        return
+    victim = victim_of(goal.model)
 
     def call(texts: list[AttackedText]) -> Sequence[torch.Tensor]:
-        outputs = list(victim.predict([columns_of(text) for text in texts])) if texts else []
-        if not all(output.isfinite().all() for output in outputs):
+        if not texts:
+            return []
+        logits = now(victim.predict([columns_of(text) for text in texts]))
+        if not np.isfinite(logits).all():
             raise A2TError(f"The model's outputs are NaN or infinite on {texts[0].text!r:.80}. Check its weights.")
-        return outputs
+        return list(torch.from_numpy(logits).float().softmax(1))  # As stock rounds them, since that decides ties.
 
     goal._call_model_uncached = call
 
@@ -100,13 +105,11 @@ def _named(spec: str) -> tuple[str, str]:
 
 
 def _planned(spec: str) -> Planned:
-    recipe, options = catalog.parse(spec)
+    recipe, _ = catalog.parse(spec)
     if recipe.endswith(RANKED):
         return Planned(recipe, functools.partial(_ranked, _planned(spec.replace(RANKED, "", 1))))
-    if recipe == BLACK_BOX:
-        return Planned(recipe, functools.partial(_as_built, functools.partial(_black_box, **options)))
     build = catalog.builder(spec, "--attacks")
-    return Planned(recipe, functools.partial(_as_built, build) if recipe in _OURS else _baseline(recipe, build))
+    return Planned(recipe, functools.partial(_as_built, build) if recipe in catalog.OURS else _baseline(recipe, build))
 
 
 def _as_built(build: Builder, wrapper: ModelWrapper) -> tuple[Attack, dict[str, str]]:
@@ -118,18 +121,13 @@ def _as_built(build: Builder, wrapper: ModelWrapper) -> tuple[Attack, dict[str, 
     return attack, {}
 
 
-def _black_box(wrapper: ModelWrapper, **options: Any) -> Attack:
-    """A2T with its words ranked by deleting them, which masked gradients cannot mislead."""
-    with command_line({"needs_gradients": False}):
-        return searched_by(GreedyWordSwapWIR("delete"), A2T.build(wrapper, **options))
-
-
 def _ranked(plain: Planned, wrapper: ModelWrapper) -> tuple[Attack, dict[str, str]]:
     attack, replaced = plain.build(wrapper)
     search = GradientRankedSearch()
     if not search.check_transformation_compatibility(attack.transformation):
         raise A2TError(f"{plain.recipe} does more than swap words, so it has no {RANKED} form. Leave that out.")
-    victim_of(wrapper, 1)  # Refuses a model without gradients.
+    if not victim_of(wrapper).has_gradients:
+        raise A2TError(f"The model gives no gradients, so {plain.recipe} has no {RANKED} form. Leave that out.")
     goal = attack.goal_function
     vars(goal).pop("_call_model_uncached", None)  # With a lent victim, each row would call the model alone.
     goal.batch_size = default_batch_size(wrapper)

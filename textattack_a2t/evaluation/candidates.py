@@ -11,15 +11,15 @@ from textattack import Attack, transformations
 from textattack.shared import AttackedText
 
 from textattack_a2t.assets.presets import MASKED_LM
-from textattack_a2t.assets.settings import setting
 from textattack_a2t.assets.synonyms import load_table
-from textattack_a2t.components import fingerprints
+from textattack_a2t.bridge import fingerprints
+from textattack_a2t.bridge.fingerprints import assets_of, parts_of
+from textattack_a2t.bridge.other_searches import TRIPPED
+from textattack_a2t.bridge.span_text import SpanText
 from textattack_a2t.components.editable import KeepStopWords
-from textattack_a2t.components.other_searches import TRIPPED
-from textattack_a2t.components.running import assets_of, parts_of
-from textattack_a2t.components.span_text import SpanText
 from textattack_a2t.components.swaps import SynonymSwap
 from textattack_a2t.engine.text import Text, fold, has_letter
+from textattack_a2t.options import Options
 from textattack_a2t.plugin.stopwords import ENGLISH
 
 Sources = dict[str, str]  # `synonyms` and `masked_lm`, by name.
@@ -58,7 +58,7 @@ def was_trained_on(training: dict[str, Any], recipe: str, attack: Attack) -> boo
     if "masked_lm" in trained.keys() & met.keys():
         return PurePath(trained["masked_lm"]).name == PurePath(met["masked_lm"]).name
     if "synonyms" in trained.keys() & met.keys():
-        return trained["synonyms"] == met["synonyms"] or words in _table_hashes(attack)
+        return trained["synonyms"] == met["synonyms"] or any(words == one for one in _table_hashes(attack))
     return False
 
 
@@ -77,7 +77,7 @@ def _table_hashes(attack: Attack) -> Iterator[str]:
 def made_for_english(attack: Attack) -> bool:
     """A masked LM's name does not tell its language, but whoever chose one for another gave stop words too."""
     sources = sources_of(attack)
-    unknown = "masked_lm" in sources and setting("stop_words", None) is None
+    unknown = "masked_lm" in sources and Options.of().stop_words is None
     return unknown or any(name in _ENGLISH for name in sources.values())
 
 
@@ -93,7 +93,7 @@ def coverage(attack: Attack, texts: Sequence[str]) -> float | None:
     if not isinstance(swap := attack.transformation, SynonymSwap):
         return None
     keep = next((part for part in parts_of(attack) if isinstance(part, KeepStopWords)), None) or KeepStopWords()
-    text = SpanText(Text.split(["\n".join(texts)]), ["text"], {})
+    text = SpanText(Text.split(["\n".join(texts)]), ["text"], {"modified_indices": set()})
     offered = [bool(swap._get_replacement_words(text.words[i])) for i in keep._get_modifiable_indices(text)]
     return float(np.mean(offered)) if offered else 0.0
 

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from textattack.models.wrappers import ModelWrapper
 
-from textattack_a2t.components.victims import TEXTATTACK_BATCH_SIZE
+from textattack_a2t.bridge.victims import TEXTATTACK_BATCH_SIZE
 from textattack_a2t.evaluation.store import STOCK
 from textattack_a2t.evaluation.subjects import Run
 

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 from textattack.shared import logger
 
-from textattack_a2t.components.fingerprints import of_values
+from textattack_a2t.bridge.fingerprints import of_values
 from textattack_a2t.data.loggers import spreadsheet_safe
 from textattack_a2t.data.sources import read_source
 from textattack_a2t.errors import A2TError

@@ -15,11 +15,12 @@ from textattack.shared import AttackedText, logger
 from tqdm.auto import tqdm
 
 from textattack_a2t.audit.scorers import Scorer
-from textattack_a2t.components import fingerprints
+from textattack_a2t.bridge import fingerprints
+from textattack_a2t.bridge.fingerprints import assets_of
 from textattack_a2t.components.editable import AttackColumns, confine
-from textattack_a2t.components.running import assets_of
 from textattack_a2t.engine.text import Text
-from textattack_a2t.engine.victim import TransformerVictim, Victim
+from textattack_a2t.engine.victims import Victim
+from textattack_a2t.engine.victims.transformer import TransformerVictim
 from textattack_a2t.errors import A2TError
 from textattack_a2t.escapes import visible
 from textattack_a2t.evaluation import candidates, confidence, rows, trust

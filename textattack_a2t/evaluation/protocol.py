@@ -10,9 +10,8 @@ from typing import Any
 from textattack.shared import logger
 
 from textattack_a2t.assets.models import sharing
-from textattack_a2t.assets.settings import command_line
 from textattack_a2t.audit.scorers import Scorer, load_scorer
-from textattack_a2t.components import fingerprints
+from textattack_a2t.bridge import fingerprints
 from textattack_a2t.components.editable import AttackColumns
 from textattack_a2t.data.columns import Columns, find_columns
 from textattack_a2t.data.dataset import table_of
@@ -26,14 +25,12 @@ from textattack_a2t.evaluation.measuring import Measurer, Settings
 from textattack_a2t.evaluation.subjects import Models, Run, Sample, refuse_copies, runs_of
 from textattack_a2t.evaluation.summary import summarise
 from textattack_a2t.evaluation.verdict import verdict
+from textattack_a2t.options import FLAGS, Options
 from textattack_a2t.report.folder import claimed
 from textattack_a2t.report.output import Report, provenance
 
 FORMAT, VERSION = "textattack-a2t/robustness", 1
-OPTIONS = (
-    *("assets", "synonyms", "sentence_encoder", "min_similarity", "pos_tagger", "masked_lm"),
-    *("max_modification_rate", "stop_words", "trust_remote_code"),
-)
+OPTIONS = (*FLAGS, "trust_remote_code")
 _PROBES = 8
 
 
@@ -110,7 +107,7 @@ def robustness(
     }
     settings = Settings(num_examples, random_seed, quick, query_budget, time_limit, aopc_rows, edited)
 
-    with command_line({**options, "attack_columns": edited}), sharing():
+    with Options.among({**options, "attack_columns": edited}).as_defaults(), sharing():
         probes = list(zip(*(table.columns[column][:_PROBES] for column in columns.inputs), strict=True))
         for run in runs:
             run.visit(functools.partial(Run.identify, probes=probes))

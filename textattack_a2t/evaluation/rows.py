@@ -12,10 +12,10 @@ from textattack import Attack
 from textattack.datasets import Dataset
 from textattack.shared.utils import set_seed
 
-from textattack_a2t.components.other_searches import TRIPPED
-from textattack_a2t.components.running import attack_rows, is_batched, row_index
+from textattack_a2t.bridge.other_searches import TRIPPED
+from textattack_a2t.bridge.running import attack_rows, is_batched, row_index
 from textattack_a2t.data.loggers import line_of
-from textattack_a2t.engine.victim import Victim
+from textattack_a2t.engine.victims import Victim
 from textattack_a2t.errors import A2TError, brief
 
 Line = dict[str, Any]

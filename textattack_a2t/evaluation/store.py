@@ -9,7 +9,7 @@ from typing import Any
 
 from textattack_a2t import __version__
 from textattack_a2t.assets.download import atomic
-from textattack_a2t.components import fingerprints
+from textattack_a2t.bridge import fingerprints
 from textattack_a2t.errors import writing
 
 FORMAT, VERSION = "textattack-a2t/progress", 1

@@ -11,20 +11,19 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
-import torch
 from textattack.datasets import Dataset
 from textattack.models.wrappers import ModelWrapper
 from textattack.shared import utils
 
 from textattack_a2t.assets import classifiers
-from textattack_a2t.components import fingerprints
-from textattack_a2t.components.running import row_index
-from textattack_a2t.components.victims import default_batch_size, victim_of
+from textattack_a2t.bridge import fingerprints
+from textattack_a2t.bridge.running import row_index
+from textattack_a2t.bridge.victims import victim_of
 from textattack_a2t.data.columns import Columns
 from textattack_a2t.data.dataset import classified
 from textattack_a2t.data.labels import Classes, classes_of
 from textattack_a2t.data.table import Table
-from textattack_a2t.engine.victim import Victim
+from textattack_a2t.engine.victims import Victim
 from textattack_a2t.errors import A2TError
 
 Source: TypeAlias = str | Path | ModelWrapper
@@ -66,7 +65,7 @@ class Run:
         if not isinstance(wrapper, ModelWrapper):
             wrapper = classifiers.load_wrapper(wrapper, "--models")
             wrapper.model.to(utils.device)
-        work(self, wrapper, victim_of(wrapper, default_batch_size(wrapper), gradients=False))
+        work(self, wrapper, victim_of(wrapper))
         if wrapper is not self.source:
             model = weakref.ref(wrapper.model)
             del wrapper
@@ -162,7 +161,7 @@ def refuse_copies(runs: list[Run]) -> None:
 
 def predicted(victim: Victim, rows: list[tuple[str, ...]], names: list[str]) -> np.ndarray:
     """Probabilities, [rows, classes]."""
-    outputs = torch.stack(list(victim.predict([victim.clip(row) for row in rows]))).double().numpy()
+    outputs = victim.probabilities([victim.clip(row) for row in rows])
     if len(broken := np.flatnonzero(~np.isfinite(outputs).all(1))):
         raise A2TError(f"{names[broken[0]]}: the outputs are NaN or infinite. Check the weights, or use float32.")
     return outputs

@@ -8,10 +8,10 @@ import numpy as np
 from textattack.models.wrappers import ModelWrapper
 
 from textattack_a2t.assets.classifiers import lacks_head
-from textattack_a2t.components.diagnostics import ENOUGH_ROWS, FEW_CANDIDATES
-from textattack_a2t.engine.gradients import Question
+from textattack_a2t.bridge.diagnostics import ENOUGH_ROWS, FEW_CANDIDATES
+from textattack_a2t.engine.goals import own_slope
 from textattack_a2t.engine.text import Text
-from textattack_a2t.engine.victim import Victim
+from textattack_a2t.engine.victims import Question, Victim
 from textattack_a2t.errors import spelled
 from textattack_a2t.evaluation import candidates, confidence, statistics
 from textattack_a2t.evaluation.attacks import BLACK_BOX
@@ -19,7 +19,7 @@ from textattack_a2t.evaluation.subjects import Run, Sample, predicted
 
 _PROBES = 16
 _FEW_SUCCESSES = 0.05
-_LITTLE_ENGLISH = 0.4
+_LITTLE_ENGLISH = 0.5
 _MANY_CUT_SHORT = 0.1
 _MANY_UNTOUCHED = 0.25
 
@@ -35,9 +35,9 @@ def faults_of(run: Run, wrapper: ModelWrapper, victim: Victim, sample: Sample) -
     once, again = (predicted(victim, texts, [f"Model {run.model!r}"] * len(texts)) for _ in range(2))
     if not np.allclose(once, again, atol=1e-3):
         faults.append("is random: it answers the same text differently, so an attack's success may be luck.")
-    if getattr(victim, "has_gradients", True):
-        questions = [Question(text, None, victim.align(Text.split(text))) for text in texts]
-        scores = [its_scores for its_scores in victim.importance(questions) if its_scores]
+    if victim.has_gradients:
+        questions = [Question(text, own_slope, victim.align(Text.split(text))) for text in texts]
+        scores = [its_scores for its_scores in victim.importance(questions) if len(its_scores)]
         if dead := sum(not any(its_scores) for its_scores in scores):
             faults.append(
                 f"has zero gradients on {dead} of {len(scores)} rows tried, so A2T cannot rank their words. "
@@ -114,12 +114,16 @@ def _about_attacks(attacks: dict[str, Any], edited: list[str]) -> Iterator[str]:
             )
         elif (share := attack["words_that_pass"]) is not None and share < FEW_CANDIDATES:
             yield (
-                f"Little could be tried under {name}: {share:.0%} of a sample of words have a candidate that passes its "
-                "constraints, so its failure does not show a robust model. Loosen them, or give assets that suit the text."
+                f"Little could be tried under {name}: {share:.0%} of a sample of words have a candidate that passes "
+                "its constraints, so its failure does not show a robust model. Loosen them, or give assets that suit "
+                "the text."
             )
     for limit in dict.fromkeys(limit for attack in attacks.values() for limit in attack["unheeded"]):
         names = ", ".join(name for name, attack in attacks.items() if limit in attack["unheeded"])
-        yield f"{spelled(limit)} does not apply to {names}: a baseline keeps its own limits, and counts in the worst case."
+        yield (
+            f"{spelled(limit)} does not apply to {names}: a baseline keeps its own limits, and counts in the worst "
+            "case."
+        )
 
 
 def _beaten_gradients(model: str, attacks: dict[str, Any], runs: list[Run]) -> Iterator[str]:

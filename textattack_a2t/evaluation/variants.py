@@ -12,11 +12,11 @@ from textattack.constraints.semantics.sentence_encoders import SentenceEncoder
 
 from textattack_a2t.assets.models import load_encoder
 from textattack_a2t.assets.presets import choose
-from textattack_a2t.assets.settings import setting
 from textattack_a2t.components.constraints import SamePartOfSpeech
 from textattack_a2t.components.editable import KeepStopWords
 from textattack_a2t.components.swaps import MaskedLMSwap, SynonymSwap
 from textattack_a2t.engine.memo import Memo
+from textattack_a2t.options import Options
 
 _ALL = 1000  # For a swap that sets no limit on its candidates.
 
@@ -47,8 +47,7 @@ class WindowSimilarity(SentenceEncoder):
 class LoosePartOfSpeech(SamePartOfSpeech):
     """As in TextAttack, a noun may become a verb and a verb a noun."""
 
-    def _agree(self, old: str, new: str) -> bool:
-        return old == new or {old, new} == {"NOUN", "VERB"}
+    _alike = frozenset({"NOUN", "VERB"})
 
 
 def build_variant(recipe: Any, build: Callable[[], Attack]) -> tuple[Attack, dict[str, str]]:
@@ -97,7 +96,7 @@ def build_variant(recipe: Any, build: Callable[[], Attack]) -> tuple[Attack, dic
     }
     if recipe.__name__ == "BAEGarg2019":  # Other recipes draw their candidates in other ways.
         stand_ins["WordSwapMaskedLM"] = masked_lm
-    if setting("stop_words", None) is not None:
+    if Options.of().stop_words is not None:
         stand_ins["StopwordModification"] = stop_words
     # Running the recipe's own code keeps every constant and list that it holds.
     with patch.dict(vars(module), {name: make for name, make in stand_ins.items() if hasattr(module, name)}):

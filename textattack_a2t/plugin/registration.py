@@ -15,7 +15,13 @@ from textattack_a2t.escapes import escape_record
 
 # TextAttack evaluates these strings with only `textattack` in scope; `textattack.a2t` is this package.
 NAMES = {
-    "ATTACK_RECIPE_NAMES": {"a2t": "A2T", "a2t-mlm": "A2TMLM", "a2t-turbo": "A2TTurbo", "a2t-strong": "A2TStrong"},
+    "ATTACK_RECIPE_NAMES": {
+        "a2t": "A2T",
+        "a2t-mlm": "A2TMLM",
+        "a2t-turbo": "A2TTurbo",
+        "a2t-strong": "A2TStrong",
+        "a2t-black-box": "A2TBlackBox",
+    },
     "SEARCH_METHOD_CLASS_NAMES": {"gradient-ranked": "GradientRankedSearch"},
     "BLACK_BOX_TRANSFORMATION_CLASS_NAMES": {"synonym-swap": "SynonymSwap", "masked-lm-swap": "MaskedLMSwap"},
     "CONSTRAINT_CLASS_NAMES": {
@@ -85,12 +91,12 @@ def _exists(root: Any, path: str) -> bool:
 
 
 def _route(cls: type, method: str, handler: str) -> None:
-    """Send a method through `components.attacker`, which calls the original for attacks that are not ours."""
+    """Send a method through `bridge.attacker`, which calls the original for attacks that are not ours."""
     original = getattr(cls, method)
 
     @functools.wraps(original)
     def routed(*args: Any, **kwargs: Any) -> Any:
-        return getattr(import_module("textattack_a2t.components.attacker"), handler)(original, *args, **kwargs)
+        return getattr(import_module("textattack_a2t.bridge.attacker"), handler)(original, *args, **kwargs)
 
     setattr(cls, method, routed)
 

@@ -12,8 +12,8 @@ import torch
 from textattack.shared import utils
 
 from textattack_a2t import __version__
-from textattack_a2t.assets.settings import setting
 from textattack_a2t.escapes import visible
+from textattack_a2t.options import Options
 from textattack_a2t.report import rendering
 from textattack_a2t.report.document import Document
 from textattack_a2t.report.folder import SUMMARY, claimed, replace_all
@@ -76,4 +76,4 @@ def device_name() -> str:
 
 
 def provenance() -> dict[str, Any]:
-    return {"command": setting("command", None), "packages": versions(), "device": device_name()}
+    return {"command": Options.of().command, "packages": versions(), "device": device_name()}

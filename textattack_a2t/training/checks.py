@@ -9,10 +9,10 @@ from textattack.constraints.pre_transformation import MaxModificationRate, MaxNu
 from textattack.shared import logger
 
 from textattack_a2t.assets.classifiers import require_peft
+from textattack_a2t.bridge.diagnostics import announce_columns
 from textattack_a2t.components.constraints import SamePartOfSpeech, SentenceSimilarity
-from textattack_a2t.components.diagnostics import announce_columns
 from textattack_a2t.data.labels import classes_of
-from textattack_a2t.engine.victim import is_transformer
+from textattack_a2t.engine.victims.transformer import is_transformer
 from textattack_a2t.errors import A2TError
 from textattack_a2t.training.args import check_ranges
 from textattack_a2t.training.online import check_online

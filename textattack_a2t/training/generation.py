@@ -20,13 +20,13 @@ from textattack.datasets import Dataset
 from textattack.shared import logger
 from tqdm.auto import tqdm
 
-from textattack_a2t.components.constraints import BatchedConstraint
-from textattack_a2t.components.diagnostics import warn_about_candidates
-from textattack_a2t.components.other_searches import TRIPPED
-from textattack_a2t.components.running import assets_of, attack_rows, is_batched, row_index
-from textattack_a2t.components.search import weight_of
+from textattack_a2t.bridge.diagnostics import warn_about_candidates
+from textattack_a2t.bridge.faces import part_of
+from textattack_a2t.bridge.fingerprints import assets_of
+from textattack_a2t.bridge.other_searches import TRIPPED
+from textattack_a2t.bridge.running import attack_rows, is_batched, row_index
 from textattack_a2t.data.loggers import JsonlLogger, line_of
-from textattack_a2t.engine.batching import evaluating
+from textattack_a2t.engine.runtime import Runtime, weight_of
 from textattack_a2t.errors import A2TError
 from textattack_a2t.training.state import Saved
 from textattack_a2t.training.updates import reseed
@@ -96,17 +96,16 @@ class Generator:
     def _next_round(self, dataset: Dataset, left: list[int], most: int) -> list[int]:
         room = self._workers.size * (CPU_ROUND if self._workers.device.type == "cpu" else ACCELERATOR_ROUND)
         room = room if is_batched(self._attack) else self._workers.size * CPU_ROUND // 10
-        weights = accumulate(weight_of("\n".join(dataset[index][0].values())) for index in left[:most])
+        weights = accumulate(weight_of(dataset[index][0].values()) for index in left[:most])
         return left[: max(1, len(list(takewhile(lambda total: total <= room, weights))))]
 
     def _round(self, dataset: Dataset, rows: list[int], epoch: int, report: Callable[[int], Any]) -> list[Line]:
         attack, own, lines = self._attack, self._workers.share(rows), []
         attack.clear_cache()
-        for constraint in attack.constraints:
-            if isinstance(constraint, BatchedConstraint):
-                constraint._forget()
+        for check in filter(None, map(part_of, attack.constraints)):
+            check.forget()
         reseed(self._seed, "round", epoch, rows[0])
-        with self._budgeted(), evaluating(attack.goal_function.model.model):
+        with self._budgeted(), Runtime(attack.goal_function.model.model).evaluating():
             results = attack_rows(attack, dataset, own) if is_batched(attack) else self._one_by_one(dataset, own, epoch)
             for index, result in zip(own, results, strict=True):
                 line: Line = (

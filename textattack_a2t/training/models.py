@@ -9,7 +9,7 @@ from textattack.shared import logger
 from textattack_a2t.assets.classifiers import has_head, is_adapter, load_tokenizer, load_wrapper
 from textattack_a2t.assets.models import loading, remote_code
 from textattack_a2t.data.labels import Classes, classes_of
-from textattack_a2t.engine.batching import max_length
+from textattack_a2t.engine.runtime.batching import max_length
 from textattack_a2t.errors import A2TError
 from textattack_a2t.escapes import visible
 

@@ -2,25 +2,24 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, compress
 from typing import Any
 
 import torch
 from textattack import Attack
-from textattack.transformations import WordSwap
 from torch.nn import functional
 
-from textattack_a2t.components.constraints import SamePartOfSpeech
-from textattack_a2t.components.editable import EditCap
-from textattack_a2t.components.row import inherits
-from textattack_a2t.components.span_text import SpanText
-from textattack_a2t.components.strict import StrictWords
-from textattack_a2t.engine.batching import Tokens, device_of
-from textattack_a2t.engine.first_order import FirstOrder, Slot
-from textattack_a2t.engine.gradients import as_classes
-from textattack_a2t.engine.synonyms import NEIGHBOURS
-from textattack_a2t.engine.text import Text
-from textattack_a2t.engine.victim import Columns, TransformerVictim, is_transformer
+from textattack_a2t.bridge.fingerprints import assets_of
+from textattack_a2t.bridge.plans import compiled
+from textattack_a2t.engine.candidates import Candidate, Row
+from textattack_a2t.engine.checks.guards import Cap
+from textattack_a2t.engine.edits import WordProposer
+from textattack_a2t.engine.edits.first_order import FirstOrder, Slot
+from textattack_a2t.engine.edits.synonyms import NEIGHBOURS
+from textattack_a2t.engine.runtime.batching import Tokens
+from textattack_a2t.engine.text import Columns, Edit, Text, spliced
+from textattack_a2t.engine.victims.gradients import as_classes
+from textattack_a2t.engine.victims.transformer import TransformerVictim, is_transformer
 from textattack_a2t.errors import A2TError
 
 RAMP = 0.04  # The share of the online steps over which the consistency loss is phased in.
@@ -29,9 +28,10 @@ EMBEDDING_BOOST, EMBEDDING_RATE = 40.0, 2e-3
 
 
 def check_online(trainer: Any) -> None:
-    if trainer.attack is None or not inherits(trainer.attack.transformation, WordSwap, "_get_transformations"):
+    sources = compiled(trainer.attack).sources if trainer.attack else ()
+    if len(sources) != 1 or not isinstance(sources[0].proposer, WordProposer):
         raise A2TError("--adversarial-mode online needs an attack with a table of synonyms. Use --attack a2t.")
-    if any(isinstance(constraint, StrictWords) for constraint in trainer.attack.constraints):
+    if assets_of(trainer.attack).get("strict"):
         raise A2TError("--adversarial-mode online checks no text's meaning, so it has no strict form. Leave out one.")
     wrapper = trainer.model_wrapper
     if trainer.task_type != "classification" or not is_transformer(wrapper.model, wrapper.tokenizer):
@@ -40,9 +40,9 @@ def check_online(trainer: Any) -> None:
 
 class Online:
     def __init__(self, wrapper: Any, attack: Attack, columns: tuple[str, ...], *, alpha: float, weight: float) -> None:
-        self._wrapper, self._attack, self._columns, self._alpha, self._weight = wrapper, attack, columns, alpha, weight
-        caps = (c for c in attack.pre_transformation_constraints if isinstance(c, EditCap))
-        self._cap = next(caps, None) or EditCap()
+        self._wrapper, self._columns, self._alpha, self._weight = wrapper, columns, alpha, weight
+        self._plan = compiled(attack)
+        self._cap = next((guard for guard in self._plan.guards if isinstance(guard, Cap)), Cap())
         self._first_order = FirstOrder(wrapper.tokenizer, self._candidates)
         self._before: torch.Tensor | None = None
         self.progress = 1.0  # The share of the online steps that is done.
@@ -54,7 +54,7 @@ class Online:
         texts, targets = batch[:2]
         rows = [(text,) if isinstance(text, str) else tuple(text) for text in texts]
         read = list(map(victim.clip, rows))
-        tokens, labels = victim.tokens(read), targets.to(device_of(victim.model), torch.long)
+        tokens, labels = victim.tokens(read), targets.to(victim.runtime.device, torch.long)
         clean, gradient = _logits_and_gradient(victim, tokens, labels)
         edited = self._perturbed(victim, read, tokens, gradient)
         perturbed = as_classes(victim.forward(edited).float())
@@ -92,15 +92,16 @@ class Online:
 
     def _candidates(self, word: str) -> list[str]:
         """Synonyms, and then theirs to prepare for other attacks' tables. Each is tagged on its own."""
-        synonyms = self._attack.transformation._get_replacement_words
-        near = synonyms(word)
-        words = [other for other in dict.fromkeys(chain(near, *map(synonyms, near))) if other != word]
-        words = words[: max(NEIGHBOURS, len(near))]
-        for constraint in self._attack.constraints:
-            if words and isinstance(constraint, SamePartOfSpeech):
-                own, *tags = constraint._tagger.tag([[one] for one in (word, *words)])
-                words = [other for other, tag in zip(words, tags, strict=True) if tag == own]
-        return words
+        [(proposer, checks)] = self._plan.sources
+        assert isinstance(proposer, WordProposer)
+        near = proposer.words(word)
+        words = [other for other in dict.fromkeys(chain(near, *map(proposer.words, near))) if other != word]
+        alone = Candidate(Row(Text((word,), (word,), (0,), (0,)), ["text"]))
+        candidates = proposer.replacing((alone, 0), words[: max(NEIGHBOURS, len(near))])
+        for check in checks:
+            if candidates and check.on_words:
+                candidates = list(compress(candidates, check.accept(candidates)))
+        return [candidate.columns[0] for candidate in candidates]
 
     def _perturbed(
         self, victim: TransformerVictim, rows: list[Columns], tokens: list[Tokens], gradient: torch.Tensor
@@ -108,19 +109,18 @@ class Online:
         """Each row with the swaps that raise its loss most, up to the edit cap."""
         texts, slots, places, room, offset = list(map(Text.split, rows)), [], [], [], 0
         for number, (text, row) in enumerate(zip(texts, tokens, strict=True)):
-            words, span = victim.align(text), SpanText(text, self._columns, {"modified_indices": set()})
-            span.unread = frozenset(index for index, its_tokens in enumerate(words) if not its_tokens)
-            for index in sorted(set(self._attack.get_indices_to_order(span)[1]) - span.unread):
+            words = victim.read(its_row := Row(text, self._columns))
+            for index in sorted(self._plan.editable(Candidate(its_row))):
                 slots.append(Slot.at(text, index, [offset + token for token in words[index]]))
                 places.append((number, index))
-            room.append(self._cap._cap(span))
+            room.append(self._cap.limit(its_row))
             offset += max(1, len(row.ids))
         swaps = zip(self._first_order.best_swaps(slots, gradient, victim.embedding), places, strict=True)
+        edits: list[list[Edit]] = [[] for _ in texts]
         for (gain, word), (number, index) in sorted(swaps, key=lambda swap: -swap[0][0]):
-            if gain > 0 and room[number]:
-                texts[number] = texts[number].swap(index, word)
-                room[number] -= 1
-        return [text.columns for text in texts]
+            if gain > 0 and len(edits[number]) < room[number]:
+                edits[number].append(texts[number].edit(index, word))
+        return [spliced(row, sorted(its_edits)) for row, its_edits in zip(rows, edits, strict=True)]
 
 
 def _logits_and_gradient(

@@ -9,7 +9,7 @@ from typing import Any
 from textattack.datasets import Dataset
 from textattack.shared import logger
 
-from textattack_a2t.components.running import row_index
+from textattack_a2t.bridge.running import row_index
 from textattack_a2t.errors import A2TError
 
 

@@ -15,8 +15,8 @@ import textattack
 import torch
 
 from textattack_a2t.assets.download import atomic
-from textattack_a2t.components import fingerprints
-from textattack_a2t.components.running import assets_of
+from textattack_a2t.bridge import fingerprints
+from textattack_a2t.bridge.fingerprints import assets_of
 from textattack_a2t.errors import A2TError, brief, spelled, writing
 from textattack_a2t.escapes import visible
 

@@ -10,8 +10,8 @@ import torch
 from textattack.shared import logger
 
 from textattack_a2t.data.labels import classes_of
-from textattack_a2t.engine.gradients import as_classes
-from textattack_a2t.engine.victim import TransformerVictim, is_transformer
+from textattack_a2t.engine.victims.gradients import as_classes
+from textattack_a2t.engine.victims.transformer import TransformerVictim, is_transformer
 from textattack_a2t.training.online import Online
 from textattack_a2t.training.rows import with_plain_labels
 from textattack_a2t.training.state import FIRST_REVISION, REVISION

@@ -12,8 +12,8 @@ from textattack.datasets import Dataset
 from textattack.models.wrappers import ModelWrapper
 
 from textattack_a2t import __version__, catalog
-from textattack_a2t.components import fingerprints
-from textattack_a2t.components.running import assets_of
+from textattack_a2t.bridge import fingerprints
+from textattack_a2t.bridge.fingerprints import assets_of
 from textattack_a2t.training import adapters, output
 from textattack_a2t.training.args import TrainingArgs, completed
 from textattack_a2t.training.checks import check_trainer

@@ -1,0 +1,132 @@
+"""Other people's goal functions, transformations and constraints, behind the engine's interfaces."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from textattack.goal_function_results import GoalFunctionResultStatus as Status
+from textattack.shared import AttackedText
+
+from textattack_a2t.bridge.span_text import SpanText, columns_of
+from textattack_a2t.engine.candidates import Candidate, Row
+from textattack_a2t.engine.checks import Check, Guard
+from textattack_a2t.engine.edits import Proposer, Slot, WordProposer
+from textattack_a2t.engine.goals import Goal, own_slope, softmax
+from textattack_a2t.engine.ranking import by_importance
+from textattack_a2t.engine.scheduler import Steps
+from textattack_a2t.engine.session import Session
+from textattack_a2t.engine.victims import Question
+
+
+class ForeignGoal(Goal):
+    """A goal function holds one example's state, so each row has a copy. It finds the victim's answers waiting."""
+
+    def __init__(self, row: Row, function: Any, *, fed: bool) -> None:
+        self.row, self.maximizing, self._fed = row, function.maximizable, fed
+        self._function = object.__new__(type(function))  # `copy.copy` would allocate it a large cache too.
+        vars(self._function).update(vars(function), use_cache=False, query_budget=math.inf)
+        self.results: dict[Candidate, Any] = {}
+
+    def skips(self, original: Candidate, logits: np.ndarray) -> bool:
+        self._feed(logits)
+        self.initial, _ = self._function.init_attack_example(SpanText.of(original), self.row.label)
+        return self.initial.goal_status == Status.SKIPPED
+
+    def judge(self, candidates: Sequence[Candidate], logits: np.ndarray) -> tuple[list[float], list[bool]]:
+        self._feed(logits)
+        results, _ = self._function.get_results(list(map(SpanText.of, candidates)))
+        self.results.update(zip(candidates, results, strict=True))
+        return [_odds(float(result.score)) for result in results], [r.goal_status == Status.SUCCEEDED for r in results]
+
+    def slope(self, logits: np.ndarray) -> np.ndarray:
+        return super().slope(logits) if isinstance(self.row.label, int) else own_slope(logits)
+
+    def _feed(self, logits: np.ndarray) -> None:
+        if self._fed:
+            self._label(logits)
+            self._function._call_model = lambda _: torch.from_numpy(softmax(logits)).float()
+
+
+@dataclass(eq=False)
+class ForeignWords(WordProposer):
+    swap: Any
+    kind: str
+
+    def words(self, word: str) -> Sequence[str]:
+        return self.swap._get_replacement_words(word)
+
+
+@dataclass(eq=False)
+class ForeignSwap(Proposer):
+    swap: Any
+    kind: str
+
+    def propose(self, slots: Sequence[Slot]) -> list[list[Candidate]]:
+        made = ((parent, self.swap(SpanText.of(parent), indices_to_modify=[place])) for parent, place in slots)
+        return [[self._candidate(parent, text) for text in texts] for parent, texts in made]
+
+    def _candidate(self, parent: Candidate, text: SpanText) -> Candidate:
+        changed = (i for i, (old, new) in enumerate(zip(parent.text.words, text.words, strict=True)) if old != new)
+        candidate = parent.plus(*(parent.row.text.edit(index, text.words[index], self.kind) for index in changed))
+        candidate.view, text.as_proposed = text, True
+        return candidate
+
+
+@dataclass(eq=False)
+class ForeignCheck(Check):
+    constraint: Any
+    swaps: Mapping[str, Any]  # By their kind.
+
+    def accept(self, candidates: Sequence[Candidate]) -> list[bool]:
+        """Some constraints look at only one new word, so each edit that a search has combined must pass as the last."""
+        verdicts = self._passing(candidates)
+        for number, candidate in enumerate(candidates):
+            if verdicts[number] and len(candidate.new) > 1 and not SpanText.of(candidate).as_proposed:
+                root, edits = Candidate(candidate.row), candidate.edits
+                turns = (root.plus(*(other for other in edits if other != edit)).plus(edit) for edit in edits)
+                verdicts[number] = all(self._passing([turn])[0] for turn in turns)
+        return verdicts
+
+    def _passing(self, candidates: Sequence[Candidate]) -> list[bool]:
+        """They share a parent."""
+        if not candidates:
+            return []
+        texts, reference = list(map(SpanText.of, candidates)), candidates[0].parent or candidates[0]
+        while self.constraint.compare_against_original and reference.parent:
+            reference = reference.parent
+        for candidate, text in zip(candidates, texts, strict=True):
+            text.attack_attrs.setdefault("last_transformation", self.swaps[candidate.new[-1].kind])
+        passed = set(map(id, self.constraint.call_many(texts, SpanText.of(reference))))
+        for candidate, text in zip(candidates, texts, strict=True):
+            if "similarity_score" in text.attack_attrs:
+                candidate.similarity = float(text.attack_attrs["similarity_score"])
+        return [id(text) in passed for text in texts]
+
+
+@dataclass(eq=False)
+class ForeignGuard(Guard):
+    constraint: Any
+    swap: Any
+
+    def next(self, candidate: Candidate, places: set[int]) -> set[int]:
+        text = SpanText.of(candidate)
+        text.unread = candidate.row.unread
+        return places & set(self.constraint(text, self.swap))
+
+
+def stock_ranking(wrapper: Any, session: Session) -> Steps[list[int]]:
+    """Stock cuts a single text after its last editable word, and matches tokens to words by their spelling."""
+    places, text = sorted(session.editable(session.original)), AttackedText(SpanText.of(session.original)._text_input)
+    if places and len(text.column_labels) == 1:
+        text = AttackedText(text.text_of_first_n_words(places[-1] + 1))
+    tokens = text.align_with_model_tokens(wrapper)
+    return by_importance(session, places, Question(columns_of(text), own_slope, [tokens[i] or [] for i in places]))
+
+
+def _odds(score: float) -> float:
+    """Edits add up far better in log-odds than in 1 − P(y|x). Any other score keeps its order."""
+    share = min(max(score, 1e-9), 1 - 1e-9)
+    return math.log(share / (1 - share)) + (score - share)

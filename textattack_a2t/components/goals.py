@@ -1,0 +1,49 @@
+"""Goals for models whose answer is not just their likeliest class."""
+
+from typing import Any
+
+from textattack import Attack
+from textattack.goal_functions import UntargetedClassification
+from textattack.models.wrappers import ModelWrapper
+
+from textattack_a2t.bridge.faces import GoalFace
+from textattack_a2t.bridge.victims import default_batch_size, victim_of
+from textattack_a2t.engine.goals import Decision
+from textattack_a2t.errors import A2TError
+
+
+class ChangeDecision(GoalFace):
+    """Changes the labels that fire, or takes one label's score under the threshold."""
+
+    def __init__(self, model_wrapper: ModelWrapper, decision: Decision, **options: Any) -> None:
+        super().__init__(model_wrapper, **options)
+        self.decision = decision
+
+    def _part(self) -> Decision:
+        return self.decision
+
+    def extra_repr_keys(self) -> list[str]:
+        return ["decision"]
+
+
+def goal_for(wrapper: ModelWrapper, query_budget: float) -> UntargetedClassification:
+    multi_label = victim_of(wrapper).multi_label
+    options = {"query_budget": query_budget, "model_batch_size": default_batch_size(wrapper)}
+    return (
+        ChangeDecision(wrapper, Decision(True), **options)
+        if multi_label
+        else UntargetedClassification(wrapper, **options)
+    )
+
+
+def aimed(attack: Attack, decision: Decision) -> Attack:
+    """Any untargeted attack, with the goal of changing this decision. Under evasion, a row's label is 1 or 0."""
+    own = attack.goal_function
+    if decision == Decision():
+        return attack
+    if type(own) not in (UntargetedClassification, ChangeDecision):
+        raise A2TError(f"--evade and multi-label models need an untargeted attack, not {type(own).__name__}. Use a2t.")
+    goal = ChangeDecision(own.model, decision, query_budget=own.query_budget, model_batch_size=own.batch_size)
+    attack.goal_function = attack.search_method.goal_function = goal
+    attack.search_method.get_goal_results = goal.get_results
+    return attack

@@ -1,0 +1,32 @@
+"""Kinds of edit. Each is one proposer."""
+
+from collections.abc import Iterable, Sequence
+
+from textattack_a2t.engine.candidates import Candidate, Row
+
+Slot = tuple[Candidate, int]  # A text, and the place to edit in it.
+
+
+class Proposer:
+    kind: str  # Logged with each edit.
+    batched = False  # Whether it runs a model, so that many rows should share a call.
+
+    def places(self, row: Row) -> Iterable[int]:
+        return range(len(row.text.words))
+
+    def propose(self, slots: Sequence[Slot]) -> list[list[Candidate]]:
+        raise NotImplementedError
+
+    def replacing(self, slot: Slot, words: Iterable[str]) -> list[Candidate]:
+        candidate, place = slot
+        return [candidate.plus(candidate.row.text.edit(place, word, self.kind)) for word in words]
+
+
+class WordProposer(Proposer):
+    """One that needs no context."""
+
+    def words(self, word: str) -> Sequence[str]:
+        raise NotImplementedError
+
+    def propose(self, slots: Sequence[Slot]) -> list[list[Candidate]]:
+        return [self.replacing(slot, self.words(slot[0].row.text.words[slot[1]])) for slot in slots]

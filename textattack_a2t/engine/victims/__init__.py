@@ -1,0 +1,62 @@
+"""Models under attack. A new kind needs only `predict`, and says what more it can do."""
+
+import copy
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from textattack_a2t.engine.candidates import Row
+from textattack_a2t.engine.goals import Decision
+from textattack_a2t.engine.runtime import Runtime
+from textattack_a2t.engine.scheduler import Later, now
+from textattack_a2t.engine.text import Columns, Text
+
+
+class Question(NamedTuple):
+    """Whose importance is asked for."""
+
+    columns: Columns
+    slope: Callable[[np.ndarray], np.ndarray]  # From the text's logits to the margin's gradient at them.
+    words: Sequence[Sequence[int]]  # Each word's token positions.
+
+
+class Victim:
+    runtime = Runtime(None)
+    has_gradients = False  # If so, it has `align` and `importance`.
+    multi_label = False  # If so, each logit is one label's log-odds.
+
+    def predict(self, rows: list[Columns]) -> np.ndarray | Later[np.ndarray]:
+        """Logits or log-probabilities, [rows, classes], in float64."""
+        raise NotImplementedError
+
+    def probabilities(self, rows: list[Columns]) -> np.ndarray:
+        return Decision(self.multi_label).shares(now(self.predict(rows)))
+
+    def gives_no_scores(self, logits: np.ndarray) -> bool:
+        """Whether these, for one text, stand for a bare answer."""
+        return False
+
+    def clip(self, columns: Columns) -> Columns:
+        """A start of each column, such that the rest has no effect on the model, whatever is edited."""
+        return columns
+
+    def approximate(self) -> "Victim":
+        """The same model in fewer bits."""
+        rough = copy.copy(self)
+        rough.runtime = self.runtime.approximate()
+        return rough
+
+    def align(self, text: Text) -> list[list[int]]:
+        """Each word's token positions. A word that the model does not read has none."""
+        raise NotImplementedError
+
+    def read(self, row: Row) -> list[list[int]]:
+        """As `align`, and tells the row which of its words are not read."""
+        tokens = self.align(row.text)
+        row.unread = frozenset(index for index, its_tokens in enumerate(tokens) if not its_tokens)
+        return tokens
+
+    def importance(self, questions: list[Question]) -> list[np.ndarray]:
+        """Equation 2 for each word asked about."""
+        raise NotImplementedError

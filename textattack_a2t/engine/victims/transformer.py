@@ -1,0 +1,177 @@
+"""The model under attack, when it is a transformers classifier."""
+
+import inspect
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+
+from textattack_a2t.engine.runtime import Runtime, packed, splicing
+from textattack_a2t.engine.runtime.batching import Tokens, max_length
+from textattack_a2t.engine.scheduler import Later
+from textattack_a2t.engine.text import Columns, Text
+from textattack_a2t.engine.victims import Question, Victim, gradients
+
+T = TypeVar("T")
+
+
+def is_transformer(model: Any, tokenizer: Any) -> bool:
+    return hasattr(model, "config") and hasattr(model, "base_model") and hasattr(tokenizer, "is_fast")
+
+
+def is_multi_label(config: Any) -> bool:
+    return getattr(config, "problem_type", None) == "multi_label_classification" and config.num_labels > 1
+
+
+class TransformerVictim(Victim):
+    """Uses the model where and as it is, and leaves it as it was."""
+
+    def __init__(self, model: Any, tokenizer: Any, *, max_rows: int | None = None) -> None:
+        self.model, self.tokenizer, self.max_rows = model, tokenizer, max_rows
+        self.runtime, self.max_length = Runtime(model), max_length(model, tokenizer)
+        self.has_gradients = gradients.flow_through(model)
+        self.packed, self.multi_label = packed.supports(model), is_multi_label(model.config)
+        self._pad_id = getattr(model.config, "pad_token_id", None)
+        self._plain = model.get_base_model() if hasattr(model, "get_base_model") else model  # Under PEFT.
+        # A model without token types may have been saved with a tokenizer that gives them.
+        self._takes_types = "token_type_ids" in inspect.signature(self._plain.forward).parameters
+        # Padding on the left shifts positions, and without a padding token a decoder cannot find a row's end.
+        self._unpaddable = not self.packed and (self._pad_id is None or tokenizer.padding_side == "left")
+
+    @property
+    def embedding(self) -> torch.nn.Module:
+        """An encoder-decoder shares its table's weights, and never calls the module that it names."""
+        model = self.model.base_model.get_encoder() if self.model.config.is_encoder_decoder else self.model
+        return model.get_input_embeddings()
+
+    def tokens(self, rows: Sequence[Columns]) -> list[Tokens]:
+        return splicing.tokenised(self.tokenizer, rows, self.max_length)
+
+    def clip(self, columns: Columns) -> Columns:
+        return tuple(map(self._clip, columns)) if self.tokenizer.truncation_side == "right" else columns
+
+    def _clip(self, column: str) -> str:
+        # Swaps can free at most as many tokens as were read, so twice that many is always enough.
+        size = 12 * self.max_length
+        while size < len(column):
+            head = column[: max(column.rfind(" ", 0, size), size // 2)]
+            if len(self.tokenizer(head, verbose=False)["input_ids"]) > 2 * self.max_length:
+                return head
+            size *= 2
+        return column
+
+    def align(self, text: Text) -> list[list[int]]:
+        if not self.tokenizer.is_fast:
+            return gradients.align_by_prefix(text, lambda columns: self.tokens([columns])[0].ids)
+        encoding = splicing.called(self.tokenizer, [text.columns], self.max_length).encodings[0]
+        owners = [[-1] * len(column) for column in text.columns]
+        for index in range(len(text.words)):
+            column, start, end = text.span(index)
+            owners[column][start:end] = [index] * (end - start)
+        words: list[list[int]] = [[] for _ in text.words]
+        for token, (column, (start, end)) in enumerate(zip(encoding.sequence_ids, encoding.offsets, strict=True)):
+            if column is not None:
+                for index in set(owners[column][start:end]) - {-1}:
+                    words[index].append(token)
+        return words
+
+    def predict(self, rows: list[Columns]) -> np.ndarray | Later[np.ndarray]:
+        with self.runtime.inferring():
+            return self.runtime.fetched(gradients.as_classes(self.forward(rows)))
+
+    def importance(self, questions: list[Question]) -> list[np.ndarray]:
+        rows = self.tokens([question.columns for question in questions])
+        asked = {id(row): question for row, question in zip(rows, questions, strict=True)}
+
+        def run(batch: list[Tokens]) -> list[np.ndarray]:
+            found = self._gradients(batch, [asked[id(row)] for row in batch])
+            return [gradients.importance(g, asked[id(row)].words) for g, row in zip(found, batch, strict=True)]
+
+        with self.runtime.inferring(), gradients.recording():
+            return self._batched(run, rows, share=0.5)  # The backward pass keeps every layer's activations.
+
+    def forward(self, rows: list[Columns]) -> torch.Tensor:
+        """[rows, outputs] in the model's current mode, for training."""
+        return torch.stack(self._batched(self.logits, self.tokens(rows)))
+
+    def logits(self, batch: list[Tokens]) -> torch.Tensor:
+        """[rows, outputs] for one batch, in the model's current mode."""
+        if self.packed:
+            return packed.classify(self.model, batch)
+        with self._any_batch_size():
+            return self.model(**self._padded(batch))[0]
+
+    def shifted(self, rows: list[Tokens], shifts: Sequence[torch.Tensor]) -> torch.Tensor:
+        """[rows, outputs] in the model's current mode, with a [tokens, width] shift added to each row's embeddings."""
+        embedding = self.embedding
+        shift_of = {id(row): shift for row, shift in zip(rows, shifts, strict=True)}
+
+        def run(batch: list[Tokens]) -> torch.Tensor:
+            parts = [shift_of[id(row)] for row in batch]
+            if self.packed:
+                return packed.classify(self.model, batch, embedding(packed.flat_ids(batch)) + torch.cat(parts))
+
+            def add(_module: Any, _inputs: Any, output: torch.Tensor) -> torch.Tensor:
+                rows_first = self.model.config.model_type != "xlnet"
+                output = output if rows_first else output.transpose(0, 1)
+                shift = torch.stack([torch.nn.functional.pad(p, (0, 0, 0, output.shape[1] - len(p))) for p in parts])
+                output = output + shift.to(output)
+                return output if rows_first else output.transpose(0, 1)
+
+            with embedding.register_forward_hook(add):
+                return self.logits(batch)
+
+        return torch.stack(self._batched(run, rows))
+
+    def pooled(self, rows: list[Columns]) -> list[torch.Tensor]:
+        """The last layer at the token that the head reads: [CLS], or a decoder's last."""
+        body = self._plain.base_model
+        first = not hasattr(self.model, "score") and not self.model.config.is_encoder_decoder
+
+        def run(batch: list[Tokens]) -> torch.Tensor:
+            if self.packed:
+                return packed.first_token(body, batch)
+            hidden = body(**self._padded(batch))[0]
+            return hidden[range(len(batch)), [0 if first else len(row.ids) - 1 for row in batch]].float().cpu()
+
+        with self.runtime.inferring():
+            return self._batched(run, self.tokens(rows))
+
+    def _padded(self, batch: list[Tokens]) -> dict[str, torch.Tensor]:
+        pad_id = self._pad_id or 0
+        # A tokenizer that adds no special tokens gives an empty text no token at all.
+        batch = [row if row.ids else Tokens([pad_id], row.type_ids and [0]) for row in batch]
+        inputs = self.runtime.padded(batch, pad_id)
+        if not self._takes_types:
+            inputs.pop("token_type_ids", None)
+        return inputs
+
+    def _gradients(self, batch: list[Tokens], questions: list[Question]) -> Sequence[np.ndarray]:
+        embedding = self.embedding
+        if self.packed:
+            embedded = embedding(packed.flat_ids(batch)).detach().requires_grad_()
+            gradient = gradients.margin_gradient(packed.classify(self.model, batch, embedded), questions, embedded)
+            return np.split(gradient, np.cumsum([len(row.ids) for row in batch[:-1]], dtype=int))
+        with gradients.tapped(embedding) as outputs:
+            logits = self.logits(batch)
+        gradient = gradients.margin_gradient(logits, questions, outputs[0])
+        return list(gradient.swapaxes(0, 1) if self.model.config.model_type == "xlnet" else gradient)
+
+    def _batched(self, run: Callable[[list[Tokens]], Sequence[T]], rows: list[Tokens], share: float = 1) -> list[T]:
+        return self.runtime.in_batches(
+            run, rows, share=share, max_rows=self.max_rows, same_length=self._unpaddable, packed=self.packed
+        )
+
+    @contextmanager
+    def _any_batch_size(self) -> Iterator[None]:
+        """Decoders refuse a batch unless a padding token is set, even when no row is padded."""
+        if self._pad_id is not None:
+            yield
+            return
+        self.model.config.pad_token_id = -1
+        try:
+            yield
+        finally:
+            self.model.config.pad_token_id = None

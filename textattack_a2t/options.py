@@ -1,0 +1,78 @@
+"""The settings of our attacks. Flags and keywords both come from these fields."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any
+
+from textattack_a2t.errors import A2TError, known_options
+
+Words = str | Path | Iterable[str]
+
+
+def _flag(metavar: str | None, about: str, **parsing: Any) -> Any:
+    return field(default=None, metadata={**({"metavar": metavar} if metavar else {}), "help": about, **parsing})
+
+
+@dataclass(frozen=True)
+class Options:
+    """None stands for the paper's value, or for the preset's asset."""
+
+    attack_columns: str | Sequence[str] | None = _flag("COLUMN", "The columns to edit. Left out: the last.", nargs="+")
+    assets: str | None = _flag(
+        None,
+        "Which synonyms, encoder and tagger to use. Left out: TEXTATTACK_A2T_ASSETS, else auto.",
+        choices=["auto", "paper", "portable"],
+    )
+    synonyms: str | Path | Mapping[str, list[str]] | None = _flag(
+        "FILE", "A table of words and their neighbours, or word vectors as text."
+    )
+    sentence_encoder: Any = _flag("MODEL", "A sentence-transformers model: a hub id or a folder.")
+    min_similarity: float | None = _flag("COSINE", "To the original text. Left out: 0.9.", type=float)
+    pos_tagger: str | None = _flag("TAGGER", "portable, nltk, flair, none, or a Flair model's hub id or file.")
+    masked_lm: str | Path | None = _flag("MODEL", "For a2t-mlm: a hub id or a folder.")
+    max_modification_rate: float | None = _flag("SHARE", "Of a text's words. Left out: 0.1.", type=float)
+    stop_words: Words | None = _flag("FILE", "Words to leave: a file, one of NLTK's languages, or none.")
+    protect: Words | None = _flag("FILE", "Names and phrases never to edit, one a line, beside the stop words.")
+    strict: bool | None = _flag(
+        None, "The strict preset, whose examples keep their meaning more often.", action="store_true", default=None
+    )
+    trust_remote_code: bool | None = None
+    command: str | None = None  # As it was typed, for reports.
+    loaded: dict[tuple[str, str], Any] | None = None  # Models that a run's attacks share.
+
+    def __post_init__(self) -> None:
+        if not -1 <= (self.min_similarity or 0) <= 1:
+            raise A2TError(f"--min-similarity is {self.min_similarity}. Give a cosine from -1 to 1, like 0.9.")
+        if not 0 <= (rate := self.max_modification_rate or 0) <= 1:
+            raise A2TError(f"--max-modification-rate is {rate}. Give a share from 0 to 1, like 0.1.")
+
+    @classmethod
+    def of(cls, **keywords: Any) -> "Options":
+        """A keyword that is left out, or None, takes the value that the enclosing command or call was given."""
+        known_options(keywords, _NAMES)
+        return replace(_defaults.get(), **{name: value for name, value in keywords.items() if value is not None})
+
+    @classmethod
+    def among(cls, flags: Mapping[str, Any]) -> "Options":
+        return cls.of(**{name: flags.get(name) for name in _NAMES})
+
+    @contextmanager
+    def as_defaults(self) -> Iterator[None]:
+        """For the parts that we do not construct: TextAttack's command line and users' own files pass them nothing."""
+        token = _defaults.set(self)
+        try:
+            yield
+        finally:
+            _defaults.reset(token)
+
+
+def given(value: Any, default: Any) -> Any:
+    return default if value is None else value
+
+
+FLAGS: dict[str, dict[str, Any]] = {one.name: dict(one.metadata) for one in fields(Options) if one.metadata}
+_NAMES = [one.name for one in fields(Options)]
+_defaults = ContextVar("defaults", default=Options())  # noqa: B039 (it is frozen)
