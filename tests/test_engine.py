@@ -6,9 +6,10 @@ import pytest
 from textattack_a2t.engine.candidates import Candidate, Row
 from textattack_a2t.engine.checks import Check
 from textattack_a2t.engine.checks.guards import Cap, Once, Phrases
+from textattack_a2t.engine.decision import Decision, limit_at, log_odds
 from textattack_a2t.engine.edits import Proposer
 from textattack_a2t.engine.edits.synonyms import Synonyms
-from textattack_a2t.engine.goals import Decision, Goal, Targeted, threshold_at
+from textattack_a2t.engine.goals import Goal, Targeted, goal_of
 from textattack_a2t.engine.plan import Plan, Source
 from textattack_a2t.engine.ranking import by_deletion
 from textattack_a2t.engine.scheduler import Job, Scheduler
@@ -105,9 +106,9 @@ def test_deletion_ranks_a_long_text_in_few_queries_and_skips_words_without_candi
 
 GOALS = {
     "untargeted": Goal(Row(None, [], 2)),
-    "multi-label": Decision(True, 0.3).goal(Row(None, [], (1, 0, 1))),
-    "evading a class": Decision(False, 0.2, 1).goal(Row(None, [], 1)),
-    "evading a label": Decision(True, 0.9, 0).goal(Row(None, [], 1)),
+    "multi-label": goal_of(Decision(True, log_odds(0.3)), Row(None, [], (1, 0, 1))),
+    "evading a class": goal_of(Decision(False, log_odds(0.2), 1), Row(None, [], 1)),
+    "evading a label": goal_of(Decision(True, log_odds(0.9), 0), Row(None, [], 1)),
 }
 
 
@@ -132,7 +133,7 @@ def test_when_each_goal_is_reached():
 @pytest.mark.parametrize(("rate", "fired"), [(0, 0), (0.01, 1), (0.07, 7), (0.079, 7)])
 def test_a_threshold_lets_no_more_than_the_rate_fire(rate, fired):
     odds = np.random.default_rng(0).normal(size=(100, 1)) * 8
-    assert sum(Decision(True, threshold_at(odds[:, 0], rate), 0).answers(odds)) == fired
+    assert sum(Decision(True, limit_at(odds[:, 0], rate), 0).answers(odds)) == fired
 
 
 def test_protected_phrases_are_left_whole_and_nothing_else_is():

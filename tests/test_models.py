@@ -17,7 +17,7 @@ from textattack_a2t import KeepStopWords
 from textattack_a2t.assets import inventory
 from textattack_a2t.assets.classifiers import load_wrapper
 from textattack_a2t.bridge.victims import victim_of
-from textattack_a2t.engine.goals import softmax
+from textattack_a2t.engine.decision import softmax
 from textattack_a2t.engine.text import Text
 from textattack_a2t.engine.victims import Question
 

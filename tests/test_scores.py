@@ -15,7 +15,7 @@ from textattack_a2t.bridge.running import searched_by
 from textattack_a2t.components.goals import aimed
 from textattack_a2t.components.search import DeletionRankedSearch
 from textattack_a2t.engine import session
-from textattack_a2t.engine.goals import Decision
+from textattack_a2t.engine.decision import Decision, log_odds
 from textattack_a2t.engine.runtime import products
 
 ROWS = tiny.reviews(24)
@@ -124,7 +124,9 @@ def test_a_victim_that_gives_only_labels_is_fooled_by_edits_that_do_nothing_alon
 
 @pytest.mark.parametrize("stock", [False, True])
 def test_evasion_takes_the_score_under_the_threshold(wrapper, build, stock):
-    attack = aimed(DeepWordBugGao2018.build(wrapper) if stock else build(wrapper), Decision(False, 0.3, evaded=0))
+    attack = aimed(
+        DeepWordBugGao2018.build(wrapper) if stock else build(wrapper), Decision(False, log_odds(0.3), evaded=0)
+    )
     results = tiny.run_attack(attack, [(text, 1 - label) for text, label in ROWS])
     for result, (_, label) in zip(results, ROWS, strict=True):
         score = wrapper([result.perturbed_text()]).softmax(1)[0, 0].item()

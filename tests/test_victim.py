@@ -8,8 +8,8 @@ import torch
 import transformers
 
 from tests import tiny
+from textattack_a2t.engine.decision import softmax
 from textattack_a2t.engine.edits.masked_lm import MaskedLM
-from textattack_a2t.engine.goals import softmax
 from textattack_a2t.engine.runtime import packed
 from textattack_a2t.engine.text import Text
 from textattack_a2t.engine.victims import Question

@@ -24,6 +24,7 @@ _HOMES = {
     "SynonymSwap": "components.swaps",
     "Trainer": "training.trainer",
     "TrainingArgs": "training.args",
+    "attack": "one_call",
     "audit_constraint": "audit.protocol",
     "augment": "training.augmentation",
     "load_dataset": "data.dataset",

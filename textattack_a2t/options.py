@@ -1,4 +1,4 @@
-"""The settings of our attacks. Flags and keywords both come from these fields."""
+"""The settings of our attacks, of their goal and of a served model. Flags and keywords both come from these fields."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
-from textattack_a2t.errors import A2TError, known_options
+from textattack_a2t.errors import A2TError, at_least, known_options, spelled
 
 Words = str | Path | Iterable[str]
 
@@ -69,10 +69,70 @@ class Options:
             _defaults.reset(token)
 
 
+@dataclass(frozen=True)
+class Aim:
+    """What counts as fooling the model."""
+
+    evade: str | int | None = _flag(
+        "LABEL", "Attack only rows with this label, until its score is under the threshold."
+    )
+    threshold: float | None = _flag("SCORE", "Where a label fires. Left out: 0.5, or the likeliest class.", type=float)
+    false_positive_rate: float | None = _flag(
+        "SHARE", "With --evade: set the threshold so that this share of the other rows fire.", type=float
+    )
+
+    def __post_init__(self) -> None:
+        if not 0 < given(self.threshold, 0.5) < 1:
+            raise A2TError(f"--threshold is {self.threshold}. Give a score between 0 and 1, like 0.5.")
+        if (rate := self.false_positive_rate) is None:
+            return
+        if not 0 <= rate < 1:
+            raise A2TError(f"--false-positive-rate is {rate}. Give a share under 1, like 0.01.")
+        if self.evade is None or self.threshold is not None:
+            raise A2TError("--false-positive-rate sets the threshold of one label. Give --evade, and no --threshold.")
+
+    @classmethod
+    def among(cls, flags: Mapping[str, Any]) -> "Aim":
+        return cls(**{name: flags.get(name) for name in AIM})
+
+
+@dataclass(frozen=True, repr=False)
+class Serving:
+    """How a served model is reached and read."""
+
+    multi_label: bool | None = _flag(
+        None, "Any number of the model's labels may hold, though it does not say so.", action="store_true", default=None
+    )
+    request_template: Any = _flag("JSON", 'A request, or a file of one. Left out: {"inputs": "$texts"}.')
+    reply_path: str | None = _flag("JMESPATH", "Where a reply has its entry for each text. Left out: it is that list.")
+    request_headers: Any = _flag("HEADER", "Like 'Authorization: Bearer $TOKEN', from the environment.", nargs="+")
+    texts_per_request: int | None = _flag("N", "Left out: 32.", type=int)
+    concurrent_requests: int | None = _flag("N", "Left out: 4.", type=int)
+    requests_per_second: float | None = _flag("RATE", "Left out: no limit.", type=float)
+    request_timeout: float | None = _flag("SECONDS", "Left out: 30.", type=float)
+    request_retries: int | None = _flag("N", "After a failure that may pass. Left out: 5.", type=int)
+
+    def __post_init__(self) -> None:
+        at_least(1, texts_per_request=self.texts_per_request, concurrent_requests=self.concurrent_requests)
+        at_least(0.001, requests_per_second=self.requests_per_second, request_timeout=self.request_timeout)
+        at_least(0, request_retries=self.request_retries)
+
+    @classmethod
+    def among(cls, flags: Mapping[str, Any]) -> "Serving":
+        return cls(**{name: flags.get(name) for name in SERVING})
+
+    def require_service(self, there_is_one: bool) -> None:
+        for name in SERVING:
+            if not there_is_one and name != "multi_label" and getattr(self, name) is not None:
+                raise A2TError(f"{spelled(name)} is for a model at a URL. Give one, or leave the flag out.")
+
+
 def given(value: Any, default: Any) -> Any:
     return default if value is None else value
 
 
-FLAGS: dict[str, dict[str, Any]] = {one.name: dict(one.metadata) for one in fields(Options) if one.metadata}
+FLAGS, AIM, SERVING = (
+    {one.name: dict(one.metadata) for one in fields(kind) if one.metadata} for kind in (Options, Aim, Serving)
+)
 _NAMES = [one.name for one in fields(Options)]
 _defaults = ContextVar("defaults", default=Options())  # noqa: B039 (it is frozen)

@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 import torch
 from textattack import Attack, Attacker
-from textattack.attack_results import AttackResult
+from textattack.attack_results import AttackResult, SkippedAttackResult
+from textattack.goal_function_results import GoalFunctionResultStatus as Status
 from textattack.goal_functions import ClassificationGoalFunction
 from textattack.shared import AttackedText
 
 from textattack_a2t.bridge import diagnostics
+from textattack_a2t.bridge.faces import part_of
 from textattack_a2t.bridge.fingerprints import assets_of
 from textattack_a2t.bridge.running import attack_rows, attack_text, is_batched, row_index
 from textattack_a2t.data.loggers import JsonlLogger, prepare_loggers
@@ -24,10 +26,14 @@ def attack_one(
     original: Callable[..., AttackResult], attack: Attack, example: Any, ground_truth_output: Any
 ) -> AttackResult:
     """Stands in for `Attack.attack`, whose first query is padded to the model's full length."""
-    if not is_batched(attack) or not isinstance(example, str | OrderedDict | AttackedText):
+    batched, several = is_batched(attack), isinstance(ground_truth_output, tuple) and part_of(attack.goal_function)
+    if not (batched or several) or not isinstance(example, str | OrderedDict | AttackedText):
         return original(attack, example, ground_truth_output)
     text = example if isinstance(example, AttackedText) else AttackedText(example)
-    return attack_text(attack, text, ground_truth_output)
+    if batched:
+        return attack_text(attack, text, ground_truth_output)
+    start, _ = attack.goal_function.init_attack_example(text, ground_truth_output)  # The original takes one label.
+    return SkippedAttackResult(start) if start.goal_status == Status.SKIPPED else attack._attack(start)
 
 
 def attack_dataset(original: Callable[[Attacker], list[AttackResult]], attacker: Attacker) -> list[AttackResult]:

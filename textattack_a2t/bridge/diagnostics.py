@@ -65,7 +65,7 @@ def announce_columns(attack: Attack, dataset: Dataset) -> None:
 
 def warn_about_sample(attack: Attack, dataset: Dataset, indices: Sequence[int]) -> None:
     announce_columns(attack, dataset)
-    if len(indices) >= ENOUGH_ROWS:
+    if len(indices) >= ENOUGH_ROWS and getattr(dataset, "evade", None) is None:
         label = dataset[indices[0]][1]
         if all(dataset[index][1] == label for index in indices):
             logger.warning(f"All {len(indices)} rows hold one class, {label}. If the data is sorted, add --shuffle.")

@@ -20,8 +20,9 @@ from textattack_a2t.bridge.span_text import candidate_of, columns_of, row_of
 from textattack_a2t.bridge.victims import victim_of
 from textattack_a2t.engine.candidates import Candidate, Row, plain_label
 from textattack_a2t.engine.checks import Check, Guard
+from textattack_a2t.engine.decision import Decision
 from textattack_a2t.engine.edits import Proposer
-from textattack_a2t.engine.goals import Decision
+from textattack_a2t.engine.goals import goal_of
 from textattack_a2t.engine.scheduler import now
 from textattack_a2t.engine.text import Text
 from textattack_a2t.errors import A2TError
@@ -80,7 +81,7 @@ class GoalFace(UntargetedClassification):
         texts = attacked_text_list[: int(min(len(attacked_text_list), self.query_budget - self.num_queries))]
         self.num_queries += len(texts)
         row = Row(Text.split([""]), ["text"], plain_label(self.ground_truth_output))
-        goal, original, results = self._part().goal(row), Candidate(row), []
+        goal, original, results = goal_of(self._part(), row), Candidate(row), []
         for text, logits in zip(texts, self._call_model(texts), strict=True):
             status = Status.SUCCEEDED if goal.reached(logits[None])[0] else Status.SEARCHING
             status = Status.SKIPPED if check_skip and goal.skips(original, logits[None]) else status

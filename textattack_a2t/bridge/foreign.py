@@ -13,8 +13,9 @@ from textattack.shared import AttackedText
 from textattack_a2t.bridge.span_text import SpanText, columns_of
 from textattack_a2t.engine.candidates import Candidate, Row
 from textattack_a2t.engine.checks import Check, Guard
+from textattack_a2t.engine.decision import softmax
 from textattack_a2t.engine.edits import Proposer, Slot, WordProposer
-from textattack_a2t.engine.goals import Goal, own_slope, softmax
+from textattack_a2t.engine.goals import Goal, own_slope
 from textattack_a2t.engine.ranking import by_importance
 from textattack_a2t.engine.scheduler import Steps
 from textattack_a2t.engine.session import Session

@@ -22,7 +22,7 @@ from textattack_a2t.engine.candidates import Row
 from textattack_a2t.engine.checks import Guard
 from textattack_a2t.engine.checks.guards import Once
 from textattack_a2t.engine.edits import Proposer
-from textattack_a2t.engine.goals import Goal, Targeted
+from textattack_a2t.engine.goals import Goal, Targeted, goal_of
 from textattack_a2t.engine.plan import Plan, Search, Source
 from textattack_a2t.engine.search.blind import or_blind
 from textattack_a2t.engine.search.greedy import greedy_search
@@ -48,7 +48,7 @@ def compiled(attack: Attack) -> Plan:
         victim,
         sources=_sources(attack),
         ranking=ranking.by_deletion if black_box else ranking.by_gradient,
-        search=partial(or_blind, SEARCHES[strategy]),
+        search=partial(or_blind, SEARCHES[strategy], partial(_warn_once, method)),
         goal=_goal(function),
         guards=tuple(_guard(constraint, attack) for constraint in attack.pre_transformation_constraints),
         budget=function.query_budget,
@@ -94,7 +94,7 @@ def _guard(constraint: Any, attack: Attack) -> Guard:
 
 def _goal(function: Any) -> Callable[[Row], Goal]:
     if decision := part_of(function):
-        return decision.goal
+        return partial(goal_of, decision)
     if not function.maximizable and function.allow_skip:
         if behaves_as(function, UntargetedClassification) and not function.target_max_score:
             return Goal

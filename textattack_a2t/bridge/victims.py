@@ -22,7 +22,7 @@ _readings: WeakKeyDictionary[ModelWrapper, Reading] = WeakKeyDictionary()
 
 def default_batch_size(wrapper: ModelWrapper) -> int:
     """Where we make the batches, a token budget bounds their memory, so the number of rows need not."""
-    return 2048 if _is_plain_transformer(wrapper) else TEXTATTACK_BATCH_SIZE
+    return 2048 if _is_plain_transformer(wrapper) or getattr(wrapper, "metered", False) else TEXTATTACK_BATCH_SIZE
 
 
 def victim_of(wrapper: ModelWrapper, batch_size: int | None = None) -> Victim:
@@ -35,7 +35,9 @@ def victim_of(wrapper: ModelWrapper, batch_size: int | None = None) -> Victim:
     if getattr(config, "problem_type", None) == "regression":
         raise A2TError("This model is set up for regression, and A2T attacks classifiers. Use such a model.")
     inner = _inner(wrapper, batch_size)
+    multi_label = getattr(wrapper, "multi_label", is_multi_label(config))
     if _is_plain_transformer(wrapper):
+        inner.multi_label = multi_label
         return inner
 
     def call(texts: list[Any]) -> Any:
@@ -46,10 +48,11 @@ def victim_of(wrapper: ModelWrapper, batch_size: int | None = None) -> Victim:
     stated = getattr(wrapper, "outputs", None)
     stated = "logits" if type(wrapper) is HuggingFaceModelWrapper else stated if isinstance(stated, str) else None
     if wrapper not in _readings or stated:
-        _readings[wrapper] = Reading(
-            type(wrapper).__name__, stated, getattr(wrapper, "multi_label", is_multi_label(config))
-        )
-    return FunctionVictim(call, _readings[wrapper], batch_size, inner)
+        _readings[wrapper] = Reading(type(wrapper).__name__, stated, multi_label)
+        _readings[wrapper].classes = getattr(wrapper, "probed", np.zeros((0, 0))).shape[1]
+    victim = FunctionVictim(call, _readings[wrapper], batch_size, inner)
+    victim.metered = getattr(wrapper, "metered", False)
+    return victim
 
 
 def _model(wrapper: ModelWrapper) -> Any:

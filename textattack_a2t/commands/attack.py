@@ -9,26 +9,34 @@ from textattack.commands import attack_command, attack_resume_command
 from textattack.datasets import Dataset
 from textattack.shared import logger
 
-from textattack_a2t import catalog
+from textattack_a2t import catalog, decisions
 from textattack_a2t.bridge import fingerprints
 from textattack_a2t.bridge.diagnostics import announce_columns
 from textattack_a2t.bridge.fingerprints import assets_of
 from textattack_a2t.bridge.running import is_batched
-from textattack_a2t.bridge.victims import TEXTATTACK_BATCH_SIZE, default_batch_size
+from textattack_a2t.bridge.victims import TEXTATTACK_BATCH_SIZE, default_batch_size, victim_of
 from textattack_a2t.commands import attack_checkpoints as checkpoints
 from textattack_a2t.commands import attack_logs as logs
 from textattack_a2t.commands import flags, inputs
+from textattack_a2t.components.goals import aimed
+from textattack_a2t.data.labels import classes_of
 from textattack_a2t.data.loggers import JsonlLogger
 from textattack_a2t.errors import A2TError, at_least, brief, spelled, writing
-from textattack_a2t.options import Options
+from textattack_a2t.keys import shown_url
+from textattack_a2t.options import Aim, Options
+from textattack_a2t.served import wrappers
 
-_LOG = {"log_to_jsonl": {"metavar": "FILE", "help": "Write a JSON line for each row as it finishes."}}
+_OWN = {
+    "model_from_url": {"metavar": "URL", "help": "A classifier behind HTTP."},
+    **flags.VICTIM,
+    "log_to_jsonl": {"metavar": "FILE", "help": "Write a JSON line for each row as it finishes."},
+}
 
 
 class AttackCommand(attack_command.AttackCommand):
     @flags.reporting
     def run(self, args: Namespace) -> None:
-        ours = flags.take(args, flags.DATA, flags.ATTACK, _LOG)
+        ours = flags.take(args, flags.DATA, flags.ATTACK, _OWN)
         ours.update(model_batch_size=args.model_batch_size, trust_remote_code=Options.of().trust_remote_code)
         options = flags.parsed(CommandLineAttackArgs, args)
         options.a2t_flags = ours  # Checkpoints store the options, so a resumed run finds these too.
@@ -47,11 +55,12 @@ class AttackCommand(attack_command.AttackCommand):
                 manager.loggers.append(_jsonl_log(options, attack, **_provenance(options, attack)))
             with logs.write_errors(manager, options):
                 attacker.attack_dataset()
+            wrappers.finish(attack.goal_function.model)
 
     @staticmethod
     def register_subcommand(main_parser: Any) -> None:
         attack_command.AttackCommand.register_subcommand(main_parser)
-        parser = flags.extend(main_parser, "attack", AttackCommand(), {**flags.DATA, **flags.ATTACK, **_LOG})
+        parser = flags.extend(main_parser, "attack", AttackCommand(), {**flags.DATA, **flags.ATTACK, **_OWN})
         parser.set_defaults(model_batch_size=None)
 
 
@@ -82,20 +91,34 @@ class AttackResumeCommand(attack_resume_command.AttackResumeCommand):
 
 
 def _build(options: CommandLineAttackArgs) -> tuple[Attack, Dataset | None]:
-    ours = dict.fromkeys([*flags.DATA, *flags.ATTACK, *_LOG, "model_batch_size"]) | getattr(options, "a2t_flags", {})
+    ours = dict.fromkeys([*flags.DATA, *flags.ATTACK, *_OWN, "model_batch_size"]) | getattr(options, "a2t_flags", {})
     _check(options, ours)
     is_ours = options.attack_recipe in catalog.OURS or options.search_method.startswith("gradient-ranked")
-    match_labels = None if options.interactive else inputs.read_data(options, ours, check_hub=is_ours)
+    aim = Aim.among(ours)
+    data = None if options.interactive else inputs.read_data(options, ours, check_hub=is_ours)
     with Options.among(ours).as_defaults():
-        wrapper = inputs.load_model(options)
-    dataset = match_labels(wrapper) if match_labels else None
+        wrapper = inputs.load_model(options, ours, data.task if data else wrappers.Task(names=ours["label_names"]))
+    dataset = data.matched(wrapper) if data else None
+    harmless = decisions.harmless_rows(dataset, aim)
+    if dataset and aim.evade is not None:
+        dataset.filter_by_labels_([1])
     if dataset and not 0 <= options.num_examples_offset < len(dataset):
         raise A2TError(f"--num-examples-offset is {options.num_examples_offset}. Give 0 to {len(dataset) - 1}.")
     if ours["model_batch_size"] is None:
         options.model_batch_size = default_batch_size(wrapper) if is_ours else TEXTATTACK_BATCH_SIZE
-    attack = inputs.build_attack(lambda: _create(options, wrapper), ours, dataset)
+    attack: Any = inputs.build_attack(lambda: _create(options, wrapper), ours, dataset)
     if dataset and not is_batched(attack):
         announce_columns(attack, dataset)
+    if dataset:
+        rows = len(dataset) if options.num_examples in (-1, None) else min(options.num_examples, len(dataset))
+        wrappers.announce_cost(wrapper, rows * attack.goal_function.query_budget + len(harmless))
+    if aim != Aim() or classes_of(wrapper).multi_label:
+        decided = decisions.decide(victim_of(wrapper), aim, getattr(dataset, "evade", None), harmless)
+        aimed(attack, decided.decision)
+        if dataset and aim.evade is not None:
+            logger.info(decisions.described(decided, dataset.label_names[1]))
+        for warning in decided.warnings:
+            logger.warning(warning)
     return attack, dataset
 
 
@@ -114,6 +137,13 @@ def _check(options: CommandLineAttackArgs, ours: flags.Flags) -> None:
     at_least(1, query_budget=options.query_budget, model_batch_size=options.model_batch_size)
     if options.checkpoint_interval and options.num_successful_examples:
         raise A2TError("TextAttack cannot save checkpoints under --num-successful-examples. Use -n, or no checkpoints.")
+    if ours["model_from_url"] and (options.checkpoint_interval or options.parallel):
+        raise A2TError(
+            "--model-from-url takes neither checkpoints, which would hold its keys, nor --parallel. Leave that out: "
+            "the same command goes on from where it stopped."
+        )
+    if options.interactive and ours["evade"] is not None:
+        raise A2TError("--evade needs rows to attack. Leave out it or --interactive.")
     if options.parallel and not torch.cuda.device_count():
         raise A2TError("--parallel needs a GPU, and there is none. Leave it out.")
     if options.parallel and ours["log_to_jsonl"]:
@@ -136,8 +166,11 @@ def _refuse_ignored_parts(options: CommandLineAttackArgs) -> None:
 
 def _jsonl_log(options: CommandLineAttackArgs, attack: Attack, **more: Any) -> JsonlLogger:
     model = options.model_from_huggingface or options.model_from_file or options.model
+    model = model or shown_url(options.a2t_flags.get("model_from_url") or "")
     data = options.dataset_from_file or options.dataset_from_huggingface
     header = {"attack": options.attack_recipe, "model": model, "data": data, "assets": assets_of(attack), **more}
+    if decision := getattr(attack.goal_function, "decision", None):
+        header.update(evade=options.a2t_flags.get("evade"), threshold=decision.threshold)
     budget = options.query_budget or attack.goal_function.query_budget
     return JsonlLogger(options.a2t_flags["log_to_jsonl"], budget, **header)
 

@@ -7,14 +7,14 @@ import shlex
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any, TypeVar
 
 from textattack_a2t.bridge.results import inert
 from textattack_a2t.data.sources import FORMATS, KINDS, Hints
 from textattack_a2t.errors import A2TError, spelled
 from textattack_a2t.escapes import escape_record
-from textattack_a2t.options import FLAGS, Options
+from textattack_a2t.keys import is_url, shown_arguments, shown_url
+from textattack_a2t.options import AIM, FLAGS, SERVING, Options
 
 T = TypeVar("T")
 Flags = dict[str, Any]
@@ -32,6 +32,7 @@ DATA: Table = {
 }
 FILE_ONLY = ("data_format", "quote_char", "labels_from_file")
 ATTACK: Table = FLAGS
+VICTIM: Table = {**AIM, **SERVING}
 _EVERYWHERE: Table = {
     "trust_remote_code": {**SWITCH, "help": "Run code that comes with a model."},
     "traceback": {**SWITCH, "help": "Show where an error was raised."},
@@ -85,8 +86,9 @@ def given(args: Namespace) -> Flags:
 
 def named(specs: Sequence[str]) -> list[tuple[str, str]]:
     """NAME=VALUE, or a value that is its own name."""
-    split = ((spec, spec) if "=" not in spec or Path(spec).exists() else spec.split("=", 1) for spec in specs)
-    return [(name or value, value) for name, value in split]
+    alone = (is_url(spec) or "=" not in spec or os.path.exists(spec) for spec in specs)
+    split = (("", spec) if is_alone else spec.split("=", 1) for spec, is_alone in zip(specs, alone, strict=True))
+    return [(name or shown_url(value), value) for name, value in split]
 
 
 def parsed(cls: Callable[..., T], args: Namespace) -> T:
@@ -101,7 +103,7 @@ def reporting(run: Callable[[Any, Namespace], None]) -> Callable[[Any, Namespace
 
     @functools.wraps(run)
     def reported(command: Any, args: Namespace) -> None:
-        common = {**take(args, _EVERYWHERE), "command": shlex.join(["textattack", *sys.argv[1:]])}
+        common = {**take(args, _EVERYWHERE), "command": shlex.join(["textattack", *shown_arguments(sys.argv[1:])])}
         logging.getLogger("transformers.modeling_utils").addFilter(escape_record)  # It quotes a model's name.
         try:
             with Options.among(common).as_defaults():

@@ -1,7 +1,7 @@
 """From parsed flags to a model, a data set and an attack."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,55 +10,24 @@ from textattack.dataset_args import DatasetArgs
 from textattack.datasets import Dataset
 from textattack.models.wrappers import ModelWrapper
 from textattack.shared import logger
-from textattack.shared.utils import ARGS_SPLIT_TOKEN, load_module_from_file
+from textattack.shared.utils import ARGS_SPLIT_TOKEN
 
 from textattack_a2t.assets import classifiers
 from textattack_a2t.assets.models import loading
+from textattack_a2t.assets.python_files import is_python, python_value, users_code
 from textattack_a2t.bridge.fingerprints import parts_of
 from textattack_a2t.commands.flags import ATTACK, DATA, FILE_ONLY, Flags, hints
 from textattack_a2t.components.editable import AttackColumns, confine
 from textattack_a2t.data.columns import find_columns
-from textattack_a2t.data.dataset import TableDataset, classified
+from textattack_a2t.data.dataset import TableDataset, classified, table_of
 from textattack_a2t.data.labels import classes_of
 from textattack_a2t.data.sources import TEST, TRAIN, read_hub, read_source
 from textattack_a2t.data.table import Table
-from textattack_a2t.errors import A2TError, brief, spelled
-from textattack_a2t.options import Options
-
-
-def is_python(file: str) -> bool:
-    return file.split(ARGS_SPLIT_TOKEN)[0].endswith(".py")
-
-
-def python_module(file: str) -> Any:
-    if not Path(file).is_file():
-        raise A2TError(f"There is no file {file}. Check its path.")
-    with _users_code(file):
-        return load_module_from_file(file)
-
-
-@contextmanager
-def _users_code(file: str) -> Iterator[None]:
-    try:
-        yield
-    except A2TError:
-        raise
-    except Exception as error:
-        raise A2TError(f"{file} raises {type(error).__name__}: {brief(error)}. --traceback shows where.") from error
-
-
-def python_value(spec: str, default: str, kind: Any = object) -> Any:
-    """`spec` is TextAttack's file.py^variable."""
-    file, _, name = spec.partition(ARGS_SPLIT_TOKEN)
-    return variable(python_module(file), file, name or default, kind)
-
-
-def variable(module: Any, file: str, name: str, kind: Any) -> Any:
-    if not hasattr(module, name):
-        raise A2TError(f"{file} has no variable {name!r}. Define it, or name another as {file}^NAME.")
-    if not isinstance(value := getattr(module, name), kind):
-        raise A2TError(f"In {file}, {name!r} is a {type(value).__name__}. Make it a {kind.__name__}.")
-    return value
+from textattack_a2t.errors import A2TError, spelled
+from textattack_a2t.keys import is_url
+from textattack_a2t.options import Options, Serving
+from textattack_a2t.served.sources import task_of, wrapper_of
+from textattack_a2t.served.wrappers import Task
 
 
 def hub_table(spec: str, split: str | None, defaults: Sequence[str]) -> Table:
@@ -77,21 +46,30 @@ def refuse_file_flags(flags: Flags) -> None:
         raise A2TError(f"{given[0]} is for a data file. Give one with --dataset-from-file, or leave the flag out.")
 
 
-def read_data(args: Any, flags: Flags, *, check_hub: bool) -> Callable[[ModelWrapper | None], Dataset]:
-    """Read and check what can be without a model. The function that is returned matches the labels to one.
+@dataclass(frozen=True)
+class Data:
+    matched: Callable[[ModelWrapper | None], Dataset]  # With a model's classes.
+    task: Task
+
+
+def read_data(args: Any, flags: Flags, *, check_hub: bool) -> Data:
+    """Read and check what can be without a model.
 
     Unless `check_hub` or a flag asks for more, TextAttack loads hub data sets, which need not be classification.
     """
+    evade = flags.get("evade")
+    check_hub |= evade is not None
     if args.dataset_from_file and not is_python(args.dataset_from_file):
         table = read_source(args.dataset_from_file, args.dataset_split or TEST, hints(flags))
     elif isinstance(args.dataset_from_huggingface, str) and (check_hub or any(map(flags.get, DATA))):
         refuse_file_flags(flags)
         table = hub_table(args.dataset_from_huggingface, args.dataset_split, TRAIN)
+    elif evade is not None:
+        table = table_of(_stock_dataset(args), None, hints(flags))
     else:
         refuse_data_flags(flags)
         stock = _stock_dataset(args)
-        return lambda _: stock
-    evade = flags.get("evade")
+        return Data(lambda _: stock, Task(len(stock.input_columns) > 1, stock.label_names))
     columns = find_columns(table, flags["input_columns"], flags["label_column"], unlabelled=evade is not None)
     AttackColumns(flags.get("attack_columns")).among(columns.inputs)
 
@@ -99,7 +77,7 @@ def read_data(args: Any, flags: Flags, *, check_hub: bool) -> Callable[[ModelWra
         dataset = classified(table, columns, flags["label_names"], classes_of(wrapper) if wrapper else None, evade)
         return filtered(dataset, args.filter_by_labels)
 
-    return matched
+    return Data(matched, task_of(table, columns, flags["label_names"]))
 
 
 def _stock_dataset(args: Any) -> Dataset:
@@ -119,11 +97,23 @@ def filtered(dataset: Dataset, labels: list[int] | None) -> Dataset:
     return dataset
 
 
-def load_model(args: ModelArgs) -> ModelWrapper:
+def load_model(args: ModelArgs, flags: Flags, task: Task) -> ModelWrapper:
+    serving, url = Serving.among(flags), flags.get("model_from_url")
+    if url is not None and (not is_url(url) or args.model_from_file or args.model_from_huggingface or args.model):
+        raise A2TError("Give --model-from-url an address that starts with http:// or https://, and no other model.")
+    serving.require_service(url is not None)
+    return wrapper_of(url or _named_model(args), task, serving, "--model-from-file")
+
+
+def _named_model(args: ModelArgs) -> Any:
     if args.model_from_file:
-        return python_value(args.model_from_file, "model", ModelWrapper)
+        if not is_python(args.model_from_file):
+            raise A2TError(f"{args.model_from_file} is no Python file. Give --model-from-file one that sets `model`.")
+        return args.model_from_file
     if not (name := args.model_from_huggingface or args.model):
-        raise A2TError("There is no model. Give --model-from-huggingface, --model-from-file or --model.")
+        raise A2TError(
+            "There is no model. Give --model-from-huggingface, --model-from-file, --model-from-url or --model."
+        )
     if args.model_from_huggingface or (Path(name).is_dir() and not Path(name, "t5-wrapper-config.json").exists()):
         wrapper = classifiers.load_wrapper(name, "--model-from-huggingface")
     else:
@@ -136,7 +126,7 @@ def load_model(args: ModelArgs) -> ModelWrapper:
 
 def attack_from_file(spec: str, wrapper: ModelWrapper) -> Attack:
     build = python_value(spec, "attack", Callable)
-    with _users_code(spec):
+    with users_code(spec):
         attack = build(wrapper)
     if not isinstance(attack, Attack):
         raise A2TError(f"{spec} returns a {type(attack).__name__}. Make it return a textattack.Attack.")

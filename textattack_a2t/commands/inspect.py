@@ -26,9 +26,9 @@ class EvalModelCommand(eval_model_command.EvalModelCommand):
         super().run(args)
 
     def test_model_on_dataset(self, args: Any) -> None:
-        match_labels = inputs.read_data(args, self._flags, check_hub=False)
-        wrapper = inputs.load_model(args)
-        dataset = match_labels(wrapper)
+        data = inputs.read_data(args, self._flags, check_hub=False)
+        wrapper = inputs.load_model(args, self._flags, data.task)
+        dataset = data.matched(wrapper)
         if _needs_thresholds(wrapper, dataset):
             _log_accuracy(wrapper, dataset[: None if args.num_examples == -1 else args.num_examples], args.batch_size)
             return
@@ -74,7 +74,7 @@ class PeekDatasetCommand(peek_dataset_command.PeekDatasetCommand):
     @flags.reporting
     def run(self, args: Namespace) -> None:
         ours = flags.take(args, flags.DATA)
-        dataset = inputs.read_data(DatasetArgs(**vars(args)), ours, check_hub=False)(None)
+        dataset = inputs.read_data(DatasetArgs(**vars(args)), ours, check_hub=False).matched(None)
         with patch.object(DatasetArgs, "_create_dataset_from_args", return_value=dataset):
             super().run(args)
 

@@ -1,14 +1,18 @@
 """`textattack robustness`."""
 
+import os
+import re
 import sys
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from textattack_a2t.assets import python_files
 from textattack_a2t.commands import flags, inputs
 from textattack_a2t.data.sources import TEST
 from textattack_a2t.errors import A2TError
 from textattack_a2t.escapes import visible
+from textattack_a2t.keys import is_url, shown_url
 
 BELOW_THE_BAR = 3  # 1 is bad input, and 2 is argparse's.
 _FLAGS: flags.Table = {
@@ -16,13 +20,13 @@ _FLAGS: flags.Table = {
         "nargs": "+",
         "required": True,
         "metavar": "NAME=MODEL",
-        "help": "A hub id, a model's folder or a training run's. Seeds of one model: NAME=A,B,C. "
+        "help": "A hub id, a model's or a run's folder, a Python file or a URL. Seeds of one model: NAME=A,B,C. "
         "The others are compared with the first.",
     },
     "attacks": {
         "nargs": "+",
         "metavar": "RECIPE",
-        "help": "Any registered recipe, or a2t-black-box. Left out: a2t a2t-strong a2t-mlm textfooler pwws.",
+        "help": "Any registered recipe. Left out: a2t a2t-strong a2t-mlm textfooler pwws.",
     },
     **flags.SAMPLED,
     "dataset_from_huggingface": {"metavar": "NAME", "help": "A hub data set, as name^subset^split."},
@@ -31,7 +35,7 @@ _FLAGS: flags.Table = {
     "other_domains": {"nargs": "+", "metavar": "NAME=FILE", "help": "Data on which to measure clean accuracy too."},
     "quick": {**flags.SWITCH, "help": "Run each attack only on the rows that withstood the cheaper ones."},
     "judge": {"metavar": "SCORER", "help": "Rates the examples' meaning: a scorer, or none. Left out: nli."},
-    "aopc_rows": {"type": int, "metavar": "N", "help": "Rows for LIME to explain. Left out: 100."},
+    "aopc_rows": {"type": int, "metavar": "N", "help": "Rows for LIME to explain. Left out: 100, or for a URL 0."},
     "query_budget": {"type": int, "metavar": "N", "help": "Left out: 2000 for ours, and 5000 for other attacks."},
     "time_limit": {
         "type": float,
@@ -45,6 +49,7 @@ _FLAGS: flags.Table = {
     },
     **flags.DATA,
     **flags.ATTACK,
+    **flags.VICTIM,
     "strict": {**flags.SWITCH, "help": "Run each of our recipes under the strict preset too."},
 }
 
@@ -62,9 +67,10 @@ class RobustnessCommand:
             raise A2TError(f"--fail-under is {bar}. Give a share such as 0.4, or a percentage such as 40.")
         models: dict[str, list[str]] = {}
         for name, sources in flags.named(options.pop("models")):
-            models.setdefault(name, []).extend(
-                [sources] if Path(sources).exists() else filter(None, sources.split(","))
-            )
+            if name in models and name == shown_url(sources) != sources:
+                raise A2TError("Two of --models are at one host. Give each a name, as in NAME=URL.")
+            seeds = re.split(",(?=https?://)" if is_url(sources) else ",", sources)
+            models.setdefault(name, []).extend([sources] if os.path.exists(sources) else filter(None, seeds))
         domains: dict[str, str] = {}
         for name, file in flags.named(options.pop("other_domains", ())):
             if name in domains:
@@ -94,4 +100,4 @@ def _data(options: flags.Flags) -> Any:
     if hub:
         return inputs.hub_table(hub, split, TEST)
     options["split"] = split
-    return inputs.python_value(file, "dataset") if inputs.is_python(file) else file
+    return python_files.python_value(file, "dataset") if python_files.is_python(file) else file

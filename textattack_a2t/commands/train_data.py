@@ -10,6 +10,7 @@ from textattack.datasets import Dataset
 from textattack.shared import logger
 from textattack.shared.utils import ARGS_SPLIT_TOKEN
 
+from textattack_a2t.assets import python_files
 from textattack_a2t.commands import flags, inputs
 from textattack_a2t.data import sources
 from textattack_a2t.data.columns import find_columns
@@ -40,10 +41,10 @@ def read(options: Any, ours: flags.Flags, revision: int) -> tuple[Dataset, Datas
         if not held_out or ours["labels_from_file"]:
             inputs.refuse_data_flags(ours)
         file, _, prefix = options.dataset_from_file.partition(ARGS_SPLIT_TOKEN)
-        module = inputs.python_module(file)
-        train = inputs.variable(module, file, f"{prefix}train_dataset", Dataset)
+        module = python_files.python_module(file)
+        train = python_files.variable(module, file, f"{prefix}train_dataset", Dataset)
         if not held_out:
-            evaluation = inputs.variable(module, file, f"{prefix}eval_dataset", Dataset)
+            evaluation = python_files.variable(module, file, f"{prefix}eval_dataset", Dataset)
     else:
         train = labelled(table, classes)
         classes = train.classes or classes
@@ -71,7 +72,7 @@ def _tables(options: Any, hints: sources.Hints, revision: int) -> tuple[Table | 
     if options.eval_dataset_from_file:
         other = hints.for_other_file()
         held_out = sources.read_source(options.eval_dataset_from_file, split or sources.VALIDATION, other)
-    if file and inputs.is_python(file):
+    if file and python_files.is_python(file):
         return None, held_out
     if file:
         table = sources.read_source(file, options.dataset_train_split or sources.TRAIN, hints)

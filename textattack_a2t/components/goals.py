@@ -8,7 +8,7 @@ from textattack.models.wrappers import ModelWrapper
 
 from textattack_a2t.bridge.faces import GoalFace
 from textattack_a2t.bridge.victims import default_batch_size, victim_of
-from textattack_a2t.engine.goals import Decision
+from textattack_a2t.engine.decision import Decision
 from textattack_a2t.errors import A2TError
 
 
@@ -39,7 +39,7 @@ def goal_for(wrapper: ModelWrapper, query_budget: float) -> UntargetedClassifica
 def aimed(attack: Attack, decision: Decision) -> Attack:
     """Any untargeted attack, with the goal of changing this decision. Under evasion, a row's label is 1 or 0."""
     own = attack.goal_function
-    if decision == Decision():
+    if decision == getattr(own, "decision", Decision()):
         return attack
     if type(own) not in (UntargetedClassification, ChangeDecision):
         raise A2TError(f"--evade and multi-label models need an untargeted attack, not {type(own).__name__}. Use a2t.")

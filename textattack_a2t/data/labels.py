@@ -45,8 +45,10 @@ def classes_of(model: Any) -> Classes:
             config = getattr(config, "config", getattr(config, "model", None))
     names = [str(name) for _, name in sorted((getattr(config, "id2label", None) or {}).items())]
     if len(names) < 2:
-        return Classes(2 if names else None)  # One logit stands for two classes.
-    several = getattr(config, "problem_type", None) == "multi_label_classification"
+        return Classes(
+            2 if names else None, None, getattr(model, "multi_label", False)
+        )  # One logit stands for two classes.
+    several = getattr(model, "multi_label", getattr(config, "problem_type", None) == "multi_label_classification")
     return Classes(len(names), None if names == Classes(len(names)).known_as() else names, several)
 
 

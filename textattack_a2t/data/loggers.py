@@ -56,7 +56,12 @@ def line_of(index: int, result: AttackResult, query_budget: float) -> dict[str, 
         "original_output": before.output,
         "perturbed_output": after.output,
     }
-    return {key: value.tolist() if hasattr(value, "tolist") else value for key, value in line.items()}
+    return {key: plain(value) for key, value in line.items()}
+
+
+def plain(value: Any) -> Any:
+    """As it would come back from JSON."""
+    return value.tolist() if hasattr(value, "tolist") else list(value) if isinstance(value, tuple) else value
 
 
 def spreadsheet_safe(cell: str) -> str:

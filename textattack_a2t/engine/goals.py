@@ -1,29 +1,12 @@
 """What an attack is after. Every array of logits is [texts, classes], in float64."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from textattack_a2t.engine.candidates import Candidate, Label, Row
+from textattack_a2t.engine.candidates import Candidate, Row
+from textattack_a2t.engine.decision import Decision, odds_against, sigmoid, softmax
 from textattack_a2t.errors import A2TError
-
-
-def softmax(logits: np.ndarray) -> np.ndarray:
-    weights = np.exp(logits - logits.max(-1, keepdims=True))
-    return weights / weights.sum(-1, keepdims=True)
-
-
-def sigmoid(odds: np.ndarray) -> np.ndarray:
-    return np.exp(-np.logaddexp(0, -odds))
-
-
-def odds_against(logits: np.ndarray, label: int) -> np.ndarray:
-    """log((1 − P(label)) / P(label)). It orders texts as the paper's 1 − P(label) does, and never saturates."""
-    if logits.shape[1] == 2:
-        return logits[:, 1 - label] - logits[:, label]
-    return np.logaddexp.reduce(np.delete(logits, label, 1), 1) - logits[:, label]
 
 
 def own_slope(logits: np.ndarray) -> np.ndarray:
@@ -36,6 +19,7 @@ class Goal:
     """One row's. This one is untargeted: any class but the label will do."""
 
     maximizing = False  # Whether the best text counts as a result, though none ever reaches the goal.
+    decision = Decision()
 
     def __init__(self, row: Row) -> None:
         self.row = row
@@ -54,8 +38,7 @@ class Goal:
 
     def gap(self, logits: np.ndarray) -> float:
         """How far one text's logits are from giving another answer."""
-        second, first = np.sort(logits)[-2:]
-        return float(first - second)
+        return float(self.decision.gaps(logits[None])[0])
 
     def judge(self, candidates: Sequence[Candidate], logits: np.ndarray) -> tuple[list[float], list[bool]]:
         return self.margin(logits).tolist(), self.reached(logits).tolist()
@@ -97,51 +80,6 @@ class Targeted(Goal):
         return shares, output, float(shares[self.target])
 
 
-@dataclass(frozen=True)
-class Decision:
-    """How a served model's logits become its answer. By default that is the likeliest class."""
-
-    multi_label: bool = False
-    threshold: float = 0.5  # A label fires at this score and above.
-    evaded: int | None = None  # If given, the answer is 1 where this label fires, and else 0.
-
-    def __post_init__(self) -> None:
-        if not 0 < self.threshold < 1:
-            raise A2TError(f"--threshold is {self.threshold}. Give a score between 0 and 1, like 0.5.")
-
-    def goal(self, row: Row) -> Goal:
-        return (
-            Evading(row, self) if self.evaded is not None else Relabelling(row, self) if self.multi_label else Goal(row)
-        )
-
-    def shares(self, logits: np.ndarray) -> np.ndarray:
-        """The probabilities of the answers, or of each label."""
-        if self.evaded is not None:
-            return sigmoid(self.odds(logits) * [-1, 1])
-        return sigmoid(logits) if self.multi_label else softmax(logits)
-
-    def answers(self, logits: np.ndarray) -> list[Label]:
-        if self.evaded is not None:
-            return (self.excess(logits)[:, 0] >= 0).astype(int).tolist()
-        fired = (self.excess(logits) >= 0).astype(int)
-        return list(map(tuple, fired.tolist())) if self.multi_label else logits.argmax(1).tolist()
-
-    def odds(self, logits: np.ndarray) -> np.ndarray:
-        """[texts, labels]: the log-odds of each label that the threshold applies to."""
-        if self.evaded is None:
-            return logits
-        return (logits[:, self.evaded] if self.multi_label else -odds_against(logits, self.evaded))[:, None]
-
-    def excess(self, logits: np.ndarray) -> np.ndarray:
-        return self.odds(logits) - math.log(self.threshold / (1 - self.threshold))
-
-
-def threshold_at(odds: np.ndarray, rate: float) -> float:
-    """The lowest threshold at which at most this share of harmless texts, with these log-odds, fire."""
-    highest_spared = np.sort(odds)[-1 - int(rate * len(odds) + 1e-9)]
-    return float(np.clip(sigmoid(highest_spared + 1e-4), 1e-300, 1 - 2**-53))  # Batches move a logit's last digits.
-
-
 class Relabelling(Goal):
     """Any other set of labels will do, so the margin is that of the label which is nearest to changing."""
 
@@ -157,9 +95,6 @@ class Relabelling(Goal):
     def slope(self, logits: np.ndarray) -> np.ndarray:
         signs = self._signs(logits)
         return signs * (np.arange(len(signs)) == (signs * self.decision.excess(logits)).argmax())
-
-    def gap(self, logits: np.ndarray) -> float:
-        return float(abs(self.decision.excess(logits[None])).min())
 
     def skips(self, original: Candidate, logits: np.ndarray) -> bool:
         return bool(self.reached(logits)[0])
@@ -192,3 +127,9 @@ class Evading(Relabelling):
 
     def _signs(self, logits: np.ndarray) -> np.ndarray:
         return np.array([-1.0])
+
+
+def goal_of(decision: Decision, row: Row) -> Goal:
+    if decision.evaded is not None:
+        return Evading(row, decision)
+    return Relabelling(row, decision) if decision.multi_label else Goal(row)

@@ -61,7 +61,9 @@ class Session:
 
     @property
     def is_long(self) -> bool:
-        """Whether the columns under attack are."""
+        """Whether the columns under attack are, so that screening on windows pays."""
+        if self.plan.victim.metered:
+            return False
         column_of = self.row.text.column_of
         edited = {column_of[place] for place in self.editable(self.original)}
         return sum(column in edited and index not in self.row.unread for index, column in enumerate(column_of)) > LONG

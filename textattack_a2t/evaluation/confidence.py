@@ -8,6 +8,7 @@ import torch
 from textattack.models.wrappers import ModelWrapper
 
 from textattack_a2t.bridge.victims import TEXTATTACK_BATCH_SIZE
+from textattack_a2t.engine.decision import Decision
 from textattack_a2t.evaluation.store import STOCK
 from textattack_a2t.evaluation.subjects import Run
 
@@ -15,9 +16,10 @@ FAIR_SHARE = 0.05  # Of the rows.
 _COARSE = 2**-18  # Below this, float32 leaves 1 − P(y) no more than 64 values, and so candidates tie.
 
 
-def saturation(run: Run, outputs: np.ndarray, texts: list[tuple[str, ...]]) -> tuple[float, float]:
+def saturation(run: Run, logits: np.ndarray, texts: list[tuple[str, ...]]) -> tuple[float, float]:
     """The shares of rows on which 1 − P(y) is too coarse to rank by, and on which a wrapper returns just 0 and 1."""
-    flat = 1 - outputs.max(1) < _COARSE
+    shares = Decision(run.classes.multi_label).shares(logits)
+    flat = np.minimum(shares, 1 - shares).max(1) < _COARSE
     bare = 0
     if isinstance(run.source, ModelWrapper):  # Large logits give the same probabilities, so it is asked itself.
         asked = [text[0] if len(text) == 1 else text for text, is_flat in zip(texts, flat, strict=True) if is_flat]
@@ -26,7 +28,8 @@ def saturation(run: Run, outputs: np.ndarray, texts: list[tuple[str, ...]]) -> t
                 raw = run.source(batch := asked[start : start + TEXTATTACK_BATCH_SIZE])
             scores = np.asarray(raw.float().cpu() if torch.is_tensor(raw) else raw).reshape(len(batch), -1)
             bare += int(np.isin(scores, (0, 1)).all(1).sum())
-    return float(flat[run.right].mean()) if run.right.any() else 0.0, bare / len(texts)
+    coarse = run.right.any() and run.decision == Decision()  # Our own goals give every search float64.
+    return float(flat[run.right].mean()) if coarse else 0.0, bare / len(texts)
 
 
 def blinds(run: Run, attack: dict[str, Any]) -> bool:

@@ -44,6 +44,8 @@ def frame_of(summary: dict[str, Any]) -> pd.DataFrame:
             gaps = model["against_first"]["attacks"][attack] if model["against_first"] else {}
             record = {"model": name, "attack": attack}
             record.update({key: model[key]["value"] for key in ("clean_accuracy", "worst_case_accuracy")})
+            if model["false_positive_rate"]:
+                record["false_positive_rate"] = model["false_positive_rate"]["value"]
             record.update({key: (measures[key] or {}).get("value") for key in (*_ESTIMATES, "meaning_changed")})
             record.update({f"accuracy_{end}": measures["accuracy"][end] for end in ("low", "high", "spread")})
             record["relative_success"] = (gaps.get("relative_success") or {}).get("value")

@@ -14,10 +14,14 @@ from textattack.models.wrappers import ModelWrapper
 from textattack.shared import AttackedText, logger
 from tqdm.auto import tqdm
 
+from textattack_a2t import decisions
 from textattack_a2t.audit.scorers import Scorer
 from textattack_a2t.bridge import fingerprints
 from textattack_a2t.bridge.fingerprints import assets_of
 from textattack_a2t.components.editable import AttackColumns, confine
+from textattack_a2t.components.goals import aimed
+from textattack_a2t.engine.candidates import plain_label
+from textattack_a2t.engine.decision import Decision
 from textattack_a2t.engine.text import Text
 from textattack_a2t.engine.victims import Victim
 from textattack_a2t.engine.victims.transformer import TransformerVictim
@@ -25,9 +29,11 @@ from textattack_a2t.errors import A2TError
 from textattack_a2t.escapes import visible
 from textattack_a2t.evaluation import candidates, confidence, rows, trust
 from textattack_a2t.evaluation.attacks import Planned, search_of, unheeded
-from textattack_a2t.evaluation.interpretability import aopc
+from textattack_a2t.evaluation.interpretability import PERTURBATIONS, K, aopc
 from textattack_a2t.evaluation.store import REVISIONS, Journal
-from textattack_a2t.evaluation.subjects import Run, Sample, predicted
+from textattack_a2t.evaluation.subjects import Run, Sample
+from textattack_a2t.options import Aim
+from textattack_a2t.served.wrappers import announce_cost
 
 _AOPC_COST = 12  # As in `Planned.cost`.
 _ROWS_READ, _CHARACTERS_READ = 200, 2000  # To find out what an attack can do with the sample.
@@ -45,6 +51,7 @@ class Settings:
     time_limit: float | None
     aopc_rows: int
     attack_columns: list[str]
+    aim: Aim
 
 
 class Measurer:
@@ -65,19 +72,31 @@ class Measurer:
         ]
         self.edited = [row[column] for row in self._read for column in settings.attack_columns]
         self.described: dict[str, dict[str, Any]] = {}
+        self.notes: list[str] = []
         self.judge: Scorer | None = None
         self._changed: set[Run] = set()  # Those whose answers are no longer the ones on disk.
 
     def examine(self, run: Run, wrapper: ModelWrapper, victim: Victim) -> None:
         """Answer the clean rows and build the attacks, so that whatever is wrong is reported before the first runs."""
-        outputs = self.sample.outputs(victim)
-        run.predictions, run.right = outputs.argmax(1).tolist(), outputs.argmax(1) == self.sample.labels(run)
-        run.saturated, run.bare = confidence.saturation(run, outputs, self.sample.texts)
-        run.faults = trust.faults_of(run, wrapper, victim, self.sample)
-        for name, domain in self.domains.items():
-            run.domains[name] = domain.outputs(victim).argmax(1) == domain.labels(run)
         for name in self._attacks if run is self.runs[0] or isinstance(run.source, ModelWrapper) else ():
             self._build(name, wrapper)
+        dataset, aim = self.sample.datasets[run], self.settings.aim
+        harmless = decisions.harmless_rows(dataset, aim)
+        announce_cost(wrapper, self._most_texts() + len(harmless))
+        run.decision, run.false_positives, notes = decisions.decide(victim, aim, dataset.evade, harmless)
+        self.notes += notes
+        logits = self.sample.logits(victim)
+        run.predictions, run.right = run.decision.answers(logits), run.is_right(logits, self.sample.labels(run))
+        run.saturated, run.bare = confidence.saturation(run, logits, self.sample.texts)
+        run.faults = trust.faults_of(run, wrapper, victim, self.sample)
+        for name, domain in self.domains.items():
+            run.domains[name] = run.is_right(domain.logits(victim), domain.labels(run))
+
+    def _most_texts(self) -> float:
+        """Beside its search, a row is asked about clean, in the checks of trust, and as each run's example."""
+        budgets = [(about["query_budget"] or math.inf) + 1 + len(self.runs) for about in self.described.values()]
+        count, others = len(self.sample.indices), sum(len(domain.indices) for domain in self.domains.values())
+        return count * (sum(budgets) + 5) + others + min(self.settings.aopc_rows, count) * (PERTURBATIONS + K + 1)
 
     def measure(self) -> None:
         if self.settings.quick:
@@ -99,6 +118,8 @@ class Measurer:
     def _measure(self, run: Run, wrapper: ModelWrapper, victim: Victim) -> None:
         key = {"model": run.identity, "data": fingerprints.of_dataset(self.sample.datasets[run])}
         key.update(seed=str(self.settings.random_seed), rows=fingerprints.of_values(self.sample.first.places))
+        if (decision := run.decision) != Decision():
+            key["decision"] = str([decision.multi_label, decision.evaded, decision.limit and round(decision.limit, 4)])
         standing = run.right.copy()
         for name in self._attacks:
             self._progress.set_description_str(visible(f"{run.model}, {name}"))
@@ -113,7 +134,7 @@ class Measurer:
         journal = Journal(self._folder, measure="aopc", **key)
         if run in self._changed:
             journal.discard()
-        run.aopc = self._explain(victim, journal)
+        run.aopc = self._explain(run, victim, journal)
 
     def _build(self, name: str, wrapper: ModelWrapper) -> Attack:
         planned, columns = self._attacks[name], self.settings.attack_columns
@@ -135,7 +156,7 @@ class Measurer:
         self.described[name] = {
             "recipe": planned.recipe,
             "search": search_of(attack),
-            "black_box": bool(attack.is_black_box),
+            "black_box": bool(attack.is_black_box) or not any(run.has_gradients for run in self.runs),
             "replaced": replaced,
             "assets": assets_of(attack),
             "query_budget": None if goal.query_budget == float("inf") else goal.query_budget,
@@ -153,7 +174,7 @@ class Measurer:
     def _attack(
         self, run: Run, name: str, wrapper: ModelWrapper, victim: Victim, standing: np.ndarray, key: dict[str, str]
     ) -> list[rows.Line]:
-        attack, sample, cost = self._build(name, wrapper), self.sample, self._attacks[name].cost
+        attack, sample, cost = aimed(self._build(name, wrapper), run.decision), self.sample, self._attacks[name].cost
         journal, about = self._journal(run, name, victim, key), self.described[name]
         dataset, places = sample.datasets[run], list(zip(sample.indices, sample.ids, standing, strict=True))
         limit = math.inf if self.settings.time_limit is None else self.settings.time_limit
@@ -184,7 +205,7 @@ class Measurer:
         if about["recipe"] == "custom":
             about["name"] = name  # Its parts may differ in ways that they do not show.
         journal = Journal(self._folder, search, attack=about, columns=self.settings.attack_columns, **key)
-        if _answers_differ(victim, list({**journal.outdated, **journal.rows}.values())):
+        if _answers_differ(run, victim, list({**journal.outdated, **journal.rows}.values())):
             self._changed.add(run)
             journal.discard()
         elif again := len({*self.sample.ids} & journal.outdated.keys() - journal.rows.keys()):
@@ -216,8 +237,9 @@ class Measurer:
         if not found:
             return
         before, after = ([tuple(line[side].values()) for _, line in found] for side in ("original", "perturbed"))
-        outputs = predicted(victim, after, [f"The {name} example of the row at index {x['index']}" for _, x in found])
-        run.transfer[name] = outputs.argmax(1) == self.sample.labels(run)[[place for place, _ in found]]
+        logits = victim.logits_of(after, [f"The {name} example of the row at index {x['index']}" for _, x in found])
+        labels = self.sample.labels(run)
+        run.transfer[name] = run.is_right(logits, [labels[place] for place, _ in found])
         if isinstance(victim, TransformerVictim):
             first, second = (torch.stack(victim.pooled([*map(victim.clip, texts)])) for texts in (before, after))
             run.distances[name] = (first - second).norm(dim=1).double().numpy()
@@ -234,35 +256,37 @@ class Measurer:
                 if other is not run and run.right[place] and line["outcome"] == "succeeded"
             ]
             texts = [tuple(line["perturbed"].values()) for _, line in found]
-            answers = _checked(victim, f"A {name} example, on {run.model!r}", texts).argmax(1).tolist() if found else []
+            titles = [f"A {name} example, on {run.model!r}"] * len(texts)
+            answers = run.decision.answers(victim.logits_of(texts, titles)) if found else []
             for (place, line), answer in zip(found, answers, strict=True):
                 if answer != labels[place]:
                     run.crossed[name][place] = True
                     line.setdefault("also_fools", []).append([run.model, run.number])
 
-    def _explain(self, victim: Victim, journal: Journal) -> list[float]:
+    def _explain(self, run: Run, victim: Victim, journal: Journal) -> list[float]:
         places = list(zip(self.sample.ids, self.sample.texts, strict=True))[: self.settings.aopc_rows]
         for row, columns in places:
             if row in journal.rows:
                 self._progress.total -= _AOPC_COST
                 continue
             draw = np.random.default_rng([self.settings.random_seed, row])
-            predict = functools.partial(_checked, victim, f"The row at index {row}")
+            predict = functools.partial(_shares, run, victim, f"The row at index {row}")
             journal.add({"index": row, "aopc": aopc(predict, _as_read(victim, columns), draw)})
             self._progress.update(_AOPC_COST)
         return [journal.rows[row]["aopc"] for row, _ in places]
 
 
-def _answers_differ(victim: Victim, lines: list[rows.Line]) -> bool:
+def _answers_differ(run: Run, victim: Victim, lines: list[rows.Line]) -> bool:
     """No hash covers a wrapper's code, such as a defence that rewrites its input."""
     if not lines:
         return False
-    outputs = _checked(victim, "A stored example", [tuple(line["perturbed"].values()) for line in lines])
-    return any(row.max() - row[line["perturbed_output"]] > 1e-3 for row, line in zip(outputs, lines, strict=True))
+    logits = victim.logits_of([tuple(line["perturbed"].values()) for line in lines], ["A stored example"] * len(lines))
+    same = run.is_right(logits, [plain_label(line["perturbed_output"]) for line in lines])
+    return bool((run.decision.gaps(logits)[~same] > 1e-3).any())
 
 
-def _checked(victim: Victim, name: str, texts: list[tuple[str, ...]]) -> torch.Tensor:
-    return torch.from_numpy(predicted(victim, texts, [name] * len(texts)))
+def _shares(run: Run, victim: Victim, name: str, texts: list[tuple[str, ...]]) -> torch.Tensor:
+    return torch.from_numpy(run.decision.shares(victim.logits_of(texts, [name] * len(texts))))
 
 
 def _as_read(victim: Victim, columns: tuple[str, ...]) -> Text:

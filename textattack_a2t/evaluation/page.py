@@ -8,6 +8,7 @@ import regex
 
 from textattack_a2t.data.table import DATA_FRAME, DATA_SET
 from textattack_a2t.evaluation.subjects import Run
+from textattack_a2t.evaluation.verdict import measure_of
 from textattack_a2t.report import plots
 from textattack_a2t.report.document import Block, Document, Examples, Section, Table, record_section
 from textattack_a2t.report.numbers import gap, number, share
@@ -40,15 +41,17 @@ def document(summary: Summary, runs: list[Run]) -> Document:
 
 
 def _worst_case(summary: Summary, first: str) -> Iterator[Block]:
-    models = summary["models"]
+    models, measure = summary["models"], measure_of(summary)
     measured = {
         name: [m["clean_accuracy"], *(under["accuracy"] for under in m["attacks"].values()), m["worst_case_accuracy"]]
         for name, m in models.items()
     }
     saturated = any(under["saturated"] for model in models.values() for under in model["attacks"].values())
-    yield plots.bars(["no attack", *summary["attacks"], "worst case"], measured, "Accuracy, %", scale=100)
+    yield plots.bars(
+        ["no attack", *summary["attacks"], "worst case"], measured, f"{measure.capitalize()}, %", scale=100
+    )
     yield Table(
-        ["Model", "Clean accuracy", f"Against {first}", "Worst-case accuracy", f"Against {first}"],
+        ["Model", f"Clean {measure}", f"Against {first}", f"Worst-case {measure}", f"Against {first}"],
         [
             [name, *(cell for key in ("clean_accuracy", "worst_case_accuracy") for cell in _with_gap(model, key))]
             for name, model in models.items()
@@ -57,6 +60,16 @@ def _worst_case(summary: Summary, first: str) -> Iterator[Block]:
         "found against. Brackets hold 95% intervals, ± is the standard deviation over seeds, and differences are in "
         "points." + " They leave out the attacks whose scoring either model saturates." * saturated,
     )
+    if summary["evaded"] is not None:
+        yield Table(
+            ["Model", "Threshold", "False-positive rate", f"Against {first}"],
+            [[name, _thresholds(model), *_with_gap(model, "false_positive_rate")] for name, model in models.items()],
+            f"The rate is that of all the rows that are not {summary['evaded']}, with no attack.",
+        )
+
+
+def _thresholds(model: Summary) -> str:
+    return ", ".join("likeliest class" if r["threshold"] is None else f"{r['threshold']:.6g}" for r in model["runs"])
 
 
 def _each_attack(summary: Summary, first: str) -> Iterator[Block]:
@@ -77,7 +90,7 @@ def _each_attack(summary: Summary, first: str) -> Iterator[Block]:
             "the worst case so far, and its success is among those rows."
         )
     header = [
-        "Accuracy",
+        measure_of(summary).capitalize(),
         f"Against {first}",
         "Success",
         "Relative change",
@@ -132,7 +145,12 @@ def _transfer(summary: Summary, first: str) -> Iterator[Block]:
         "others. The distance is the ℓ2 distance "
         "between the [CLS] embeddings of a text and its example, and compares only models of one architecture."
     )
-    yield _by_attack(summary, ["Accuracy", f"Against {first}", "Embedding distance", f"Against {first}"], cells, note)
+    yield _by_attack(
+        summary,
+        [measure_of(summary).capitalize(), f"Against {first}", "Embedding distance", f"Against {first}"],
+        cells,
+        note,
+    )
     distances = {n: [a["embedding_distance"] for a in m["attacks"].values()] for n, m in summary["models"].items()}
     if any(map(any, distances.values())):
         yield plots.bars(list(summary["attacks"]), distances, "ℓ2 distance of [CLS] embeddings")
@@ -145,7 +163,7 @@ def _domains(summary: Summary, first: str) -> Iterator[Block]:
         for name, model in summary["models"].items()
     ]
     if rows:
-        yield Table(["Data", "Model", "Accuracy", f"Against {first}"], rows, labels=2)
+        yield Table(["Data", "Model", measure_of(summary).capitalize(), f"Against {first}"], rows, labels=2)
 
 
 def _interpretability(summary: Summary, first: str) -> Iterator[Block]:
@@ -187,7 +205,9 @@ def _record(summary: Summary) -> list[list[str]]:
     rows = [["Data", f"{data['name']}, SHA-256 {data['sha256'][:16]}"]]
     rows.append(["Columns edited", ", ".join(summary["settings"]["attack_columns"])])
     for name, model in summary["models"].items():
-        rows += [[name, f"{run['source']}, SHA-256 {str(run['weights_sha256'])[:16]}"] for run in model["runs"]]
+        for run in model["runs"]:
+            weights = f", SHA-256 {run['weights_sha256'][:16]}" if run["weights_sha256"] else ""
+            rows.append([name, run["source"] + weights + ", with no gradients" * (not run["gradients"])])
     return rows
 
 
@@ -225,14 +245,20 @@ def _examples(summary: Summary, runs: list[Run]) -> Examples:
     originals = [[(name, text[:_SHOWN]) for name, text in line["original"].items()] for line in first]
     items = []
     for run in runs:
-        names = run.classes.names or summary["data"]["label_names"] or range(run.classes.size or 0)
+        names = (summary["evaded"] is None and run.classes.names) or summary["data"]["label_names"]
+        names = names or range(run.classes.size or 0)
         for attack, lines in run.lines.items():
             for place, line in enumerate(lines):
                 if line["outcome"] != "not_run":
-                    label, answer = (names[line[key]] for key in ("label", "perturbed_output"))
+                    label, answer = (_named(line[key], names) for key in ("label", "perturbed_output"))
                     caption = f"row {line['index']} · label {label} · answer {answer} · {line['queries']} queries"
                     items.append([[run.model, attack, line["outcome"].replace("_", " ")], caption, place, _edits(line)])
     return Examples(["Model", "Attack", "Outcome"], {"Outcome": "succeeded"}, originals, items)
+
+
+def _named(label: Any, names: Any) -> str:
+    held = [label] if isinstance(label, int) else [number for number, holds in enumerate(label) if holds]
+    return ", ".join(str(names[number]) for number in held) or "none"
 
 
 def _edits(line: dict[str, Any]) -> list[list[Any]]:

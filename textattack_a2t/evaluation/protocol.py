@@ -25,12 +25,15 @@ from textattack_a2t.evaluation.measuring import Measurer, Settings
 from textattack_a2t.evaluation.subjects import Models, Run, Sample, refuse_copies, runs_of
 from textattack_a2t.evaluation.summary import summarise
 from textattack_a2t.evaluation.verdict import verdict
-from textattack_a2t.options import FLAGS, Options
+from textattack_a2t.keys import is_url
+from textattack_a2t.options import AIM, FLAGS, SERVING, Aim, Options, Serving
 from textattack_a2t.report.folder import claimed
 from textattack_a2t.report.output import Report, provenance
+from textattack_a2t.served import wrappers
+from textattack_a2t.served.sources import task_of
 
 FORMAT, VERSION = "textattack-a2t/robustness", 1
-OPTIONS = (*FLAGS, "trust_remote_code")
+OPTIONS = (*FLAGS, *AIM, *SERVING, "trust_remote_code")
 _PROBES = 8
 
 
@@ -45,7 +48,7 @@ def robustness(
     quick: bool = False,
     strict: bool = False,
     judge: Any = "auto",
-    aopc_rows: int = 100,
+    aopc_rows: int | None = None,
     query_budget: int | None = None,
     time_limit: float | None = 60.0,
     random_seed: int = 765,
@@ -63,7 +66,7 @@ def robustness(
     """Compare models under attack, on the same rows. The result shows as a page in a notebook.
 
     Args:
-        models: Name → a hub id, a model's or a training run's folder, or a wrapper; or a list of these, which are
+        models: Name → any model that `attack` takes, or a training run's folder; or a list of these, which are
             seeds of one model. The first model is the one that the others are compared with.
         dataset: Whatever `load_dataset` reads, or a TextAttack data set.
         attacks: Recipe names, or name → a recipe or a function from a wrapper to an `Attack`.
@@ -73,10 +76,10 @@ def robustness(
         quick: Run each attack only on the rows that withstood the cheaper ones.
         strict: Run each of our recipes under the strict preset too.
         judge: The scorer that rates the examples, as in `audit_constraint`, or "none".
-        aopc_rows: How many rows LIME explains, at 1,000 queries each.
+        aopc_rows: How many rows LIME explains, at 1,000 queries each. By default 100, or none if a model is a URL.
         query_budget: For every attack. By default the paper's: 2,000 for ours and 5,000 for others.
         time_limit: Seconds for one row under another search than ours, or None for no limit.
-        options: `assets`, and the other arguments of `A2T.build` that choose an asset or a limit.
+        options: As for `attack`: a goal such as `evade`, limits, assets, and how to reach a service.
     """
     known_options(options, OPTIONS)
     at_least(1, query_budget=query_budget, num_examples=1 if num_examples == -1 else num_examples)
@@ -94,26 +97,33 @@ def robustness(
         quote_char=quote_char,
         labels_from_file=labels_from_file,
     )
-    runs = runs_of(models)
+    runs, aim, serving = runs_of(models), Aim.among(options), Serving.among(options)
+    serving.require_service(metered := any(is_url(run.source) for run in runs))
+    aopc_rows = (0 if metered else 100) if aopc_rows is None else aopc_rows
     planned = attack_plans.plan(attack_plans.DEFAULT if attacks is None else attacks, strict=strict)
     table = dataset if isinstance(dataset, Table) else table_of(dataset, split, hints)
-    columns = find_columns(table, input_columns, label_column)
+    columns = find_columns(table, input_columns, label_column, unlabelled=aim.evade is not None)
     edited = AttackColumns(attack_columns).among(columns.inputs)
     if len(edited) < len(columns.inputs):
         logger.info(f"Of the columns {list(columns.inputs)}, only {edited} will be edited, by every attack.")
     others = {
-        name: _domain(table_of(data, None, hints.for_other_file()), columns)
+        name: _domain(table_of(data, None, hints.for_other_file()), columns, aim)
         for name, data in (other_domains or {}).items()
     }
-    settings = Settings(num_examples, random_seed, quick, query_budget, time_limit, aopc_rows, edited)
+    settings = Settings(num_examples, random_seed, quick, query_budget, time_limit, aopc_rows, edited, aim)
 
     with Options.among({**options, "attack_columns": edited}).as_defaults(), sharing():
         probes = list(zip(*(table.columns[column][:_PROBES] for column in columns.inputs), strict=True))
+        task = task_of(table, columns, label_names)
         for run in runs:
+            run.connect(task, serving)
             run.visit(functools.partial(Run.identify, probes=probes))
         refuse_copies(runs)
-        sample = Sample(table, columns, label_names, runs).draw(num_examples, random_seed)
-        domains = {n: Sample(*found, label_names, runs).draw(num_examples, random_seed) for n, found in others.items()}
+        sample = Sample(table, columns, label_names, runs, aim.evade).draw(num_examples, random_seed)
+        domains = {
+            n: Sample(*found, label_names, runs, aim.evade).draw(num_examples, random_seed)
+            for n, found in others.items()
+        }
         folder = Path(output_dir).expanduser() if output_dir else None
         measurer = Measurer(runs, planned, sample, domains, settings, folder)
         for run in runs:
@@ -124,6 +134,8 @@ def robustness(
             report = _report(measurer, columns, notes)
             if folder:
                 report._write(folder, exports.files_of(report.examples, random_seed, folder))
+    for run in runs:
+        wrappers.finish(run.source)
     return report
 
 
@@ -136,19 +148,26 @@ def _report(measurer: Measurer, columns: Columns, notes: list[str]) -> Report:
         "settings": {**dataclasses.asdict(settings), "judge": measurer.judge and measurer.judge.name},
         "data": {**_described(sample), "columns": list(columns.inputs), "label_names": sample.first.label_names},
         "other_domains": {name: _described(domain) for name, domain in domains.items()},
+        "evaded": None if sample.evade is None else sample.first.label_names[1],
         "attacks": measurer.described,
         "models": summarise(runs, measurer.described, measurer.judge, quick=settings.quick),
     }
-    summary["warnings"] = [*trust.warnings_about(summary, runs, sample, measurer.edited), *notes]
+    summary["warnings"] = [
+        *trust.warnings_about(summary, runs, sample, measurer.edited),
+        *dict.fromkeys(measurer.notes),
+        *notes,
+    ]
     summary["verdict"] = verdict(summary)
     for warning in summary["warnings"]:
         logger.warning(visible(warning))
     return Report(summary, page.document(summary, runs), exports.frame_of(summary), exports.examples_of(runs))
 
 
-def _domain(table: Table, like: Columns) -> tuple[Table, Columns]:
+def _domain(table: Table, like: Columns, aim: Aim) -> tuple[Table, Columns]:
     inputs = like.inputs if table.columns.keys() >= set(like.inputs) else None
-    columns = find_columns(table, inputs, like.label if like.label in table.columns else None)
+    columns = find_columns(
+        table, inputs, like.label if like.label in table.columns else None, unlabelled=aim.evade is not None
+    )
     if len(columns.inputs) != len(like.inputs):
         raise A2TError(
             f"{table.name} has the text columns {list(columns.inputs)}, and the main data has {list(like.inputs)}. "

@@ -14,7 +14,8 @@ from textattack.shared.utils import set_seed
 
 from textattack_a2t.bridge.other_searches import TRIPPED
 from textattack_a2t.bridge.running import attack_rows, is_batched, row_index
-from textattack_a2t.data.loggers import line_of
+from textattack_a2t.data.loggers import line_of, plain
+from textattack_a2t.engine.candidates import Label
 from textattack_a2t.engine.victims import Victim
 from textattack_a2t.errors import A2TError, brief
 
@@ -63,19 +64,19 @@ def shared_out(attack: Attack, lines: dict[int, Line]) -> dict[int, Line]:
     return {row: {**line, "seconds": each * line["queries"]} for row, line in lines.items()}
 
 
-def unattacked(dataset: Dataset, index: int, outcome: str, prediction: int) -> Line:
+def unattacked(dataset: Dataset, index: int, outcome: str, prediction: Label) -> Line:
     columns, label = dataset[index]
     return {
         "index": row_index(dataset, index),
         "outcome": outcome,
-        "label": label,
+        "label": plain(label),
         "original": dict(columns),
         "perturbed": dict(columns),
         "swaps": [],
         "queries": 0,
         "screens": 0,
-        "original_output": prediction,
-        "perturbed_output": prediction,
+        "original_output": plain(prediction),
+        "perturbed_output": plain(prediction),
         "seconds": 0.0,
     }
 

@@ -23,6 +23,7 @@ class _Model:
     def __init__(self, runs: list[Run], quick: bool, *, first: bool) -> None:
         self.runs, self._first = runs, first
         self.right = np.array([run.right for run in runs])
+        self.false_positives = np.array([run.false_positives for run in runs])
         self.outcomes = {name: self.values(name, "outcome") for name in runs[0].lines}
         self.fooled = {name: outcomes == "succeeded" for name, outcomes in self.outcomes.items()}
         self.tried = {name: ~np.isin(outcomes, _UNTRIED) for name, outcomes in self.outcomes.items()}
@@ -60,6 +61,7 @@ def summarise(runs: list[Run], attacks: dict[str, Any], judge: Scorer | None, *,
             "runs": [_described(run) for run in model.runs],
             "clean_accuracy": estimate(model.right),
             "worst_case_accuracy": estimate(model.worst(attacks)),
+            "false_positive_rate": estimate(model.false_positives),
             "attacks": {a: _under_attack(model, a, about, common, judge, quick) for a, about in attacks.items()},
             "other_domains": {d: _estimate(model.stacked("domains", d)) for d in runs[0].domains},
             "aopc": estimate(np.array([run.aopc for run in model.runs])),
@@ -75,6 +77,8 @@ def _described(run: Run) -> dict[str, Any]:
         "source": run.location,
         "weights_sha256": run.weights,
         "training": training if run.training else None,
+        "gradients": run.has_gradients,
+        "threshold": run.decision.threshold,
         "saturated_rows": run.saturated,
         "rows_without_scores": run.bare,
     }
@@ -140,6 +144,7 @@ def _compared(first: _Model, model: _Model, attacks: dict[str, Any], common: np.
     return {
         "clean_accuracy": difference(first.right, model.right),
         "worst_case_accuracy": worst(fair),
+        "false_positive_rate": difference(first.false_positives, model.false_positives),
         "compared_attacks": fair,
         "unseen_worst_case_accuracy": worst(unseen),
         "unseen_attacks": unseen,

@@ -15,13 +15,13 @@ from textattack_a2t.engine.victims import Question, Victim
 from textattack_a2t.errors import spelled
 from textattack_a2t.evaluation import candidates, confidence, statistics
 from textattack_a2t.evaluation.attacks import BLACK_BOX
-from textattack_a2t.evaluation.subjects import Run, Sample, predicted
+from textattack_a2t.evaluation.subjects import Run, Sample
 
 _PROBES = 16
 _FEW_SUCCESSES = 0.05
 _LITTLE_ENGLISH = 0.5
 _MANY_CUT_SHORT = 0.1
-_MANY_UNTOUCHED = 0.25
+_MANY_UNTOUCHED = _MANY_FLAGGED = 0.25
 
 
 def faults_of(run: Run, wrapper: ModelWrapper, victim: Victim, sample: Sample) -> list[str]:
@@ -32,7 +32,7 @@ def faults_of(run: Run, wrapper: ModelWrapper, victim: Victim, sample: Sample) -
         faults.append(
             f"gives one answer to all {len(labels)} rows, and no attack can move a model that ignores its text."
         )
-    once, again = (predicted(victim, texts, [f"Model {run.model!r}"] * len(texts)) for _ in range(2))
+    once, again = (victim.probabilities(texts) for _ in range(2))
     if not np.allclose(once, again, atol=1e-3):
         faults.append("is random: it answers the same text differently, so an attack's success may be luck.")
     if victim.has_gradients:
@@ -52,16 +52,18 @@ def seldom_fooled(outcomes: Sequence[str]) -> bool:
 
 
 def warnings_about(summary: dict[str, Any], runs: list[Run], sample: Sample, edited: list[str]) -> list[str]:
-    counts = Counter(sample.labels(runs[0]).tolist())
+    counts = Counter(sample.labels(runs[0]))
     found = [f"{run.model} {fault}" for run in runs for fault in run.faults]
-    if len(counts) == 1 and counts.total() >= ENOUGH_ROWS:
+    if sample.evade is not None:
+        found += _about_false_positives(summary)
+    elif len(counts) == 1 and counts.total() >= ENOUGH_ROWS:
         found.append(f"All {counts.total()} rows hold one class, so a model that always gives it looks robust.")
     found += [*_about_scores(summary["attacks"], runs), *_about_attacks(summary["attacks"], edited)]
     chance = max(counts.values()) / counts.total() if len(counts) > 1 else 1 / (runs[0].classes.size or 2)
     for name, model in summary["models"].items():
         accuracy = model["clean_accuracy"]
-        if accuracy["low"] <= chance:
-            far = accuracy["high"] < 1 / (runs[0].classes.size or 2)
+        if accuracy["low"] <= chance and sample.evade is None:
+            far = not runs[0].classes.multi_label and accuracy["high"] < 1 / (runs[0].classes.size or 2)
             found.append(
                 f"{name}'s clean accuracy, {accuracy['value']:.1%}, is not clearly above chance ({chance:.1%}). "
                 + ("Its labels may be in another order: see --label-names." if far else "Its robustness means little.")
@@ -83,12 +85,29 @@ def warnings_about(summary: dict[str, Any], runs: list[Run], sample: Sample, edi
     return list(dict.fromkeys(found))
 
 
+def _about_false_positives(summary: dict[str, Any]) -> Iterator[str]:
+    for name, model in summary["models"].items():
+        rate, gap = model["false_positive_rate"], (model["against_first"] or {}).get("false_positive_rate")
+        if not rate:
+            yield "There are no harmless rows, so a model that flags everything looks robust. Add some to the data."
+        elif rate["value"] > _MANY_FLAGGED or (gap and gap["significant"]):
+            yield (
+                f"{name} flags {rate['value']:.1%} of the harmless rows, and its recall depends on that. Compare "
+                "models at one rate, with --false-positive-rate 0.01."
+            )
+
+
 def _about_scores(attacks: dict[str, Any], runs: list[Run]) -> Iterator[str]:
     for run in runs:
+        if not run.has_gradients and any(other.has_gradients for other in runs):
+            yield (
+                f"{run.model} gives no gradients, so our recipes ranked its words by deleting them. Only {BLACK_BOX} "
+                "and the baselines treat all the models alike."
+            )
         if run.bare >= confidence.FAIR_SHARE:
             yield (
-                f"{run.model} returns only 0 and 1 on {run.bare:.0%} of the rows. That hides it from every search, so "
-                "it gets no verdict against a model with scores. Make its wrapper return logits."
+                f"{run.model} gives only labels: it returns only 0 and 1 on {run.bare:.0%} of the rows. That hides it "
+                "from every search, so it gets no verdict against a model with scores. Make it return its scores."
             )
         elif blinded := [name for name, attack in attacks.items() if confidence.blinds(run, attack)]:
             yield (

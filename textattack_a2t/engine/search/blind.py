@@ -1,6 +1,7 @@
 """A search for a victim that gives only its answer, so that no edit seems better than another."""
 
 import random
+from collections.abc import Callable
 
 from textattack_a2t.engine.plan import Search
 from textattack_a2t.engine.scheduler import Steps
@@ -12,8 +13,11 @@ from textattack_a2t.engine.text import Edit, Edits
 ROUNDS, DRAWS = 16, 16  # Texts are drawn this often, and this many at a time.
 
 
-def or_blind(search: Search, session: Session, original: Scored) -> Steps[Found]:
-    return (blind_search if session.is_blind else search)(session, original)
+def or_blind(search: Search, warn: Callable[[str], None], session: Session, original: Scored) -> Steps[Found]:
+    if not session.is_blind:
+        return search(session, original)
+    warn("The model gives only labels, so edits are drawn at random. With its scores, the attack would find more.")
+    return blind_search(session, original)
 
 
 def blind_search(session: Session, original: Scored) -> Steps[Found]:

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from textattack_a2t.engine.candidates import Row
-from textattack_a2t.engine.goals import Decision
+from textattack_a2t.engine.decision import Decision
 from textattack_a2t.engine.runtime import Runtime
 from textattack_a2t.engine.scheduler import Later, now
 from textattack_a2t.engine.text import Columns, Text
+from textattack_a2t.errors import A2TError
 
 
 class Question(NamedTuple):
@@ -25,10 +26,18 @@ class Victim:
     runtime = Runtime(None)
     has_gradients = False  # If so, it has `align` and `importance`.
     multi_label = False  # If so, each logit is one label's log-odds.
+    metered = False  # If so, a text costs the same however short it is, and every one counts against the budget.
 
     def predict(self, rows: list[Columns]) -> np.ndarray | Later[np.ndarray]:
         """Logits or log-probabilities, [rows, classes], in float64."""
         raise NotImplementedError
+
+    def logits_of(self, rows: Sequence[Columns], titles: Sequence[str]) -> np.ndarray:
+        """At once, for whole texts, which `titles` name in an error."""
+        logits = now(self.predict([self.clip(row) for row in rows]))
+        if len(broken := np.flatnonzero(~np.isfinite(logits).all(1))):
+            raise A2TError(f"{titles[broken[0]]}: the outputs are NaN or infinite. Check the weights, or use float32.")
+        return logits
 
     def probabilities(self, rows: list[Columns]) -> np.ndarray:
         return Decision(self.multi_label).shares(now(self.predict(rows)))

@@ -46,7 +46,7 @@ class Reading:
         return scores
 
     def logits(self, scores: np.ndarray) -> np.ndarray:
-        shares = bool((abs(scores - 0.5) <= 0.5).all()) if self.multi_label else _are_probabilities(scores)
+        shares = bool((abs(scores - 0.5) <= 0.5).all()) if self.multi_label else are_probabilities(scores)
         if not self.stated and self.outputs != "logits":
             self.outputs = OUTPUTS[shares]
         if self.outputs == "logits":
@@ -82,7 +82,7 @@ class FunctionVictim(Victim):
         return self.inner.importance(questions)
 
 
-def _are_probabilities(scores: np.ndarray) -> bool:
+def are_probabilities(scores: np.ndarray) -> bool:
     """Half precision moves their sum by up to a hundredth, and rounding by half a last digit for each class."""
     digits = next((digits for digits in (1, 2, 3) if np.allclose(scores, scores.round(digits), 0, 1e-6)), 9)
     slack = min(0.25, max(0.01, scores.shape[1] * 0.501 * 10.0**-digits))

@@ -1,0 +1,1 @@
+"""Models as people serve them, each made into a TextAttack wrapper."""
