@@ -6,6 +6,11 @@ they are in a long run, and those of texts are empty.
 """
 
 import gc
+import os
+import re
+import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -20,7 +25,9 @@ from textattack_a2t.assets.classifiers import load_wrapper
 from textattack_a2t.bridge.running import attack_rows
 from textattack_a2t.engine import runtime
 from textattack_a2t.engine.runtime import batching, packed
+from textattack_a2t.engine.runtime.splicing import Splicer
 from textattack_a2t.engine.victims.transformer import TransformerVictim
+from textattack_a2t.errors import spelled
 
 _MODEL_CALLS = ((TransformerVictim, "logits"), (TransformerVictim, "_gradients"), (packed, "mean_pool"))
 
@@ -63,6 +70,7 @@ def host_seconds(attack: Any, sample: Any) -> float:
         list(attack_rows(attack, sample, rows))
         for constraint in attack.constraints:
             constraint._part().forget()
+        Splicer(attack.goal_function.model.tokenizer).forget()
         gc.collect()
         record.seconds = 0.0
         with patch.multiple(runtime, CPU_TOKENS=runtime.ACCELERATOR_TOKENS, CPU_CAPACITY=runtime.ACCELERATOR_CAPACITY):
@@ -75,11 +83,28 @@ def main() -> None:
     flags = parser("Time the host's share of an attack.")
     flags.add_argument("--rows", type=int, default=200, help="how many")
     flags.add_argument("--recipes", nargs="+", default=["a2t", "a2t-turbo"], help="the attacks")
+    flags.add_argument("--against", metavar="COMMIT", help="also run this commit's own benchmark, and give the ratio")
     args = flags.parse_args()
     wrapper = load_wrapper(args.model, "--model")
     sample = sample_of(args, wrapper, args.rows)
     seconds = {name: host_seconds(build(name, wrapper, args, "portable"), sample) for name in args.recipes}
-    print_table(["Attack", "Host time a row, ms"], [[name, f"{1000 * each:.1f}"] for name, each in seconds.items()])
+    header, rows = ["Attack", "Host time a row, ms"], [[name, f"{1000 * each:.2f}"] for name, each in seconds.items()]
+    if args.against:
+        earlier = _at(args.against, {key: value for key, value in vars(args).items() if key != "against"})
+        header += [f"At {args.against}", "Ratio"]
+        rows = [[name, ms, earlier[name], f"{float(ms) / earlier[name]:.2f}"] for name, ms in rows]
+    print_table(header, rows)
+
+
+def _at(commit: str, given: dict[str, Any]) -> dict[str, float]:
+    arguments = [given.pop("data"), "--recipes", *given.pop("recipes")]
+    arguments += [f"{spelled(name)}={value}" for name, value in given.items()]
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", commit])
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        command = [sys.executable, "-P", "-m", "benchmarks.host", *arguments]
+        table = subprocess.check_output(command, env={**os.environ, "PYTHONPATH": folder}, text=True)
+    return {name: float(ms) for name, ms in re.findall(r"\| (\S+) \| ([\d.]+) \|", table)}
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ TOKENIZER = tiny.wordpiece()
 @given(st.lists(st.tuples(TEXTS), min_size=1) | st.lists(st.tuples(TEXTS, TEXTS), min_size=1), st.integers(4, 80))
 def test_spliced_tokens_are_the_tokenizers(rows, limit):
     assert splicing._runs(TOKENIZER) is not None
-    assert splicing.tokenised(TOKENIZER, rows, limit) == tokens_of(splicing.called(TOKENIZER, rows, limit))
+    assert splicing.Splicer(TOKENIZER).tokens(rows, limit) == tokens_of(splicing.called(TOKENIZER, rows, limit))
 
 
 @pytest.mark.parametrize(
@@ -36,9 +36,9 @@ def test_spliced_tokens_are_the_tokenizers(rows, limit):
 )
 def test_a_changed_tokenizer_is_followed(change):
     tokenizer, rows = tiny.wordpiece(), [("zebra good film Was not a bad story at all",)]
-    before = splicing.tokenised(tokenizer, rows, 12)
+    before = splicing.Splicer(tokenizer).tokens(rows, 12)
     change(tokenizer)
-    assert splicing.tokenised(tokenizer, rows, 12) == tokens_of(splicing.called(tokenizer, rows, 12)) != before
+    assert splicing.Splicer(tokenizer).tokens(rows, 12) == tokens_of(splicing.called(tokenizer, rows, 12)) != before
 
 
 def test_batches_shrink_until_they_fit():
@@ -106,3 +106,13 @@ def test_onednn_gives_the_same_outputs_and_gradients(monkeypatch):
 def test_answers_come_back_from_a_gpu():
     rows = torch.randn(5, 3, device="cuda")
     assert torch.equal(torch.from_numpy(Runtime(None).fetched(rows).wait()), rows.cpu().double())
+
+
+@given(
+    st.lists(st.sampled_from(["good", "Film", " ", ". ", ".", "naïve", "\u200b", "[SEP]", "\n", "日本"]), min_size=1)
+)
+def test_long_texts_and_the_places_of_tokens_are_spliced_exactly(pieces):
+    row, splicer = ("".join(pieces) * 40,), splicing.Splicer(TOKENIZER)
+    expected = splicing.called(TOKENIZER, [row], 500)
+    assert splicer.tokens([row], 500) == tokens_of(expected)
+    assert list(splicer.spans(row, 500)) == list(enumerate(expected.encodings[0].offsets))[1:-1]

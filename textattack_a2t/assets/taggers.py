@@ -1,6 +1,6 @@
 """Part-of-speech taggers. Each turns lists of words into lists of universal tags."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -38,6 +38,10 @@ class PortableTagger:
     """TextBlob's lexicon tagger: each word's commonest tag, whatever its context."""
 
     model = None
+
+    @property
+    def of_word(self) -> Callable[[str], str]:
+        return _commonest_tag
 
     def tag(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
         return [list(map(_commonest_tag, words)) for words in sentences]

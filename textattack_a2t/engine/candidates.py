@@ -35,11 +35,12 @@ class Row:
 class Candidate:
     """A row's text with some edits, of which `new` are those that `parent` lacks."""
 
+    similarity: float | None = None  # To the original, once a check has measured it.
+    view: object = None  # Its form outside the engine, if anyone has needed one.
+
     def __init__(self, row: Row, edits: Edits = (), new: Edits = (), parent: Candidate | None = None) -> None:
         self.row, self.edits, self.new, self.parent = row, edits, new, parent
         self.columns = spliced(row.text.columns, edits)
-        self.similarity: float | None = None  # To the original, once a check has measured it.
-        self.view: object = None  # Its form outside the engine, if anyone has needed one.
 
     @cached_property
     def text(self) -> Text:
@@ -47,12 +48,19 @@ class Candidate:
 
     @property
     def overlaps(self) -> bool:
-        return any(one.column == other.column and one.end > other.start for one, other in pairwise(self.edits))
+        return len(self.edits) > 1 and any(
+            one.column == other.column and one.end > other.start for one, other in pairwise(self.edits)
+        )
 
     def plus(self, *new: Edit) -> Candidate:
         """A place that is edited again loses its earlier edit."""
         places = [edit.place for edit in new]
         return Candidate(self.row, tuple(sorted([*(e for e in self.edits if e.place not in places), *new])), new, self)
+
+    def each(self, rivals: Sequence[Edit]) -> list[Candidate]:
+        """`plus` each of these edits of one place."""
+        kept = [edit for edit in self.edits if rivals and edit.place != rivals[0].place]
+        return [Candidate(self.row, tuple(sorted([*kept, e])) if kept else (e,), (e,), self) for e in rivals]
 
     def __repr__(self) -> str:
         return f"Candidate({self.columns!r})"

@@ -113,12 +113,15 @@ class Session:
         candidates = [candidate for candidate in candidates if not candidate.overlaps]
         for own in self.plan.checks if checks is None else checks:
             check, kinds = self.stand_ins.get(own, own) if checks is None else own, self.plan.checks[own]
-            if candidates:
-                judged = {c: _only(c, kinds) for c in candidates if any(edit.kind in kinds for edit in c.new)}
-                asked = list(judged.values())
+            judged = asked = candidates
+            if len(kinds) < len(self.plan.sources):
+                judged = [candidate for candidate in candidates if any(edit.kind in kinds for edit in candidate.new)]
+                asked = [_only(candidate, kinds) for candidate in judged]
+            if asked:
                 verdicts = (yield from ask(check.accept, asked)) if check.batched else check.accept(asked)
-                refused = {candidate for candidate, passed in zip(judged, verdicts, strict=True) if not passed}
-                candidates = [candidate for candidate in candidates if candidate not in refused]
+                if not all(verdicts):
+                    refused = {candidate for candidate, passed in zip(judged, verdicts, strict=True) if not passed}
+                    candidates = [candidate for candidate in candidates if candidate not in refused]
         return candidates
 
     def score(self, candidates: Sequence[Candidate]) -> Steps[list[Scored]]:
@@ -142,8 +145,8 @@ class Session:
         return exact[0] if exact else hope._replace(margin=-math.inf, fools=False)
 
     def query(self, candidates: Sequence[Candidate], victim: Victim) -> Steps[np.ndarray]:
-        known = self._answers
-        keys, new = list[tuple[Victim, Hashable]](), dict[tuple[Victim, Hashable], Columns]()
+        known, keys = self._answers, []
+        new: dict[tuple[Victim, Hashable], Columns] = {}
         for candidate in candidates:
             if (key := (victim, candidate.columns if self.plan.cached else candidate)) not in known and key not in new:
                 if self.queries + len(new) >= self.plan.budget:

@@ -6,7 +6,7 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import regex
@@ -86,7 +86,7 @@ class Text:
         flat = [(word, c, offset + start) for offset, c, its_words in places for start, word in its_words]
         return cls(tuple(columns), *(zip(*flat, strict=True) if flat else ((), (), ())))
 
-    @property
+    @cached_property
     def joined(self) -> str:
         return "\n".join(self.columns)
 

@@ -1,8 +1,7 @@
 """Sentence similarity that sees every edit, however long the text."""
 
-import hashlib
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import torch
@@ -35,21 +34,22 @@ class Encoder:
         self._limit = getattr(model, "max_seq_length", None)
         if not callable(self._tokenizer) or not isinstance(self._limit, int):
             self._limit = None  # Static embeddings read everything.
+        self._splicer = splicing.Splicer(self._tokenizer)
         prompt = getattr(model, "prompts", {}).get(getattr(model, "default_prompt_name", None))
         self._prompt = prompt or ""
-        self._lengths: Memo[str, int] = Memo(2**10)
         self._originals: Memo[str, torch.Tensor] = Memo(2**11)
         # A similarity does not depend on the victim, so it serves every model that is attacked on the same rows.
-        self._cosines: Memo[bytes, float] = Memo(2**19)
+        self._cosines: Memo[tuple[int, int], float] = Memo(2**19)
         self._mean_pooled: bool | None = None
 
     def similarity(self, candidates: Sequence[Candidate]) -> list[float]:
         """To the original: the lowest cosine of any chunk that holds an edit."""
         chunks: list[list[Pair]] = []
+        fits = cache(self.fits)
         for candidate in candidates:
             before, after = candidate.row.text.joined, "\n".join(candidate.columns)
-            whole = before != after and self.fits(before) and self.fits(after)
-            chunks.append([(before, after)] if whole else changed_chunks(candidate.row.text, candidate.text, self.fits))
+            whole = before != after and fits(before) and fits(after)
+            chunks.append([(before, after)] if whole else changed_chunks(candidate.row.text, candidate.text, fits))
         return lowest(chunks, self.cosines)
 
     def approximate(self) -> "Encoder":
@@ -61,16 +61,16 @@ class Encoder:
         return rough
 
     def forget(self) -> None:
-        self._lengths.clear()
+        self._splicer.forget()
         self._originals.clear()
         self._cosines.clear()
 
     def cosines(self, pairs: Sequence[Pair]) -> list[float]:
         """Of whole strings, which the encoder truncates."""
-        by_key = [(hashlib.blake2b(ascii(pair).encode(), digest_size=12).digest(), pair) for pair in pairs]
+        by_key = [((hash(pair[0]), hash(pair[1])), pair) for pair in pairs]  # The texts would take far more memory.
         pair_of = dict(by_key)
 
-        def compute(keys: list[bytes]) -> list[float]:
+        def compute(keys: list[tuple[int, int]]) -> list[float]:
             before = self._originals.get(
                 [pair_of[key][0] for key in keys], lambda t: [*map(torch.clone, self.embed(t))]
             )
@@ -83,11 +83,7 @@ class Encoder:
         string = self._prompt + string
         if self._limit is None or len(string.encode(errors="replace")) + 4 <= self._limit:
             return True
-        over = self._limit + 1
-        return self._lengths.get([string], lambda s: [len(self._tokens(s, over)[0].ids)])[0] < over
-
-    def _tokens(self, strings: list[str], limit: Any) -> list[Tokens]:
-        return splicing.tokenised(self._tokenizer, [(string.strip(),) for string in strings], limit)
+        return self._splicer.length(string.strip(), self._limit + 1) <= self._limit
 
     def embed(self, strings: list[str]) -> torch.Tensor:
         """Unit vectors, [strings, width]."""
@@ -98,20 +94,20 @@ class Encoder:
         )
 
     def _is_mean_pooled(self) -> bool:
-        if self._limit is None or not packed.is_plain(getattr(self.model[0], "auto_model", None)):
-            return False
         if self._mean_pooled is None:
+            if self._limit is None or not packed.is_plain(getattr(self.model[0], "auto_model", None)):
+                return False
             # One comparison covers other pooling, extra layers, prompts and lower-casing.
             ours, theirs = self._embed_directly(_PROBES), self._embed_plain(_PROBES)
             self._mean_pooled = ours.shape == theirs.shape and torch.allclose(ours, theirs, atol=1e-5)
         return self._mean_pooled
 
     def _embed_directly(self, strings: list[str]) -> torch.Tensor:
-        body, rows = self.model[0].auto_model, self._tokens(strings, self._limit)
+        body = self.model[0].auto_model
+        rows = self._splicer.tokens([(string.strip(),) for string in strings], self._limit or 0)
         unpadded = packed.supports(body)
         run = partial(packed.mean_pool if unpadded else mean_of_padded, body)
-        vectors = self._runtime.in_batches(run, rows, packed=unpadded)
-        return normalize(torch.stack(vectors).float()).cpu()
+        return normalize(self._runtime.stacked(run, rows, packed=unpadded).float()).cpu()
 
     def _embed_plain(self, strings: list[str]) -> torch.Tensor:
         tokens_each = min(max(map(len, strings)) // 4 + 2, self._limit or 512)

@@ -32,9 +32,12 @@ class SameTag(Check):
 
     def accept(self, candidates: Sequence[Candidate]) -> list[bool]:
         edits = [(n, c.row.text.words, edit) for n, c in enumerate(candidates) for edit in c.new]
-        windows = [self._window(words, e.place, word) for _, words, e in edits for word in (words[e.place], e.new)]
-        tagged = self._tags.get([words for words, _ in windows], self.tagger.tag)
-        tags = [its_tags[slot] for its_tags, (_, slot) in zip(tagged, windows, strict=True)]
+        if of_word := getattr(self.tagger, "of_word", None):  # Its tags do not depend on context.
+            tags = [of_word(word) for _, words, e in edits for word in (words[e.place], e.new)]
+        else:
+            windows = [self._window(words, e.place, word) for _, words, e in edits for word in (words[e.place], e.new)]
+            tagged = self._tags.get([words for words, _ in windows], self.tagger.tag)
+            tags = [its_tags[slot] for its_tags, (_, slot) in zip(tagged, windows, strict=True)]
         pairs = zip(edits, tags[::2], tags[1::2], strict=True)
         refused = {edit[0] for edit, old, new in pairs if old != new and {old, new} != self.alike}
         return [number not in refused for number in range(len(candidates))]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from textattack_a2t.engine.candidates import Candidate, Row
+from textattack_a2t.engine.text import Edit
 
 Slot = tuple[Candidate, int]  # A text, and the place to edit in it.
 
@@ -19,7 +20,8 @@ class Proposer:
 
     def replacing(self, slot: Slot, words: Iterable[str]) -> list[Candidate]:
         candidate, place = slot
-        return [candidate.plus(candidate.row.text.edit(place, word, self.kind)) for word in words]
+        column, start, end = candidate.row.text.span(place)
+        return candidate.each([Edit(column, start, end, word, self.kind, place) for word in words])
 
 
 class WordProposer(Proposer):

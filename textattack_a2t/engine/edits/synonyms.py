@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 import torch
@@ -23,11 +24,16 @@ class Synonyms(WordProposer):
     kind = "synonym"
 
     def words(self, word: str) -> list[str]:
-        key = fold(word)
-        if self.lowering and not (word[1:].islower() or (word.isupper() and len(word) > 1)):
-            word = key
-        usable = (other for other in self.table.get(key, ()) if is_word(other) and fold(other) != key)
-        return list(dict.fromkeys(match_case(other, word) for other in usable))[: self.most]
+        return _usable(word, tuple(self.table.get(fold(word), ())), self.lowering)[: self.most]
+
+
+@lru_cache(2**14)
+def _usable(word: str, neighbours: tuple[str, ...], lowering: bool) -> list[str]:
+    key = fold(word)
+    if lowering and not (word[1:].islower() or (word.isupper() and len(word) > 1)):
+        word = key
+    usable = (other for other in neighbours if is_word(other) and fold(other) != key)
+    return list(dict.fromkeys(match_case(other, word) for other in usable))
 
 
 def neighbour_table(words: Sequence[str], vectors: np.ndarray) -> Table:

@@ -10,6 +10,7 @@ import torch
 
 from textattack_a2t.engine.runtime import allocator, precision
 from textattack_a2t.engine.runtime.batching import Tokens, batch_size, pad
+from textattack_a2t.engine.runtime.modules import modules_of
 from textattack_a2t.engine.scheduler import Later
 from textattack_a2t.errors import A2TError
 
@@ -66,25 +67,37 @@ class Runtime:
         rough._precision = precision.approximation(self._model, self.device.type)
         return rough
 
-    def in_batches(
+    def in_batches(self, run: Callable[[list[Tokens]], Sequence[T]], rows: Sequence[Tokens], **sizes: Any) -> list[T]:
+        """Call `run` on length-sorted batches. Its outputs keep the order of `rows`."""
+        parts, places = self._sorted(run, rows, **sizes)
+        outputs = [output for part in parts for output in part]
+        return [outputs[place] for place in places]
+
+    def stacked(self, run: Callable[[list[Tokens]], Any], rows: Sequence[Tokens], **sizes: Any) -> torch.Tensor:
+        """The same as one tensor."""
+        parts, places = self._sorted(run, rows, **sizes)
+        return torch.cat(parts)[places]
+
+    def _sorted(
         self,
-        run: Callable[[list[Tokens]], Sequence[T]],
+        run: Callable[[list[Tokens]], T],
         rows: Sequence[Tokens],
         *,
         share: float = 1,
         max_rows: int | None = None,
         same_length: bool = False,
         packed: bool = False,
-    ) -> list[T]:
-        """Call `run` on length-sorted batches of a `share` of the usual size. Its outputs keep the order of `rows`."""
-        order = sorted(range(len(rows)), key=lambda i: -len(rows[i].ids))
+    ) -> tuple[list[T], np.ndarray]:
+        """The outputs of batches of a `share` of the usual size, and each row's place among them."""
+        order = sorted(range(len(rows)), key=[-len(row.ids) for row in rows].__getitem__)
         lengths, tokens = [len(rows[i].ids) for i in order], self.tokens
-        outputs: dict[int, T] = {}
-        while (first := len(outputs)) < len(rows):
+        outputs, first = [], 0
+        while first < len(rows):
             left = lengths[first : first + (max_rows or tokens)]
             batch = order[first : first + batch_size(left, int(tokens * share), same_length=same_length, packed=packed)]
             try:
-                outputs.update(zip(batch, run([rows[i] for i in batch]), strict=True))
+                outputs.append(run([rows[i] for i in batch]))
+                first += len(batch)
             except torch.OutOfMemoryError as error:
                 if len(batch) == 1:
                     raise A2TError(
@@ -93,7 +106,7 @@ class Runtime:
                     ) from error
                 tokens = self._fitted = max(1, int(min(tokens, len(batch) * left[0] / share)) // 2)
             allocator.after_batch()
-        return [outputs[i] for i in range(len(rows))]
+        return outputs, np.argsort(order)
 
     def padded(self, batch: Sequence[Tokens], pad_id: int) -> dict[str, torch.Tensor]:
         device = self.device  # Only CUDA orders such a copy before the kernels that read it.
@@ -110,7 +123,7 @@ class Runtime:
     @contextmanager
     def evaluating(self) -> Iterator[None]:
         """Turn dropout and batch statistics off, then give each module back the mode it had."""
-        training = [module for module in self._model.modules() if module.training]
+        training = [module for module in modules_of(self._model) if module.training]
         for module in training:
             module.training = False
         try:

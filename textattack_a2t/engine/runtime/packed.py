@@ -14,6 +14,7 @@ import torch
 from torch.nn import functional
 
 from textattack_a2t.engine.runtime.batching import Tokens
+from textattack_a2t.engine.runtime.modules import modules_of
 from textattack_a2t.engine.runtime.products import linear
 
 _FAMILIES = ("Bert", "DistilBert", "Roberta", "XLMRoberta")
@@ -40,21 +41,24 @@ class _Layer(NamedTuple):
 
 
 def supports(model: Any) -> bool:
-    if not is_plain(model) or model.is_gradient_checkpointing or torch.is_autocast_enabled("cpu"):
+    if not is_plain(model) or torch.is_autocast_enabled("cpu"):
+        return False
+    if any(vars(module).get("gradient_checkpointing") for module in modules_of(model)):
         return False
     config = model.config
     if getattr(config, "is_decoder", False) or getattr(config, "pruned_heads", None):
         return False
     if getattr(config, "position_embedding_type", "absolute") != "absolute":
         return False
-    return all(p.is_cpu and p.dtype == torch.float32 for p in model.parameters())
+    weights = (p for module in modules_of(model) for p in module._parameters.values() if p is not None)
+    return all(p.is_cpu and p.dtype is torch.float32 for p in weights)
 
 
 def is_plain(model: Any) -> bool:
     """Hooks, adapters, subclasses and patched modules all change what `forward` computes, so they rule this out."""
     return type(model).__name__ in _CLASSES and not any(
         not type(m).__module__.startswith(_PLAIN) or m._forward_hooks or m._forward_pre_hooks or "forward" in vars(m)
-        for m in model.modules()
+        for m in modules_of(model)
     )
 
 

@@ -14,6 +14,8 @@ def greedy_search(session: Session, original: Scored, *, leaders_only: bool = Fa
     best = original
     outcome: Outcome = "not_attackable"
     for place in (yield from session.rank()):
+        if not session.editable(best.candidate):
+            break
         if not (proposed := (yield from session.propose(best.candidate, [place]))):
             continue
         outcome = "failed"

@@ -1,9 +1,10 @@
 """The model under attack, when it is a transformers classifier."""
 
 import inspect
-from collections.abc import Callable, Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,8 +14,6 @@ from textattack_a2t.engine.runtime.batching import Tokens, max_length
 from textattack_a2t.engine.scheduler import Later
 from textattack_a2t.engine.text import Columns, Text
 from textattack_a2t.engine.victims import Question, Victim, gradients
-
-T = TypeVar("T")
 
 
 def is_transformer(model: Any, tokenizer: Any) -> bool:
@@ -31,6 +30,7 @@ class TransformerVictim(Victim):
     def __init__(self, model: Any, tokenizer: Any, *, max_rows: int | None = None) -> None:
         self.model, self.tokenizer, self.max_rows = model, tokenizer, max_rows
         self.runtime, self.max_length = Runtime(model), max_length(model, tokenizer)
+        self._splicer = splicing.Splicer(tokenizer)
         self.has_gradients = gradients.flow_through(model)
         self.packed, self.multi_label = packed.supports(model), is_multi_label(model.config)
         self._pad_id = getattr(model.config, "pad_token_id", None)
@@ -47,7 +47,7 @@ class TransformerVictim(Victim):
         return model.get_input_embeddings()
 
     def tokens(self, rows: Sequence[Columns]) -> list[Tokens]:
-        return splicing.tokenised(self.tokenizer, rows, self.max_length)
+        return self._splicer.tokens(rows, self.max_length)
 
     def clip(self, columns: Columns) -> Columns:
         return tuple(map(self._clip, columns)) if self.tokenizer.truncation_side == "right" else columns
@@ -65,16 +65,12 @@ class TransformerVictim(Victim):
     def align(self, text: Text) -> list[list[int]]:
         if not self.tokenizer.is_fast:
             return gradients.align_by_prefix(text, lambda columns: self.tokens([columns])[0].ids)
-        encoding = splicing.called(self.tokenizer, [text.columns], self.max_length).encodings[0]
-        owners = [[-1] * len(column) for column in text.columns]
-        for index in range(len(text.words)):
-            column, start, end = text.span(index)
-            owners[column][start:end] = [index] * (end - start)
         words: list[list[int]] = [[] for _ in text.words]
-        for token, (column, (start, end)) in enumerate(zip(encoding.sequence_ids, encoding.offsets, strict=True)):
-            if column is not None:
-                for index in set(owners[column][start:end]) - {-1}:
-                    words[index].append(token)
+        for token, (start, end) in self._splicer.spans(text.columns, self.max_length):
+            index = bisect_left(text.starts, end) - 1
+            while start < end and index >= 0 and text.starts[index] + len(text.words[index]) > start:
+                words[index].append(token)
+                index -= 1
         return words
 
     def predict(self, rows: list[Columns]) -> np.ndarray | Later[np.ndarray]:
@@ -90,11 +86,12 @@ class TransformerVictim(Victim):
             return [gradients.importance(g, asked[id(row)].words) for g, row in zip(found, batch, strict=True)]
 
         with self.runtime.inferring(), gradients.recording():
-            return self._batched(run, rows, share=0.5)  # The backward pass keeps every layer's activations.
+            # The backward pass keeps every layer's activations.
+            return self.runtime.in_batches(run, rows, share=0.5, **self._sizes)
 
     def forward(self, rows: list[Columns]) -> torch.Tensor:
         """[rows, outputs] in the model's current mode, for training."""
-        return torch.stack(self._batched(self.logits, self.tokens(rows)))
+        return self.runtime.stacked(self.logits, self.tokens(rows), **self._sizes)
 
     def logits(self, batch: list[Tokens]) -> torch.Tensor:
         """[rows, outputs] for one batch, in the model's current mode."""
@@ -123,7 +120,7 @@ class TransformerVictim(Victim):
             with embedding.register_forward_hook(add):
                 return self.logits(batch)
 
-        return torch.stack(self._batched(run, rows))
+        return self.runtime.stacked(run, rows, **self._sizes)
 
     def pooled(self, rows: list[Columns]) -> list[torch.Tensor]:
         """The last layer at the token that the head reads: [CLS], or a decoder's last."""
@@ -137,7 +134,7 @@ class TransformerVictim(Victim):
             return hidden[range(len(batch)), [0 if first else len(row.ids) - 1 for row in batch]].float().cpu()
 
         with self.runtime.inferring():
-            return self._batched(run, self.tokens(rows))
+            return self.runtime.in_batches(run, self.tokens(rows), **self._sizes)
 
     def _padded(self, batch: list[Tokens]) -> dict[str, torch.Tensor]:
         pad_id = self._pad_id or 0
@@ -159,10 +156,9 @@ class TransformerVictim(Victim):
         gradient = gradients.margin_gradient(logits, questions, outputs[0])
         return list(gradient.swapaxes(0, 1) if self.model.config.model_type == "xlnet" else gradient)
 
-    def _batched(self, run: Callable[[list[Tokens]], Sequence[T]], rows: list[Tokens], share: float = 1) -> list[T]:
-        return self.runtime.in_batches(
-            run, rows, share=share, max_rows=self.max_rows, same_length=self._unpaddable, packed=self.packed
-        )
+    @property
+    def _sizes(self) -> dict[str, Any]:
+        return {"max_rows": self.max_rows, "same_length": self._unpaddable, "packed": self.packed}
 
     @contextmanager
     def _any_batch_size(self) -> Iterator[None]:
