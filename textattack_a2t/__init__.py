@@ -10,6 +10,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "A2T": "recipes",
     "A2TBlackBox": "recipes",
+    "A2TEvasion": "recipes",
     "A2TMLM": "recipes",
     "A2TStrong": "recipes",
     "A2TTurbo": "recipes",

@@ -11,11 +11,12 @@ from textattack import Attack
 from textattack.attack_args import ATTACK_RECIPE_NAMES
 from textattack.shared.utils import ARGS_SPLIT_TOKEN
 
+from textattack_a2t.bridge.fingerprints import assets_of
 from textattack_a2t.bridge.running import is_batched
 from textattack_a2t.components.swaps import MaskedLMSwap, SynonymSwap
 from textattack_a2t.errors import A2TError, brief
 
-OURS = ("a2t", "a2t-mlm", "a2t-turbo", "a2t-strong", "a2t-black-box")
+OURS = ("a2t", "a2t-mlm", "a2t-turbo", "a2t-strong", "a2t-black-box", "a2t-evasion")
 
 
 def parse(spec: str) -> tuple[str, dict[str, Any]]:
@@ -54,6 +55,7 @@ def name_of(attack: Attack) -> str:
     search = {"turbo": "a2t-turbo", "strong": "a2t-strong"}.get(getattr(attack.search_method, "strategy", ""), "a2t")
     search = "a2t-black-box" if attack.is_black_box else search
     ours = {SynonymSwap: search, MaskedLMSwap: "a2t-mlm"}.get(type(attack.transformation))
+    ours = "a2t-evasion" if "edits" in assets_of(attack) else ours
     stock = (name for name, path in ATTACK_RECIPE_NAMES.items() if path.endswith(f".{type(attack).__name__}"))
     return ours if ours and is_batched(attack) else next(stock, "custom")
 

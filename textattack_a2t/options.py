@@ -9,6 +9,8 @@ from typing import Any
 
 from textattack_a2t.errors import A2TError, at_least, known_options, spelled
 
+EVASIONS = ("typo", "look-alike", "leet", "split", "invisible")
+KINDS = ("synonym", *EVASIONS, "pad")
 Words = str | Path | Iterable[str]
 
 
@@ -36,6 +38,7 @@ class Options:
     max_modification_rate: float | None = _flag("SHARE", "Of a text's words. Left out: 0.1.", type=float)
     stop_words: Words | None = _flag("FILE", "Words to leave: a file, one of NLTK's languages, or none.")
     protect: Words | None = _flag("FILE", "Names and phrases never to edit, one a line, beside the stop words.")
+    edits: str | Sequence[str] | None = _flag("KIND", f"Of {', '.join(KINDS)}. Left out: the recipe's.", nargs="+")
     strict: bool | None = _flag(
         None, "The strict preset, whose examples keep their meaning more often.", action="store_true", default=None
     )
@@ -43,7 +46,14 @@ class Options:
     command: str | None = None  # As it was typed, for reports.
     loaded: dict[tuple[str, str], Any] | None = None  # Models that a run's attacks share.
 
+    def kinds(self, default: Sequence[str]) -> list[str]:
+        named = given([self.edits] if isinstance(self.edits, str) else self.edits, default)
+        if not named or not {*named} <= {*KINDS}:
+            raise A2TError(f"--edits is {list(named)}. Give some of {', '.join(KINDS)}.")
+        return [kind for kind in KINDS if kind in named]
+
     def __post_init__(self) -> None:
+        self.kinds(KINDS)
         if not -1 <= (self.min_similarity or 0) <= 1:
             raise A2TError(f"--min-similarity is {self.min_similarity}. Give a cosine from -1 to 1, like 0.9.")
         if not 0 <= (rate := self.max_modification_rate or 0) <= 1:

@@ -1,6 +1,7 @@
 """The attacks of Yoo and Qi, "Towards Improving Adversarial Training of NLP Models" (2021), appendix A.1."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,18 +10,21 @@ from textattack.attack_recipes import AttackRecipe
 from textattack.constraints import pre_transformation as stock
 from textattack.models.wrappers import ModelWrapper
 from textattack.shared import logger
-from textattack.transformations import WordSwapMaskedLM
+from textattack.transformations import CompositeTransformation, WordSwapMaskedLM
 
 from textattack_a2t.assets.presets import MASKED_LM
 from textattack_a2t.bridge.running import searched_by
+from textattack_a2t.bridge.victims import victim_of
 from textattack_a2t.components import strict
 from textattack_a2t.components.constraints import SamePartOfSpeech, SentenceSimilarity
 from textattack_a2t.components.editable import AttackColumns, EditCap, KeepPhrases, KeepStopWords, LiteralEditCap
+from textattack_a2t.components.evasions import Pad, Respell
 from textattack_a2t.components.goals import goal_for
 from textattack_a2t.components.search import DeletionRankedSearch, GradientRankedSearch
 from textattack_a2t.components.swaps import MaskedLMSwap, SynonymSwap
+from textattack_a2t.engine.edits.synonyms import NEIGHBOURS
 from textattack_a2t.errors import known_options
-from textattack_a2t.options import FLAGS, Options, given
+from textattack_a2t.options import EVASIONS, FLAGS, Options, given
 
 EVALUATION_BUDGET = 2000
 OPTIONS = {*FLAGS, "query_budget"} - {"assets", "synonyms", "masked_lm"}  # Those that every recipe takes.
@@ -47,9 +51,8 @@ class A2T(AttackRecipe):
             options: `query_budget`, and the flags of `textattack attack` that set a limit or choose an asset.
         """
         goal, chosen = goal_and_options(model_wrapper, options, assets=assets)
-        constraints = [*guards(chosen, stock_conventions), *checks(chosen, stock_conventions)]
-        swap = SynonymSwap(synonyms, assets=assets, stock_conventions=stock_conventions)
-        return Attack(goal, constraints, swap, GradientRankedSearch(stock_conventions=stock_conventions))
+        swap = partial(SynonymSwap, synonyms, assets=assets, stock_conventions=stock_conventions)
+        return assembled(goal, chosen, swap, stock_conventions)
 
 
 class A2TTurbo(AttackRecipe):
@@ -95,13 +98,38 @@ class A2TMLM(AttackRecipe):
     ) -> Attack:
         """As `A2T.build`, with `masked_lm` (see `MaskedLMSwap`) in place of `synonyms`."""
         goal, chosen = goal_and_options(model_wrapper, options, assets=assets, masked_lm=masked_lm)
-        constraints = [*guards(chosen, stock_conventions), *checks(chosen, stock_conventions)]
+        swap = partial(MaskedLMSwap, masked_lm)
         if stock_conventions:
             name = str(given(chosen.masked_lm, MASKED_LM))
-            swap = WordSwapMaskedLM(masked_language_model=name, max_candidates=20, min_confidence=0.0)
-        else:
-            swap = MaskedLMSwap(masked_lm)
-        return Attack(goal, constraints, swap, GradientRankedSearch(stock_conventions=stock_conventions))
+            swap = partial(WordSwapMaskedLM, masked_language_model=name, max_candidates=20, min_confidence=0.0)
+        return assembled(goal, chosen, swap, stock_conventions)
+
+
+class A2TEvasion(AttackRecipe):
+    """A2T's search over misspellings and disguised letters, as people who evade filters write them."""
+
+    @staticmethod
+    def build(model_wrapper: ModelWrapper, **options: Any) -> Attack:
+        """Takes the arguments of `A2T.build`. `edits` names the kinds, by default all but `synonym` and `pad`."""
+        kinds = Options.of(edits=options.pop("edits", None)).kinds(EVASIONS)
+        return A2T.build(model_wrapper, edits=kinds, **options)
+
+
+def assembled(goal: Any, options: Options, synonyms: Callable[[], Any], stock_conventions: bool) -> Attack:
+    """Only synonyms need assets and checks. The other kinds share the paper's 20 candidates a word."""
+    kinds, constraints = options.kinds(["synonym"]), guards(options, stock_conventions)
+    respellings = [kind for kind in kinds if kind in EVASIONS]
+    swaps: list[Any] = [Respell(kind, NEIGHBOURS // len(respellings)) for kind in respellings]
+    if "pad" in kinds:
+        window = getattr(victim_of(goal.model), "max_length", 512)
+        swaps.append(Pad(window, AttackColumns(options.attack_columns).columns))
+    if "synonym" in kinds:
+        its_checks, swap = checks(options, stock_conventions), synonyms()
+        for check in its_checks if swaps else ():
+            check.only_for = swap
+        constraints, swaps = [*constraints, *its_checks], [swap, *swaps]
+    whole = swaps[0] if len(swaps) == 1 else CompositeTransformation(swaps)
+    return Attack(goal, constraints, whole, GradientRankedSearch(stock_conventions=stock_conventions))
 
 
 def goal_and_options(wrapper: ModelWrapper, keywords: dict[str, Any], **own: Any) -> tuple[Any, Options]:

@@ -1,10 +1,12 @@
 """Models, data sets and attacks that users define in Python files."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from textattack import Attack
+from textattack.models.wrappers import ModelWrapper
 from textattack.shared.utils import ARGS_SPLIT_TOKEN, load_module_from_file
 
 from textattack_a2t.errors import A2TError, brief
@@ -43,3 +45,12 @@ def variable(module: Any, file: str, name: str, kind: Any) -> Any:
     if not isinstance(value := getattr(module, name), kind):
         raise A2TError(f"In {file}, {name!r} is a {type(value).__name__}. Make it a {kind.__name__}.")
     return value
+
+
+def attack_from_file(spec: str, wrapper: ModelWrapper) -> Attack:
+    build = python_value(spec, "attack", Callable)
+    with users_code(spec):
+        attack = build(wrapper)
+    if not isinstance(attack, Attack):
+        raise A2TError(f"{spec} returns a {type(attack).__name__}. Make it return a textattack.Attack.")
+    return attack

@@ -43,7 +43,8 @@ class BarelyTried(Metric):
     def calculate(self, results: Sequence[AttackResult]) -> int:
         withstood = (result for result in results if outcome_of(result) not in ("succeeded", "skipped"))
         # The first query is the original's.
-        return sum(result.num_queries - 1 + getattr(result, "screens", 0) < _FEW_TEXTS for result in withstood)
+        tried = (r.num_queries - 1 + getattr(r, "screens", 0) + getattr(r, "repeats", 0) for r in withstood)
+        return sum(count < _FEW_TEXTS for count in tried)
 
 
 OutcomeCount.__module__ = Screens.__module__ = "textattack_a2t.components.diagnostics"  # Where checkpoints look.

@@ -39,18 +39,23 @@ class SwapFace(WordSwap):
     def _part(self) -> Proposer: ...
 
     def _get_transformations(self, current_text: AttackedText, indices_to_modify: Iterable[int]) -> list[AttackedText]:
-        current = Candidate(row_of(current_text))
-        offers = self._part().propose([(current, index) for index in sorted(indices_to_modify)])
+        current, part = Candidate(row_of(current_text)), self._part()
+        offers = [] if part.at_ends else part.propose([(current, index) for index in sorted(indices_to_modify)])
         edits = (edit for candidates in offers for candidate in candidates for edit in candidate.new)
         return [current_text.replace_word_at_index(edit.place, edit.new) for edit in edits]
 
 
 class CheckFace(Constraint):
+    only_for: Any = None  # One of a recipe's transformations, if the others have rules of their own.
+
     def __init__(self) -> None:
         super().__init__(compare_against_original=True)
 
     @abstractmethod
     def _part(self) -> Check: ...
+
+    def check_compatibility(self, transformation: Any) -> bool:
+        return self.only_for is None or transformation is self.only_for
 
     def _check_constraint_many(self, transformed_texts: list[AttackedText], reference_text: AttackedText) -> list[Any]:
         row = row_of(reference_text)

@@ -21,10 +21,12 @@ def parts_of(attack: Attack) -> list[Any]:
 def assets_of(attack: Attack) -> dict[str, Any]:
     """What our components in an attack use, under the name of the preset that this amounts to."""
     used = {part._asset: getattr(part, part._asset) for part in parts_of(attack) if hasattr(part, "_asset")}
+    kinds = [part.kind for part in parts_of(attack) if hasattr(part, "_part") and hasattr(part, "kind")]
+    edits = {"edits": kinds} if kinds else {}
     if not used:
-        return {}
+        return edits
     matching = (name for name, preset in PRESETS.items() if all(used.get(k, v) == v for k, v in preset.items()))
-    return {"preset": next(matching, "custom") if used.keys() != {"masked_lm"} else "custom", **used}
+    return {"preset": next(matching, "custom") if used.keys() != {"masked_lm"} else "custom", **used, **edits}
 
 
 def of_values(values: Iterable[Any]) -> str:

@@ -19,6 +19,7 @@ from textattack_a2t.engine.goals import Goal, own_slope
 from textattack_a2t.engine.ranking import by_importance
 from textattack_a2t.engine.scheduler import Steps
 from textattack_a2t.engine.session import Session
+from textattack_a2t.engine.text import BACK, FRONT
 from textattack_a2t.engine.victims import Question
 
 
@@ -115,7 +116,7 @@ class ForeignGuard(Guard):
     def next(self, candidate: Candidate, places: set[int]) -> set[int]:
         text = SpanText.of(candidate)
         text.unread = candidate.row.unread
-        return places & set(self.constraint(text, self.swap))
+        return places & {FRONT, BACK, *self.constraint(text, self.swap)}
 
 
 def stock_ranking(wrapper: Any, session: Session) -> Steps[list[int]]:

@@ -53,6 +53,8 @@ def compiled(attack: Attack) -> Plan:
         guards=tuple(_guard(constraint, attack) for constraint in attack.pre_transformation_constraints),
         budget=function.query_budget,
     )
+    if any(source.proposer.at_ends for source in plan.sources):
+        require_evasion(getattr(part_of(function), "evaded", None))
     if not _is_fed(function):  # It calls the model in its own way, so the victim need not.
         victim.predict = lambda rows: np.zeros((len(rows), 2))  # type: ignore[method-assign]
     if getattr(method, "stock_conventions", False):
@@ -64,6 +66,11 @@ def compiled(attack: Attack) -> Plan:
     if strategy == "turbo" and _is_fed(function):
         return replace(plan, search=Roughly.of(plan.search, plan, partial(_warn_once, method)))
     return plan
+
+
+def require_evasion(evaded: object) -> None:
+    if evaded is None:
+        raise A2TError("Padding may change a text's true label, unless that is a harmful one. Give --evade, or no pad.")
 
 
 def swaps_of(attack: Attack) -> list[Any]:

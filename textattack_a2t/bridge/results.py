@@ -13,7 +13,7 @@ from textattack.shared.utils import color_from_label, color_text
 
 from textattack_a2t.bridge.span_text import columns_of, source_of
 from textattack_a2t.engine.session import Outcome
-from textattack_a2t.escapes import visible
+from textattack_a2t.escapes import revealed, visible
 
 
 def inert(text: str, color_method: str | None) -> str:
@@ -45,6 +45,7 @@ class _Display:
     words_tried = 0
     words_with_candidates = 0
     screens = 0  # Passes of the victim that are no queries.
+    repeats = 0  # Texts that needed none.
     _verdict: tuple[str, str] | None = None  # Shown in place of the second answer, and its colour.
 
     def goal_function_result_str(self, color_method: str | None = None) -> str:
@@ -60,29 +61,42 @@ class _Display:
             cls.__module__ = "textattack_a2t.components.results"  # Where checkpoints look for it.
 
     def original_text(self, color_method: str | None = None) -> str:
-        return _render(self.original_result.attacked_text, set(), "", color_method)
+        return _render(self.original_result.attacked_text, [], "", color_method)
 
     def perturbed_text(self, color_method: str | None = None) -> str:
-        return _render(self.perturbed_result.attacked_text, set(), "", color_method)
+        return _render(self.perturbed_result.attacked_text, [], "", color_method)
 
     def diff_color(self, color_method: str | None = None) -> tuple[str, str]:
         before, after = self.original_result, self.perturbed_result
         old, new = before.attacked_text, after.attacked_text
-        places = zip(range(old.num_words), new.attack_attrs["original_index_map"], strict=False)
-        kept = {i: j for i, j in places if 0 <= j < new.num_words and old.words[i] == new.words[j]}
+        if (edits := new.attack_attrs.get("edits")) is not None:  # Spans of the original, so both are made from it.
+            base, olds = old, [(c, start, end, columns_of(old)[c][start:end]) for c, start, end, _, _ in edits]
+            news = [(*was[:3], revealed(was[3], *edit[3:])) for was, edit in zip(olds, edits, strict=True)]
+        else:
+            places = zip(range(old.num_words), new.attack_attrs["original_index_map"], strict=False)
+            kept = {i: j for i, j in places if 0 <= j < new.num_words and old.words[i] == new.words[j]}
+            base, olds, news = new, _words_but(old, {*kept}), _words_but(new, {*kept.values()})
+            news = [(*mark[:3], revealed("".join(was[3] for was in olds), mark[3], None)) for mark in news]
         return (
-            _render(old, set(range(old.num_words)) - {*kept}, before.get_text_color_input(), color_method),
-            _render(new, set(range(new.num_words)) - {*kept.values()}, after.get_text_color_perturbed(), color_method),
+            _render(old, olds, before.get_text_color_input(), color_method),
+            _render(base, news, after.get_text_color_perturbed(), color_method),
         )
 
 
-def _render(text: AttackedText, marked: set[int], color: str, method: str | None) -> str:
+Mark = tuple[int, int, int, str]  # A column, a span of it, and what is shown there.
+
+
+def _words_but(text: AttackedText, kept: set[int]) -> list[Mark]:
+    source = source_of(text)
+    return [(*source.span(index), word) for index, word in enumerate(source.words) if index not in kept]
+
+
+def _render(text: AttackedText, marks: list[Mark], color: str, method: str | None) -> str:
     lines = []
-    spans = list(map(source_of(text).span, sorted(marked)))
     for number, (name, column) in enumerate(zip(text.column_labels, columns_of(text), strict=True)):
         line, position = "", 0
-        for start, end in (span[1:] for span in spans if span[0] == number):
-            line += inert(column[position:start], method) + color_text(inert(column[start:end], method), color, method)
+        for start, end, shown in (mark[1:] for mark in marks if mark[0] == number and (mark[3] or mark[1] < mark[2])):
+            line += inert(column[position:start], method) + color_text(inert(shown, method), color, method)
             position = end
         line += inert(column[position:], method)
         label = color_text(inert(name.capitalize(), method), ("bold", "underline"), method)

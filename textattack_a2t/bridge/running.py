@@ -24,7 +24,7 @@ from textattack_a2t.engine.plan import Plan
 from textattack_a2t.engine.runtime import weight_of
 from textattack_a2t.engine.scheduler import Job, Scheduler, Steps
 from textattack_a2t.engine.session import Scored, Session
-from textattack_a2t.engine.text import Text
+from textattack_a2t.engine.text import BACK, Text
 from textattack_a2t.errors import A2TError
 
 
@@ -94,15 +94,20 @@ def _attacked(plan: Plan, example: Example, stock: bool) -> Steps[AttackResult]:
     after.num_queries = session.queries
     result = (results.MaximizedAttackResult if session.goal.maximizing else results.BY_OUTCOME[outcome])(before, after)
     result.words_tried, result.words_with_candidates = len(session.offers), sum(session.offers.values())
-    result.screens = session.screens
+    result.screens, result.repeats = session.screens, session.repeats
     return result
 
 
 def _goal_result(session: Session, scored: Scored, whole: Sequence[str]) -> Any:
     row, candidate, goal = session.row, scored.candidate, session.goal
     if row.text.columns != whole:  # Give it back the part of the text that the victim never reads.
-        candidate = Candidate(Row(Text.split(whole), row.names, notes=row.notes), candidate.edits)
+        ends = [len(column) for column in whole]
+        edits = (
+            e._replace(start=ends[e.column], end=ends[e.column]) if e.place == BACK else e for e in candidate.edits
+        )
+        candidate = Candidate(Row(Text.split(whole), row.names, notes=row.notes), tuple(edits))
     text = SpanText.of(candidate, history=False)
+    text.attack_attrs["edits"] = [edit[:5] for edit in candidate.edits]
     if isinstance(goal, ForeignGoal):
         result = copy.copy(goal.results[scored.candidate] if scored.candidate.edits else goal.initial)
         result.attacked_text = text

@@ -10,6 +10,7 @@ from textattack.datasets import Dataset
 from textattack.shared import logger
 
 from textattack_a2t import catalog, decisions
+from textattack_a2t.assets import python_files
 from textattack_a2t.bridge import fingerprints
 from textattack_a2t.bridge.diagnostics import announce_columns
 from textattack_a2t.bridge.fingerprints import assets_of
@@ -124,7 +125,7 @@ def _build(options: CommandLineAttackArgs) -> tuple[Attack, Dataset | None]:
 
 def _create(options: CommandLineAttackArgs, wrapper: Any) -> Attack:
     if options.attack_from_file and not options.attack_recipe:
-        return inputs.attack_from_file(options.attack_from_file, wrapper)
+        return python_files.attack_from_file(options.attack_from_file, wrapper)
     try:
         return options._create_attack_from_args(options, wrapper)
     except A2TError:

@@ -14,10 +14,13 @@ from textattack.shared.utils import ARGS_SPLIT_TOKEN
 
 from textattack_a2t.assets import classifiers
 from textattack_a2t.assets.models import loading
-from textattack_a2t.assets.python_files import is_python, python_value, users_code
+from textattack_a2t.assets.python_files import is_python, python_value
+from textattack_a2t.bridge.faces import SwapFace
 from textattack_a2t.bridge.fingerprints import parts_of
+from textattack_a2t.bridge.plans import require_evasion
 from textattack_a2t.commands.flags import ATTACK, DATA, FILE_ONLY, Flags, hints
 from textattack_a2t.components.editable import AttackColumns, confine
+from textattack_a2t.components.swaps import SynonymSwap
 from textattack_a2t.data.columns import find_columns
 from textattack_a2t.data.dataset import TableDataset, classified, table_of
 from textattack_a2t.data.labels import classes_of
@@ -124,16 +127,9 @@ def _named_model(args: ModelArgs) -> Any:
     return wrapper
 
 
-def attack_from_file(spec: str, wrapper: ModelWrapper) -> Attack:
-    build = python_value(spec, "attack", Callable)
-    with users_code(spec):
-        attack = build(wrapper)
-    if not isinstance(attack, Attack):
-        raise A2TError(f"{spec} returns a {type(attack).__name__}. Make it return a textattack.Attack.")
-    return attack
-
-
 def build_attack(build: Callable[[], Attack | None], flags: Flags, dataset: Dataset | None) -> Attack | None:
+    if "pad" in (flags.get("edits") or ()):
+        require_evasion(flags.get("evade"))
     with Options.among(flags).as_defaults():
         attack = build()
         if attack:
@@ -143,6 +139,7 @@ def build_attack(build: Callable[[], Attack | None], flags: Flags, dataset: Data
     for name in ATTACK:
         # Our components keep each setting under its flag's name.
         used = name in ("assets", "attack_columns") or any(hasattr(part, name) for part in parts)
+        used |= name == "edits" and any(isinstance(part, SwapFace | SynonymSwap) for part in parts)
         if flags[name] is not None and not used:
             logger.warning(f"{spelled(name)} has no effect: nothing in this run uses it.")
     return attack

@@ -26,7 +26,8 @@ _FLAGS: flags.Table = {
     "attacks": {
         "nargs": "+",
         "metavar": "RECIPE",
-        "help": "Any registered recipe. Left out: a2t a2t-strong a2t-mlm textfooler pwws.",
+        "help": "Any recipe or Python file, or the suites paper, evasion and all. "
+        "Left out: a2t a2t-strong a2t-mlm textfooler pwws.",
     },
     **flags.SAMPLED,
     "dataset_from_huggingface": {"metavar": "NAME", "help": "A hub data set, as name^subset^split."},
@@ -47,6 +48,13 @@ _FLAGS: flags.Table = {
         "metavar": "ACCURACY",
         "help": f"Exit with status {BELOW_THE_BAR} if the last model's worst-case accuracy is lower: 0.4, or 40.",
     },
+    "fail_on_drop": {
+        "type": float,
+        "metavar": "POINTS",
+        "help": f"Exit with status {BELOW_THE_BAR} if it is this far below the first model's, or that in --against.",
+    },
+    "against": {"metavar": "FILE", "help": "The summary.json of a run with the same rows and attacks."},
+    "junit": {"metavar": "FILE", "help": "Write the outcome as JUnit XML."},
     **flags.DATA,
     **flags.ATTACK,
     **flags.VICTIM,
@@ -62,9 +70,6 @@ class RobustnessCommand:
         from textattack_a2t.evaluation.protocol import robustness  # Every command imports this module.
 
         options = flags.given(args)
-        bar = options.pop("fail_under", 0)
-        if not 0 <= bar <= 100:
-            raise A2TError(f"--fail-under is {bar}. Give a share such as 0.4, or a percentage such as 40.")
         models: dict[str, list[str]] = {}
         for name, sources in flags.named(options.pop("models")):
             if name in models and name == shown_url(sources) != sources:
@@ -81,11 +86,8 @@ class RobustnessCommand:
         except KeyboardInterrupt:
             raise KeyboardInterrupt("The same command goes on from the rows that are finished.") from None
         print(visible(f"{report!r}\nThe report is {Path(args.output_dir, 'report.html')}."))
-        name, model = list(report.summary["models"].items())[-1]
-        if (worst := model["worst_case_accuracy"]["value"]) < (bar := bar / 100 if bar > 1 else bar):
-            print(
-                visible(f"textattack: {name}'s worst-case accuracy, {worst:.1%}, is under {bar:.1%}."), file=sys.stderr
-            )
+        if failed := [check["message"] for check in report.summary["gate"] if not check["passed"]]:
+            print(visible(f"textattack: {' '.join(failed)}"), file=sys.stderr)
             sys.exit(BELOW_THE_BAR)
 
     @staticmethod

@@ -12,6 +12,7 @@ from textattack.shared import logger
 from textattack.shared.utils import ARGS_SPLIT_TOKEN, set_seed
 
 from textattack_a2t import catalog
+from textattack_a2t.assets import python_files
 from textattack_a2t.assets.classifiers import model_location
 from textattack_a2t.assets.models import loading
 from textattack_a2t.commands import flags, inputs, train_data
@@ -107,7 +108,7 @@ def _builder(options: _Options) -> Any:
     if options.attack and options.attack_from_file:
         raise A2TError("--attack and --attack-from-file both give the attack. Leave out one.")
     if file := options.attack_from_file:
-        return lambda wrapper: inputs.attack_from_file(file, wrapper)
+        return lambda wrapper: python_files.attack_from_file(file, wrapper)
     return catalog.builder(options.attack, "--attack") if options.attack else lambda _: None
 
 

@@ -75,7 +75,7 @@ class SamePartOfSpeech(CheckFace):
         return self._check
 
     def check_compatibility(self, transformation: Any) -> bool:
-        return transformation_consists_of_word_swaps(transformation)
+        return super().check_compatibility(transformation) and transformation_consists_of_word_swaps(transformation)
 
     def extra_repr_keys(self) -> list[str]:
         return ["pos_tagger"]

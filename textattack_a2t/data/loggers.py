@@ -13,7 +13,7 @@ from textattack_a2t import __version__
 from textattack_a2t.bridge.results import outcome_of
 from textattack_a2t.bridge.span_text import columns_of, source_of
 from textattack_a2t.errors import writing
-from textattack_a2t.escapes import visible
+from textattack_a2t.escapes import revealed, visible
 
 FORMAT, VERSION = "textattack-a2t/attack-log", 1
 
@@ -74,14 +74,19 @@ def _columns(text: AttackedText) -> dict[str, str]:
 
 def _swaps(before: AttackedText, after: AttackedText) -> list[dict[str, Any]]:
     """Offsets are characters of the original column. A word that a stock attack deleted becomes ""."""
-    source, swaps = source_of(before), []
-    for index, moved in enumerate(after.attack_attrs["original_index_map"][: before.num_words]):
-        word = after.words[moved] if 0 <= moved < after.num_words else ""
-        if word != before.words[index]:
-            column, start, end = source.span(index)
-            name = before.column_labels[column]
-            swaps.append({"column": name, "start": start, "end": end, "old": before.words[index], "new": word})
-    return swaps
+    if (edits := after.attack_attrs.get("edits")) is None:
+        source, places = source_of(before), after.attack_attrs["original_index_map"][: before.num_words]
+        words = (after.words[moved] if 0 <= moved < after.num_words else "" for moved in places)
+        edits = [(*source.span(index), word, None) for index, word in enumerate(words) if word != before.words[index]]
+    names, texts = before.column_labels, columns_of(before)
+    return [
+        {"column": names[column], "start": start, "end": end, "old": texts[column][start:end], "new": new, "kind": kind}
+        for column, start, end, new, kind in edits
+    ]
+
+
+def shown_new(swap: dict[str, Any]) -> str:
+    return revealed(swap["old"], swap["new"], swap.get("kind"))
 
 
 class CSVLogger(loggers.CSVLogger):

@@ -48,6 +48,10 @@ class Plan:
                 kinds.setdefault(check, set()).add(proposer.kind)
         return kinds
 
+    @cached_property
+    def respells(self) -> bool:
+        return any(proposer.respells for proposer, _ in self.sources)
+
     def editable(self, candidate: Candidate) -> set[int]:
         """The places that may be edited next, which are none once the edit cap is reached."""
         row = candidate.row

@@ -10,7 +10,7 @@ from textattack_a2t.engine.candidates import Candidate, Row
 from textattack_a2t.engine.checks import Check
 from textattack_a2t.engine.plan import Plan
 from textattack_a2t.engine.scheduler import Steps, ask
-from textattack_a2t.engine.text import Columns, Edit
+from textattack_a2t.engine.text import Columns, Edit, spliced
 from textattack_a2t.engine.victims import Victim
 from textattack_a2t.errors import A2TError
 
@@ -30,7 +30,9 @@ class Scored(NamedTuple):
 
     @property
     def similarity(self) -> float:
-        return self.candidate.similarity or 0.0
+        """Of two texts that are otherwise alike, the one with less padding is the more similar."""
+        padding = sum(len(edit.new) for edit in self.candidate.edits if edit.place < 0)
+        return (self.candidate.similarity or 0.0) - 1e-6 * padding
 
 
 Found = tuple[Outcome, Scored]
@@ -41,7 +43,7 @@ class Session:
         self.plan, self.row, self.goal, self.original = plan, row, plan.goal(row), Candidate(row)
         # A search may put rough stand-ins here. `doubt` is the margin within which one may be on the wrong side.
         self.victim, self.stand_ins, self.doubt = plan.victim, dict[Check, Check](), 0.0
-        self.queries = self.screens = 0
+        self.queries = self.screens = self.repeats = 0  # A repeat was answered from the cache.
         self.offers: dict[int, bool] = {}  # Whether each place that was tried had a candidate.
         self.separable = True  # False once a proposer has made several edits at once, which must stay together.
         self._answers: dict[tuple[Victim, Hashable], np.ndarray] = {}
@@ -65,7 +67,7 @@ class Session:
         if self.plan.victim.metered:
             return False
         column_of = self.row.text.column_of
-        edited = {column_of[place] for place in self.editable(self.original)}
+        edited = {column_of[place] for place in self.editable_words()}
         return sum(column in edited and index not in self.row.unread for index, column in enumerate(column_of)) > LONG
 
     @property
@@ -90,14 +92,15 @@ class Session:
     def propose(self, current: Candidate, places: Sequence[int]) -> Steps[list[Candidate]]:
         """T(x*, i): the texts with one of these places edited."""
         slots = [(current, place) for place in places if place in self.editable(current)]
-        found: list[list[Candidate]] = [[] for _ in slots]
-        for proposer, _ in self.plan.sources if slots else ():
-            offers = (yield from ask(proposer.propose, slots)) if proposer.batched else proposer.propose(slots)
-            for candidates, offered in zip(found, offers, strict=True):
-                seen = {current.columns, *(candidate.columns for candidate in candidates)}
-                candidates += [candidate for candidate in offered if candidate.columns not in seen]
-        self.offers.update((place, bool(offered)) for (_, place), offered in zip(slots, found, strict=True))
-        proposed = [candidate for candidates in found for candidate in candidates]
+        found: dict[int, list[Candidate]] = {place: [] for _, place in slots}
+        for proposer, _ in self.plan.sources:
+            if own := [slot for slot in slots if proposer.at_ends == (slot[1] < 0)]:
+                offers = (yield from ask(proposer.propose, own)) if proposer.batched else proposer.propose(own)
+                for (_, place), offered in zip(own, offers, strict=True):
+                    seen = {current.columns, *(candidate.columns for candidate in found[place])}
+                    found[place] += [candidate for candidate in offered if candidate.columns not in seen]
+        self.offers.update((place, bool(offered)) for place, offered in found.items())
+        proposed = [candidate for candidates in found.values() for candidate in candidates]
         self.separable &= all(len(candidate.new) == 1 for candidate in proposed)
         return proposed
 
@@ -147,12 +150,15 @@ class Session:
     def query(self, candidates: Sequence[Candidate], victim: Victim) -> Steps[np.ndarray]:
         known, keys = self._answers, []
         new: dict[tuple[Victim, Hashable], Columns] = {}
-        for candidate in candidates:
-            if (key := (victim, candidate.columns if self.plan.cached else candidate)) not in known and key not in new:
+        texts = [candidate.columns for candidate in candidates]
+        forms = victim.as_read(texts) if self.plan.respells else texts if self.plan.cached else candidates
+        for candidate, form in zip(candidates, forms, strict=True):
+            if (key := (victim, form)) not in known and key not in new:
                 if self.queries + len(new) >= self.plan.budget:
                     break
                 new[key] = candidate.columns
             keys.append(key)
+        self.repeats += len(keys) - len(new)
         if new:
             known.update(zip(new, (yield from self._logits(list(new.values()), victim)), strict=True))
             self.queries += len(new)
@@ -201,6 +207,8 @@ class Session:
 
     def _window(self, edit: Edit) -> Columns:
         text, column = self.row.text, self.row.text.columns[edit.column]
+        if edit.place < 0:
+            return spliced(text.columns, [edit])
         near = range(max(0, edit.place - _REACH), min(len(text.words), edit.place + _REACH + 1))
         spans = [text.span(index) for index in near if text.column_of[index] == edit.column]
         cut = column[spans[0][1] : edit.start] + edit.new + column[edit.end : spans[-1][2]]

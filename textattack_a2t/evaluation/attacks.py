@@ -18,8 +18,10 @@ from textattack.transformations import WordSwapMaskedLM
 from textattack_a2t import catalog
 from textattack_a2t.assets.models import load_use
 from textattack_a2t.assets.presets import preset_asked, preset_used
+from textattack_a2t.assets.python_files import attack_from_file, is_python, python_value
 from textattack_a2t.bridge.faces import part_of
 from textattack_a2t.bridge.fingerprints import parts_of
+from textattack_a2t.bridge.plans import require_evasion
 from textattack_a2t.bridge.running import is_batched, searched_by
 from textattack_a2t.bridge.span_text import columns_of
 from textattack_a2t.bridge.victims import default_batch_size, victim_of
@@ -28,14 +30,25 @@ from textattack_a2t.engine.scheduler import now
 from textattack_a2t.errors import A2TError, brief
 from textattack_a2t.evaluation.store import STOCK
 from textattack_a2t.evaluation.variants import build_variant
-from textattack_a2t.options import Options
+from textattack_a2t.options import EVASIONS, Options
 
 DEFAULT = ("a2t", "a2t-strong", "a2t-mlm", "textfooler", "pwws")
-BLACK_BOX = "a2t-black-box"
+PAPER = ("a2t", "a2t-mlm", "textfooler", "bae", "pwws", "pso")
+BLACK_BOX, EVASION = "a2t-black-box", "a2t-evasion"
 RANKED = "+gradient"  # After a baseline's name: with the paper's search in place of its own.
 BASELINE_BUDGET = 5000
 # Rough times a row, which order the quick mode and weigh the progress bar.
-_COSTS = {"a2t-turbo": 1, "a2t": 1, BLACK_BOX: 2, "textfooler": 2, "pwws": 3, "a2t-mlm": 4, "a2t-strong": 5, "bae": 6}
+_COSTS = {
+    EVASION: 1,
+    "a2t-turbo": 1,
+    "a2t": 1,
+    BLACK_BOX: 2,
+    "textfooler": 2,
+    "pwws": 3,
+    "a2t-mlm": 4,
+    "a2t-strong": 5,
+    "bae": 6,
+}
 _LIMITS = ("min_similarity", "max_modification_rate", "stop_words")
 _PROBE = "The film was good, and the cast was great."
 
@@ -51,10 +64,23 @@ class Planned(NamedTuple):
         return _COSTS.get(self.recipe, 15)
 
 
-def plan(attacks: str | Sequence[str] | Mapping[str, str | Builder], *, strict: bool) -> dict[str, Planned]:
-    """With `strict`, each of our recipes is there under both presets."""
+def plan(
+    attacks: str | Sequence[str] | Mapping[str, str | Builder] | None,
+    *,
+    strict: bool,
+    edits: Any = None,
+    evading: bool = False,
+) -> dict[str, Planned]:
+    """With `strict`, each of our recipes is there under both presets. `edits` are for the attacks of evasion alone."""
+    kinds = Options(edits=edits).kinds(EVASIONS) if edits is not None else None
+    if attacks is None:
+        attacks = ["evasion"] if kinds else DEFAULT
     if not isinstance(attacks, Mapping):
-        named = [_named(spec) for spec in ([attacks] if isinstance(attacks, str) else dict.fromkeys(attacks))]
+        suites = _suites(kinds or [*EVASIONS, *["pad"] * evading])
+        specs = (
+            spec for one in ([attacks] if isinstance(attacks, str) else attacks) for spec in suites.get(one, [one])
+        )
+        named = list(map(_named, dict.fromkeys(specs)))
         if len(attacks := dict(named)) < len(named):
             raise A2TError("Two of --attacks have the same name. Give each its own, as in NAME=RECIPE.")
     if not attacks:
@@ -64,10 +90,30 @@ def plan(attacks: str | Sequence[str] | Mapping[str, str | Builder], *, strict: 
         if not isinstance(spec, str):
             planned[name] = Planned("custom", functools.partial(_as_built, spec))
             continue
+        if is_python(spec):
+            python_value(spec, "attack", Callable)
+            planned[name] = Planned("custom", functools.partial(_as_built, functools.partial(attack_from_file, spec)))
+            continue
+        recipe, options = catalog.parse(spec)
+        if recipe == EVASION and kinds and "edits" not in options:
+            spec, options["edits"] = _with(spec, f"edits={kinds}"), kinds
+        if "pad" in Options(edits=options.get("edits")).kinds(EVASIONS):
+            require_evasion(evading or None)
         planned[name] = _planned(spec)
-        if strict and planned[name].recipe in catalog.OURS and "strict" not in catalog.parse(spec)[1]:
-            planned[f"{name} (strict)"] = _planned(f"{spec}{',' if '^' in spec else '^'}strict=True")
+        if strict and recipe in catalog.OURS and recipe != EVASION and "strict" not in options:
+            planned[f"{name} (strict)"] = _planned(_with(spec, "strict=True"))
+    if kinds and all(one.recipe != EVASION for one in planned.values()):
+        raise A2TError(f"Here --edits is for {EVASION}. Add it or `evasion` to --attacks, or give RECIPE^edits=[...].")
     return planned
+
+
+def _suites(kinds: list[str]) -> dict[str, Sequence[str]]:
+    evasion = [EVASION] * (len(kinds) > 1) + [f"{kind}={EVASION}^edits=['{kind}']" for kind in kinds]
+    return {"paper": PAPER, "evasion": evasion, "all": [*DEFAULT, *PAPER, *evasion]}
+
+
+def _with(spec: str, option: str) -> str:
+    return f"{spec}{',' if '^' in spec else '^'}{option}"
 
 
 def search_of(attack: Attack) -> str:

@@ -19,6 +19,7 @@ from textattack_a2t.bridge.span_text import SpanText
 from textattack_a2t.components.editable import KeepStopWords
 from textattack_a2t.components.swaps import SynonymSwap
 from textattack_a2t.engine.text import Text, fold, has_letter
+from textattack_a2t.evaluation.threats import kinds_of
 from textattack_a2t.options import Options
 from textattack_a2t.plugin.stopwords import ENGLISH
 
@@ -31,6 +32,7 @@ _STOCK_PARTS = {
     transformations.WordSwapHowNet: {"synonyms": "hownet"},
 }
 _STOCK_RECIPES = {"a2t": _VECTORS, "textfooler": _VECTORS, "pwws": _WORDNET, "a2t-mlm": _BERT, "bae": _BERT}
+_MISSPELLERS = ("deepwordbug", "pruthi", "textbugger")
 _ENGLISH = ("counter-fitted", "wordnet", "hownet", MASKED_LM)
 _WORDS_PROBED = 60
 _ENOUGH_WORDS = 50
@@ -51,7 +53,10 @@ def was_trained_on(training: dict[str, Any], recipe: str, attack: Attack) -> boo
         return False
     named, words = str(training["attack"]).partition("^")[0], training.get("word_lists_sha256")
     trained, met = _sources(training.get("assets") or {}), sources_of(attack)
-    if not trained:  # A stock recipe's record has only its name.
+    edits = (training.get("assets") or {}).get("edits", ["typo"] if named in _MISSPELLERS else [])
+    if {*edits} & {*kinds_of(attack)}:
+        return True
+    if not trained and not edits:  # A stock recipe's record has only its name.
         if named == recipe != "custom" and words in (None, fingerprints.of_word_lists(attack)):
             return True
         trained = _STOCK_RECIPES.get(named, {})

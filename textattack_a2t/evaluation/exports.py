@@ -15,6 +15,7 @@ from textattack_a2t.data.loggers import spreadsheet_safe
 from textattack_a2t.data.sources import read_source
 from textattack_a2t.errors import A2TError
 from textattack_a2t.escapes import visible
+from textattack_a2t.evaluation.edits import shown_text
 from textattack_a2t.evaluation.subjects import Run
 
 FORMAT, VERSION = "textattack-a2t/examples", 1
@@ -84,7 +85,7 @@ def _to_judge(examples: list[dict[str, Any]], draw: random.Random) -> str:
     rows = [
         [
             example["id"],
-            *(spreadsheet_safe(visible("\n".join(example[side].values()))) for side in ("original", "perturbed")),
+            *(spreadsheet_safe(visible(t)) for t in ("\n".join(example["original"].values()), shown_text(example))),
             "",
         ]
         for example in draw.sample(chosen, len(chosen))

@@ -27,18 +27,18 @@ from textattack_a2t.engine.victims import Victim
 from textattack_a2t.engine.victims.transformer import TransformerVictim
 from textattack_a2t.errors import A2TError
 from textattack_a2t.escapes import visible
-from textattack_a2t.evaluation import candidates, confidence, rows, trust
+from textattack_a2t.evaluation import candidates, confidence, rows, threats, trust
 from textattack_a2t.evaluation.attacks import Planned, search_of, unheeded
 from textattack_a2t.evaluation.interpretability import PERTURBATIONS, K, aopc
 from textattack_a2t.evaluation.store import REVISIONS, Journal
 from textattack_a2t.evaluation.subjects import Run, Sample
-from textattack_a2t.options import Aim
+from textattack_a2t.options import EVASIONS, Aim
 from textattack_a2t.served.wrappers import announce_cost
 
 _AOPC_COST = 12  # As in `Planned.cost`.
 _ROWS_READ, _CHARACTERS_READ = 200, 2000  # To find out what an attack can do with the sample.
 # Of an attack's description, what its rows do not depend on.
-_REMARKS = ("replaced", "search", "unheeded", "made_for_english", "words_with_candidates", "words_that_pass")
+_REMARKS = ("kinds", "replaced", "search", "unheeded", "made_for_english", "words_with_candidates", "words_that_pass")
 _BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed} gone, about {remaining} left"
 
 
@@ -156,6 +156,7 @@ class Measurer:
         self.described[name] = {
             "recipe": planned.recipe,
             "search": search_of(attack),
+            "kinds": threats.kinds_of(attack),
             "black_box": bool(attack.is_black_box) or not any(run.has_gradients for run in self.runs),
             "replaced": replaced,
             "assets": assets_of(attack),
@@ -193,11 +194,12 @@ class Measurer:
             found[row] if stands else rows.unattacked(dataset, index, "not_run" if right else "skipped", guess)
             for (index, row, stands), right, guess in zip(places, run.right, run.predictions, strict=True)
         ]
-        if about["words_that_pass"] is None and trust.seldom_fooled([line["outcome"] for line in lines]):
+        on_words = about["kinds"] != ["pad"]
+        if on_words and about["words_that_pass"] is None and trust.seldom_fooled([line["outcome"] for line in lines]):
             with rows.seeded(seed := self.settings.random_seed % 2**32):
                 texts = list(map(AttackedText, self._read))
                 about["words_that_pass"] = candidates.passing(attack, texts, np.random.default_rng(seed))
-        return self._judged(lines, key) if self.judge else lines
+        return self._judged(lines, key) if self.judge and not {*about["kinds"]} <= {*EVASIONS, "pad"} else lines
 
     def _journal(self, run: Run, name: str, victim: Victim, key: dict[str, str]) -> Journal:
         search = self.described[name]["search"]

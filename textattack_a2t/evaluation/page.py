@@ -1,20 +1,18 @@
 """What the robustness report says, section by section."""
 
 from collections.abc import Callable, Iterator
-from difflib import SequenceMatcher
 from typing import Any
 
-import regex
-
 from textattack_a2t.data.table import DATA_FRAME, DATA_SET
+from textattack_a2t.evaluation.edits import shown_edits
 from textattack_a2t.evaluation.subjects import Run
+from textattack_a2t.evaluation.threats import advice
 from textattack_a2t.evaluation.verdict import measure_of
 from textattack_a2t.report import plots
 from textattack_a2t.report.document import Block, Document, Examples, Section, Table, record_section
 from textattack_a2t.report.numbers import gap, number, share
 
 _SHOWN = 6000  # Characters of a text. examples.jsonl has the rest.
-_PIECES = regex.compile(r"\w+|\W")
 
 Summary = dict[str, Any]
 
@@ -23,6 +21,7 @@ def document(summary: Summary, runs: list[Run]) -> Document:
     data, first = summary["data"], next(iter(summary["models"]))
     sections = [
         Section("Worst case", list(_worst_case(summary, first))),
+        Section("Each threat", list(_each_threat(summary, first))),
         Section("Each attack", list(_each_attack(summary, first))),
         Section("Cost of each attack", [_cost(summary)]),
         Section("Do the examples keep their meaning?", list(_meaning(summary))),
@@ -70,6 +69,35 @@ def _worst_case(summary: Summary, first: str) -> Iterator[Block]:
 
 def _thresholds(model: Summary) -> str:
     return ", ".join("likeliest class" if r["threshold"] is None else f"{r['threshold']:.6g}" for r in model["runs"])
+
+
+def _each_threat(summary: Summary, first: str) -> Iterator[Block]:
+    models = summary["models"]
+    yield Table(
+        ["Threat", "Model", f"Worst-case {measure_of(summary)}", f"Against {first}", "Edits needed"],
+        [
+            [
+                threat,
+                name,
+                *_with_gap(model, "threats", threat, "worst_case_accuracy"),
+                number(model["threats"][threat]["median_edits"], 1),
+            ]
+            for threat in models[first]["threats"]
+            for name, model in models.items()
+        ],
+        "Edits needed are the median, over the rows that were fooled, of the fewest that did it."
+        + " In the quick mode a threat met only the rows that others had left." * summary["settings"]["quick"],
+        labels=2,
+    )
+    rows = [
+        [
+            threat,
+            ", ".join(under["attacks"]),
+            advice(threat, fooled=any(model["threats"][threat]["median_edits"] for model in models.values())),
+        ]
+        for threat, under in models[first]["threats"].items()
+    ]
+    yield Table(["Threat", "Attacks", "What to do"], rows, labels=3)
 
 
 def _each_attack(summary: Summary, first: str) -> Iterator[Block]:
@@ -178,7 +206,11 @@ def _interpretability(summary: Summary, first: str) -> Iterator[Block]:
 
 def _swaps(summary: Summary) -> Table:
     def cells(under: Summary, _: Summary) -> list[str]:
-        return [", ".join(f"{old} → {new} ({count})" for old, new, count in under["commonest_swaps"])]
+        return [
+            ", ".join(
+                f"{old} → {new:.60}{'…' * (len(new) > 60)} ({count})" for old, new, count in under["commonest_swaps"]
+            )
+        ]
 
     return _by_attack(summary, ["In successful examples"], cells)._replace(labels=3)
 
@@ -252,28 +284,11 @@ def _examples(summary: Summary, runs: list[Run]) -> Examples:
                 if line["outcome"] != "not_run":
                     label, answer = (_named(line[key], names) for key in ("label", "perturbed_output"))
                     caption = f"row {line['index']} · label {label} · answer {answer} · {line['queries']} queries"
-                    items.append([[run.model, attack, line["outcome"].replace("_", " ")], caption, place, _edits(line)])
+                    edits = [edit for edit in shown_edits(line) if edit[2] <= _SHOWN]
+                    items.append([[run.model, attack, line["outcome"].replace("_", " ")], caption, place, edits])
     return Examples(["Model", "Attack", "Outcome"], {"Outcome": "succeeded"}, originals, items)
 
 
 def _named(label: Any, names: Any) -> str:
     held = [label] if isinstance(label, int) else [number for number, holds in enumerate(label) if holds]
     return ", ".join(str(names[number]) for number in held) or "none"
-
-
-def _edits(line: dict[str, Any]) -> list[list[Any]]:
-    """[column, start, end, new text]. The logged swaps leave out words that an attack inserted."""
-    edits = []
-    for name, before in line["original"].items():
-        swaps = [[name, s["start"], s["end"], s["new"]] for s in line["swaps"] if s["column"] == name]
-        rebuilt = before
-        for _, start, end, new in reversed(swaps):
-            rebuilt = rebuilt[:start] + new + rebuilt[end:]
-        if rebuilt != line["perturbed"][name]:
-            old, now = (_PIECES.findall(text[:_SHOWN]) for text in (before, line["perturbed"][name]))
-            changes = (op for op in SequenceMatcher(None, old, now, autojunk=False).get_opcodes() if op[0] != "equal")
-            swaps = [
-                [name, len("".join(old[:a])), len("".join(old[:b])), "".join(now[c:d])] for _, a, b, c, d in changes
-            ]
-        edits += [swap for swap in swaps if swap[2] <= _SHOWN]
-    return edits

@@ -21,12 +21,13 @@ from textattack_a2t.errors import A2TError, at_least, known_options
 from textattack_a2t.escapes import visible
 from textattack_a2t.evaluation import attacks as attack_plans
 from textattack_a2t.evaluation import exports, page, trust
+from textattack_a2t.evaluation.gate import Gate
 from textattack_a2t.evaluation.measuring import Measurer, Settings
 from textattack_a2t.evaluation.subjects import Models, Run, Sample, refuse_copies, runs_of
 from textattack_a2t.evaluation.summary import summarise
 from textattack_a2t.evaluation.verdict import verdict
 from textattack_a2t.keys import is_url
-from textattack_a2t.options import AIM, FLAGS, SERVING, Aim, Options, Serving
+from textattack_a2t.options import AIM, EVASIONS, FLAGS, SERVING, Aim, Options, Serving
 from textattack_a2t.report.folder import claimed
 from textattack_a2t.report.output import Report, provenance
 from textattack_a2t.served import wrappers
@@ -61,6 +62,10 @@ def robustness(
     data_format: str | None = None,
     quote_char: str | None = None,
     labels_from_file: str | Path | None = None,
+    fail_under: float | None = None,
+    fail_on_drop: float | None = None,
+    against: str | Path | None = None,
+    junit: str | Path | None = None,
     **options: Any,
 ) -> Report:
     """Compare models under attack, on the same rows. The result shows as a page in a notebook.
@@ -69,7 +74,7 @@ def robustness(
         models: Name → any model that `attack` takes, or a training run's folder; or a list of these, which are
             seeds of one model. The first model is the one that the others are compared with.
         dataset: Whatever `load_dataset` reads, or a TextAttack data set.
-        attacks: Recipe names, or name → a recipe or a function from a wrapper to an `Attack`.
+        attacks: Recipes, suites and Python files, or name → a recipe or a function from a wrapper to an `Attack`.
         num_examples: The size of the seeded sample, or -1 for every row.
         output_dir: Where the report goes, and the finished rows that a second call will not attack again.
         other_domains: Name → data, on which clean accuracy is measured too.
@@ -79,6 +84,7 @@ def robustness(
         aopc_rows: How many rows LIME explains, at 1,000 queries each. By default 100, or none if a model is a URL.
         query_budget: For every attack. By default the paper's: 2,000 for ours and 5,000 for others.
         time_limit: Seconds for one row under another search than ours, or None for no limit.
+        fail_under, fail_on_drop, against, junit: As the flags. `summary["gate"]` says which bars were cleared.
         options: As for `attack`: a goal such as `evade`, limits, assets, and how to reach a service.
     """
     known_options(options, OPTIONS)
@@ -100,7 +106,10 @@ def robustness(
     runs, aim, serving = runs_of(models), Aim.among(options), Serving.among(options)
     serving.require_service(metered := any(is_url(run.source) for run in runs))
     aopc_rows = (0 if metered else 100) if aopc_rows is None else aopc_rows
-    planned = attack_plans.plan(attack_plans.DEFAULT if attacks is None else attacks, strict=strict)
+    planned = attack_plans.plan(attacks, strict=strict, edits=options.pop("edits", None), evading=aim.evade is not None)
+    folder = Path(output_dir).expanduser() if output_dir else None
+    gate = Gate(fail_under, fail_on_drop, against, junit)
+    gate.prepare(len({run.model for run in runs}), FORMAT, folder)
     table = dataset if isinstance(dataset, Table) else table_of(dataset, split, hints)
     columns = find_columns(table, input_columns, label_column, unlabelled=aim.evade is not None)
     edited = AttackColumns(attack_columns).among(columns.inputs)
@@ -124,22 +133,23 @@ def robustness(
             n: Sample(*found, label_names, runs, aim.evade).draw(num_examples, random_seed)
             for n, found in others.items()
         }
-        folder = Path(output_dir).expanduser() if output_dir else None
         measurer = Measurer(runs, planned, sample, domains, settings, folder)
         for run in runs:
             run.visit(measurer.examine)
+        gate.require_comparable(_described(sample), measurer.described, sample.evaded, dataclasses.asdict(settings))
         measurer.judge, notes = _judge(judge, measurer.described)
         with claimed(folder, FORMAT):
             measurer.measure()
-            report = _report(measurer, columns, notes)
+            report = _report(measurer, columns, notes, gate)
             if folder:
                 report._write(folder, exports.files_of(report.examples, random_seed, folder))
+    gate.write(report.summary)
     for run in runs:
         wrappers.finish(run.source)
     return report
 
 
-def _report(measurer: Measurer, columns: Columns, notes: list[str]) -> Report:
+def _report(measurer: Measurer, columns: Columns, notes: list[str], gate: Gate) -> Report:
     runs, sample, domains, settings = measurer.runs, measurer.sample, measurer.domains, measurer.settings
     summary = {
         "format": FORMAT,
@@ -148,7 +158,7 @@ def _report(measurer: Measurer, columns: Columns, notes: list[str]) -> Report:
         "settings": {**dataclasses.asdict(settings), "judge": measurer.judge and measurer.judge.name},
         "data": {**_described(sample), "columns": list(columns.inputs), "label_names": sample.first.label_names},
         "other_domains": {name: _described(domain) for name, domain in domains.items()},
-        "evaded": None if sample.evade is None else sample.first.label_names[1],
+        "evaded": sample.evaded,
         "attacks": measurer.described,
         "models": summarise(runs, measurer.described, measurer.judge, quick=settings.quick),
     }
@@ -157,7 +167,7 @@ def _report(measurer: Measurer, columns: Columns, notes: list[str]) -> Report:
         *dict.fromkeys(measurer.notes),
         *notes,
     ]
-    summary["verdict"] = verdict(summary)
+    summary["verdict"], summary["gate"] = verdict(summary), gate.checks(summary)
     for warning in summary["warnings"]:
         logger.warning(visible(warning))
     return Report(summary, page.document(summary, runs), exports.frame_of(summary), exports.examples_of(runs))
@@ -177,7 +187,9 @@ def _domain(table: Table, like: Columns, aim: Aim) -> tuple[Table, Columns]:
 
 
 def _judge(asked: Any, attacks: dict[str, Any]) -> tuple[Scorer | None, list[str]]:
-    if asked is None or asked == "none":
+    # No scorer of meaning was made for misspelt words.
+    respelt = all({*attack["kinds"]} <= {*EVASIONS, "pad"} for attack in attacks.values())
+    if asked is None or asked == "none" or respelt:
         return None, []
     try:
         judge = load_scorer("nli" if asked == "auto" else asked, "--judge")

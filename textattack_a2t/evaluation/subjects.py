@@ -150,6 +150,10 @@ class Sample:
         return self
 
     @property
+    def evaded(self) -> str | None:
+        return None if self.evade is None else self.first.label_names[1]
+
+    @property
     def ids(self) -> list[int]:
         return [row_index(self.first, index) for index in self.indices]
 

@@ -8,7 +8,9 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from textattack_a2t.audit.scorers import Scorer
+from textattack_a2t.data.loggers import shown_new
 from textattack_a2t.engine.text import Text
+from textattack_a2t.evaluation import threats
 from textattack_a2t.evaluation.confidence import blinds, is_fair
 from textattack_a2t.evaluation.statistics import difference, estimate, relative_change
 from textattack_a2t.evaluation.subjects import Run
@@ -63,11 +65,28 @@ def summarise(runs: list[Run], attacks: dict[str, Any], judge: Scorer | None, *,
             "worst_case_accuracy": estimate(model.worst(attacks)),
             "false_positive_rate": estimate(model.false_positives),
             "attacks": {a: _under_attack(model, a, about, common, judge, quick) for a, about in attacks.items()},
+            "threats": {threat: _under_threat(model, names) for threat, names in threats_of(attacks).items()},
             "other_domains": {d: _estimate(model.stacked("domains", d)) for d in runs[0].domains},
             "aopc": estimate(np.array([run.aopc for run in model.runs])),
             "against_first": None if model is first else _compared(first, model, attacks, common, quick),
         }
         for name, model in models.items()
+    }
+
+
+def threats_of(attacks: dict[str, Any]) -> dict[str, list[str]]:
+    return threats.grouped({name: about["kinds"] for name, about in attacks.items()})
+
+
+def _under_threat(model: _Model, names: list[str]) -> dict[str, Any]:
+    """A row needs the edits of its shortest example."""
+    rows = (lines for run in model.runs for lines in zip(*map(run.lines.__getitem__, names), strict=True))
+    wins = ([_edits(line)[0] for line in lines if line["outcome"] == "succeeded"] for lines in rows)
+    fewest = [min(edits) for edits in wins if edits]
+    return {
+        "attacks": names,
+        "worst_case_accuracy": estimate(model.worst(names)),
+        "median_edits": float(np.median(fewest)) if fewest else None,
     }
 
 
@@ -89,9 +108,10 @@ def _under_attack(
 ) -> dict[str, Any]:
     fooled, tried = model.fooled[name], model.tried[name]
     wins = [line for run in model.runs for line in run.lines[name] if line["outcome"] == "succeeded"]
-    swaps = Counter((swap["old"].lower(), swap["new"].lower()) for line in wins for swap in line["swaps"])
+    swaps = Counter(_listed(swap) for line in wins for swap in line["swaps"])
     edits = list(map(_edits, wins))
     scores = model.values(name, "judge_score", float)
+    judge = judge if np.isfinite(scores).any() else None
     return {
         "trained_on": any(name in run.seen for run in model.runs),
         "saturated": any(blinds(run, about) for run in model.runs),
@@ -145,6 +165,10 @@ def _compared(first: _Model, model: _Model, attacks: dict[str, Any], common: np.
         "clean_accuracy": difference(first.right, model.right),
         "worst_case_accuracy": worst(fair),
         "false_positive_rate": difference(first.false_positives, model.false_positives),
+        "threats": {
+            threat: {"worst_case_accuracy": worst([name for name in names if name in fair])}
+            for threat, names in threats_of(attacks).items()
+        },
         "compared_attacks": fair,
         "unseen_worst_case_accuracy": worst(unseen),
         "unseen_attacks": unseen,
@@ -154,11 +178,19 @@ def _compared(first: _Model, model: _Model, attacks: dict[str, Any], common: np.
     }
 
 
+def _listed(swap: dict[str, Any]) -> tuple[str, str]:
+    shown = shown_new(swap)
+    return swap["old"].lower(), shown.lower() if shown == swap["new"] else shown
+
+
 def _edits(line: dict[str, Any]) -> tuple[int, int]:
     """The words that were swapped, deleted or inserted, and all the words of their columns."""
     edited = [column for column, text in line["original"].items() if text != line["perturbed"][column]]
     before, after = (Text.split([line[side][column] for column in edited]).words for side in ("original", "perturbed"))
-    return max(len(line["swaps"]), Levenshtein.distance(before, after)), max(1, len(before))
+    exact = all(swap.get("kind") for swap in line["swaps"])  # Others' swaps leave out the words that were inserted.
+    return (exact and len(line["swaps"])) or max(len(line["swaps"]), Levenshtein.distance(before, after)), max(
+        1, len(before)
+    )
 
 
 def _estimate(values: np.ndarray | None) -> Any:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from textattack_a2t.evaluation import threats
 from textattack_a2t.report.numbers import interval, p_value
 
 
@@ -33,6 +34,8 @@ def verdict(summary: dict[str, Any]) -> list[str]:
     if others and (single := [name for name, model in summary["models"].items() if len(model["runs"]) == 1]):
         which = "each model" if len(single) == len(summary["models"]) else ", ".join(single)
         sentences.append(f"There is one training run of {which}, so the intervals do not cover the choice of its seed.")
+    if left := threats.untried(summary["models"][first]["threats"], evading=summary["evaded"] is not None):
+        sentences.append(f"Threats that were not tried: {', '.join(left)}. --attacks all has them.")
     return sentences
 
 

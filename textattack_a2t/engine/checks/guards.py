@@ -64,7 +64,7 @@ class InColumns(Guard):
 
     def ever(self, row: Row, places: set[int]) -> set[int]:
         edited = list(map(list(row.names).index, self.among(row.names)))
-        return places if len(row.names) == 1 else {place for place in places if row.text.column_of[place] in edited}
+        return places if len(row.names) == 1 else {p for p in places if p < 0 or row.text.column_of[p] in edited}
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,8 @@ Slot = tuple[Candidate, int]  # A text, and the place to edit in it.
 class Proposer:
     kind: str  # Logged with each edit.
     batched = False  # Whether it runs a model, so that many rows should share a call.
+    at_ends = False  # Whether its places are the text's ends, and not its words.
+    respells = False  # Whether a tokenizer may undo its edits.
 
     def places(self, row: Row) -> Iterable[int]:
         return range(len(row.text.words))

@@ -1,7 +1,7 @@
 """Models under attack. A new kind needs only `predict`, and says what more it can do."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -45,6 +45,10 @@ class Victim:
     def gives_no_scores(self, logits: np.ndarray) -> bool:
         """Whether these, for one text, stand for a bare answer."""
         return False
+
+    def as_read(self, rows: list[Columns]) -> Sequence[Hashable]:
+        """The same for texts that the model cannot tell apart."""
+        return rows
 
     def clip(self, columns: Columns) -> Columns:
         """A start of each column, such that the rest has no effect on the model, whatever is edited."""

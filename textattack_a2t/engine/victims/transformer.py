@@ -2,7 +2,7 @@
 
 import inspect
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -48,6 +48,9 @@ class TransformerVictim(Victim):
 
     def tokens(self, rows: Sequence[Columns]) -> list[Tokens]:
         return self._splicer.tokens(rows, self.max_length)
+
+    def as_read(self, rows: list[Columns]) -> Sequence[Hashable]:
+        return [(*row.ids, sum(row.type_ids or ())) for row in self.tokens(rows)]
 
     def clip(self, columns: Columns) -> Columns:
         return tuple(map(self._clip, columns)) if self.tokenizer.truncation_side == "right" else columns
