@@ -70,19 +70,23 @@ def sample_of(args: argparse.Namespace, wrapper: Any, count: int) -> Any:
 
 
 def build(contender: str, wrapper: Any, args: argparse.Namespace, tagger: str) -> Any:
-    """One of our recipes, or stock[-mlm][-padded]."""
+    """One of our recipes, or stock[-mlm|-deepwordbug][-padded]."""
     from benchmarks import stock
     from textattack_a2t import catalog
     from textattack_a2t.assets.synonyms import load_table
 
     masked_lm = args.masked_lm if "-mlm" in contender else None
+    if contender == "a2t-evasion":
+        return catalog.builder(contender, "--contenders")(wrapper)
     if contender in catalog.OURS:
         source = {"masked_lm": masked_lm} if masked_lm else {"synonyms": args.synonyms}
         shared = {"sentence_encoder": args.sentence_encoder, "pos_tagger": tagger, "query_budget": args.query_budget}
         return catalog.builder(contender, "--contenders")(wrapper, **source, **shared)
-    attack = stock.build_stock(
-        wrapper, {"": []} if masked_lm else load_table(args.synonyms), args.sentence_encoder, masked_lm
-    )
+    if "-deepwordbug" in contender:
+        attack = catalog.builder("deepwordbug", "--stock")(wrapper)
+    else:
+        table = {"": []} if masked_lm else load_table(args.synonyms)
+        attack = stock.build_stock(wrapper, table, args.sentence_encoder, masked_lm)
     if contender.endswith("-padded"):
         stock.pad_to_the_batch(wrapper.tokenizer)
     return attack
@@ -98,7 +102,7 @@ def measure(contender: str, rows: int, args: argparse.Namespace, *, tagger: str,
         if process.returncode:
             sys.exit(f"failed\n{process.stderr[-2000:]}")
         measured = Measured(*json.loads(output.read_text()))
-    print(f"{measured.seconds:.0f} s", file=sys.stderr)
+    print(f"{measured.seconds:.1f} s, {len(measured.edits)} of {len(measured.attacked)}", file=sys.stderr)
     return measured
 
 
@@ -112,6 +116,8 @@ def _run(job: Any) -> Measured:
 
     wrapper, device = load_wrapper(job.model, "--model"), textattack.shared.utils.device
     sample, attack = sample_of(job, wrapper, job.rows), build(job.contender, wrapper, job, job.tagger)
+    if getattr(job, "most_words", None):
+        attack.constraints.append(textattack.constraints.overlap.MaxWordsPerturbed(job.most_words))
     args = textattack.AttackArgs(num_examples=-1, query_budget=job.query_budget, disable_stdout=True, silent=True)
 
     if on_gpu := device.type == "cuda":  # Moving the weights and loading the first kernels are start-up.

@@ -16,14 +16,13 @@ HEADER = [
 ]
 
 
-def cells(run: Measured, stock: Measured | None) -> list[Any]:
+def cells(run: Measured, stocks: list[Measured]) -> list[Any]:
     """A ratio is given only between runs on the same rows."""
-    same_rows = stock is not None and len(stock.rows) == len(run.rows)
     return [
         len(run.rows),
         run.contender,
         f"{run.seconds_a_row:.3g}",
-        f"{stock.seconds / run.seconds:.1f}×" if stock and same_rows else "",
+        ", ".join(f"{stock.seconds / run.seconds:.1f}×" for stock in stocks if len(stock.rows) == len(run.rows)),
         f"{len(run.edits)} of {len(run.attacked)}",
         *(f"{mean([row[key] for row in run.attacked] or [0]):.1f}" for key in ("queries", "screens")),
         f"{mean(run.edits.values()):.2f}" if run.edits else "",
@@ -60,7 +59,9 @@ def main() -> None:
     flags = parser("Time our recipes against TextAttack's own a2t, on the same model, rows and assets.", files="+")
     flags.add_argument("--rows", type=int, nargs="+", default=[200], help="for each file, or one for all")
     flags.add_argument("--stock-rows", type=int, nargs="+", default=[20], help="the first of those, for stock")
-    flags.add_argument("--stock", default="stock", help="stock, stock-mlm, or either with -padded")
+    flags.add_argument("--stock", nargs="+", default=["stock"], help="stock[-mlm|-deepwordbug][-padded]")
+    flags.add_argument("--most-words", type=int, help="hold every attack to this many words")
+    flags.add_argument("--only-stock-rows", nargs="+", default=[], help="more of ours, on the smaller sample alone")
     flags.add_argument("--recipes", nargs="+", default=["a2t", "a2t-turbo", "a2t-strong"], help="ours")
     flags.add_argument("--plot", help="an image file for success against time")
     args = flags.parse_args()
@@ -71,13 +72,14 @@ def main() -> None:
         name = f"{Path(data).parent.name}/{Path(data).name.partition('.')[0]}"
         few, many = (sizes[min(number, len(sizes) - 1)] for sizes in (args.stock_rows, args.rows))
         # Stock's recipe has no choice of tagger, so ours use the same.
-        stock = measure(args.stock, few, args, tagger="nltk", data=data)
-        runs[name] = [stock]
+        stocks = [measure(stock, few, args, tagger="nltk", data=data) for stock in args.stock]
+        runs[name] = [*stocks]
         for rows in dict.fromkeys((few, many)):
-            first, *others = [measure(recipe, rows, args, tagger="nltk", data=data) for recipe in args.recipes]
+            recipes = [*args.recipes, *args.only_stock_rows * (rows == few)]
+            first, *others = [measure(recipe, rows, args, tagger="nltk", data=data) for recipe in recipes]
             runs[name] += [first, *others]
-            notes += [f"{name}: {disagreement(run, first)}" for run in [*[stock] * (rows == few), *others]]
-        table += [[name, *cells(run, stock)] for run in runs[name]]
+            notes += [f"{name}: {disagreement(run, first)}" for run in [*stocks * (rows == few), *others]]
+        table += [[name, *cells(run, stocks)] for run in runs[name]]
     print_table(HEADER, table)
     starts = [run.startup_seconds for its_runs in runs.values() for run in its_runs]
     print(*notes, f"Start-up took {min(starts):.0f} to {max(starts):.0f} s, and is left out.", sep="\n")

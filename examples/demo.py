@@ -1,4 +1,4 @@
-"""Attack a pretrained sentiment model, harden it with A2T, and attack it again."""
+"""Attack a pretrained sentiment model, harden it with a2t-fluent, and attack it again."""
 
 from pathlib import Path
 
@@ -29,7 +29,7 @@ def main() -> None:
         model, transformers.AutoTokenizer.from_pretrained(MODEL)
     )
     train, test = (a2t.load_dataset(DATA / name, wrapper) for name in ("train.csv", "test.csv"))
-    attack = a2t.A2T.build(wrapper, assets="portable")
+    attack = a2t.A2TFluent.build(wrapper)
 
     print("\n1. Attacking the pretrained model\n")
     before = report(attack, test, show=3)

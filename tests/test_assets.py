@@ -102,10 +102,11 @@ def test_textattacks_cached_vectors_are_used(server, cache):
     assert (synonyms.load_table("counter-fitted"), server.downloads) == ({"big": ["large"], "large": ["big"]}, 0)
 
 
-def test_auto_is_paper_when_all_of_it_can_be_had(server, log):
+def test_auto_is_paper_when_all_of_it_can_be_had(files, server, log):
     assert SynonymSwap().synonyms == "counter-fitted"
-    assert presets.choose("pos_tagger", None, None) == "flair/upos-english-fast"
-    assert server.snapshots == ["sentence-transformers/stsb-distilbert-base", "flair/upos-english-fast"]
+    assert presets.choose("pos_tagger", None, None) == "nltk"
+    assert presets.choose("pos_tagger", None, "paper") == "flair/upos-english-fast"
+    assert server.snapshots == ["sentence-transformers/stsb-distilbert-base"]
     assert "portable" not in log.text
 
 

@@ -9,7 +9,7 @@ from textattack.datasets import Dataset
 
 from tests import tiny
 from textattack_a2t import A2TError, augment
-from textattack_a2t.engine.edits import rewriting
+from textattack_a2t.engine import rewriting
 from textattack_a2t.engine.edits.masked_lm import MaskedLM
 
 

@@ -81,3 +81,8 @@ def test_the_example_for_ci(gate, cli):
     with pytest.raises(SystemExit, match="3"):
         cli(*shlex.split(command.replace("\\\n", ""))[1:])
     assert len(failures("robustness.xml")) == 1
+
+
+def test_a_run_that_stops_leaves_no_passing_file(gate):
+    assert gate("--models", "weak.py", "--junit", "j.xml", "--fail-under", 50) == 0 == len(failures("j.xml"))
+    assert gate("--models", "gone.py", "--junit", "j.xml") and failures("j.xml") == ["The run did not finish."]

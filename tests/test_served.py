@@ -9,6 +9,7 @@ import pytest
 import transformers
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.multioutput import MultiOutputClassifier
 from sklearn.pipeline import make_pipeline
@@ -140,3 +141,31 @@ def test_robustness_takes_the_objects(files, wrapper):
 def test_bad_input(files, model, texts, labels, message):
     with pytest.raises(A2TError, match=message):
         attack(model, texts, labels, **files.options)
+
+
+@pytest.mark.parametrize(
+    "reply", [lambda p: {"label": "toxic", "score": p}, lambda p: p or 0], ids=["one label's score", "0 for 0.0"]
+)
+def test_a_single_score_is_read_as_it_is(reply):
+    def model(texts):
+        return [reply(0.9 if "horrid" in text else 0.0 if "person" in text else 0.1) for text in texts]
+
+    found = attack(model, "horrid person", np.int64(1), "a2t-evasion", label_names=["fine", "toxic"], edits="leet")
+    assert found[0].perturbed_result.raw_output.tolist() == pytest.approx([1, 0])
+
+
+def test_an_estimators_own_threshold_holds(files):
+    model = fitted(FixedThresholdClassifier(LogisticRegression(), threshold=0.25), [label for _, label in ROWS])
+    frame = attack(model, TEXTS, **files.options).to_frame()
+    assert list(frame.original_output) == list(model.predict(TEXTS)) != list(model.predict_proba(TEXTS).argmax(1))
+
+
+def test_options_are_neither_kept_nor_dropped_in_silence(wrapper, log):
+    answers = [
+        attack(wrapper, "good", recipe="a2t-evasion", multi_label=on)[0].original_result.output for on in (True, None)
+    ]
+    assert answers == [(0, 1), 1]
+    attack(wrapper, "good", recipe="a2t-evasion", min_similarity=0.99)
+    assert "--min-similarity has no effect" in log.text
+    with pytest.raises(A2TError, match="for a model at a URL"):
+        attack(wrapper, "good", request_timeout=3)

@@ -11,6 +11,7 @@ _HOMES = {
     "A2T": "recipes",
     "A2TBlackBox": "recipes",
     "A2TEvasion": "recipes",
+    "A2TFluent": "recipes",
     "A2TMLM": "recipes",
     "A2TStrong": "recipes",
     "A2TTurbo": "recipes",

@@ -3,20 +3,24 @@
 import ast
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import textattack
 from textattack import Attack
 from textattack.attack_args import ATTACK_RECIPE_NAMES
+from textattack.shared import logger
 from textattack.shared.utils import ARGS_SPLIT_TOKEN
 
-from textattack_a2t.bridge.fingerprints import assets_of
+from textattack_a2t.bridge.faces import SwapFace
+from textattack_a2t.bridge.fingerprints import assets_of, parts_of
 from textattack_a2t.bridge.running import is_batched
+from textattack_a2t.components.fluent import ContextSwap
 from textattack_a2t.components.swaps import MaskedLMSwap, SynonymSwap
-from textattack_a2t.errors import A2TError, brief
+from textattack_a2t.errors import A2TError, brief, spelled
+from textattack_a2t.options import FLAGS
 
-OURS = ("a2t", "a2t-mlm", "a2t-turbo", "a2t-strong", "a2t-black-box", "a2t-evasion")
+OURS = ("a2t", "a2t-mlm", "a2t-turbo", "a2t-strong", "a2t-black-box", "a2t-evasion", "a2t-fluent")
 
 
 def parse(spec: str) -> tuple[str, dict[str, Any]]:
@@ -54,10 +58,20 @@ def name_of(attack: Attack) -> str:
     """The recipe that an attack amounts to, as far as its parts tell."""
     search = {"turbo": "a2t-turbo", "strong": "a2t-strong"}.get(getattr(attack.search_method, "strategy", ""), "a2t")
     search = "a2t-black-box" if attack.is_black_box else search
-    ours = {SynonymSwap: search, MaskedLMSwap: "a2t-mlm"}.get(type(attack.transformation))
+    ours = {SynonymSwap: search, MaskedLMSwap: "a2t-mlm", ContextSwap: "a2t-fluent"}.get(type(attack.transformation))
     ours = "a2t-evasion" if "edits" in assets_of(attack) else ours
     stock = (name for name, path in ATTACK_RECIPE_NAMES.items() if path.endswith(f".{type(attack).__name__}"))
     return ours if ours and is_batched(attack) else next(stock, "custom")
+
+
+def warn_of_unused(attack: Attack | None, given: Mapping[str, Any]) -> None:
+    """Our components keep each setting under its flag's name."""
+    parts = parts_of(attack) if attack else []
+    for name in FLAGS:
+        used = name in ("assets", "attack_columns") or any(hasattr(part, name) for part in parts)
+        used |= name == "edits" and any(isinstance(part, SwapFace | SynonymSwap) for part in parts)
+        if given.get(name) is not None and not used:
+            logger.warning(f"{spelled(name)} has no effect: nothing in this run uses it.")
 
 
 def _value(node: ast.expr, source: str) -> Any:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, overload
 
+import numpy as np
 import pandas as pd
 from textattack.attack_results import AttackResult
 from textattack.datasets import Dataset
@@ -24,6 +25,7 @@ from textattack_a2t.data.loggers import line_of
 from textattack_a2t.data.table import Table
 from textattack_a2t.errors import A2TError, at_least, known_options
 from textattack_a2t.escapes import visible
+from textattack_a2t.keys import is_url
 from textattack_a2t.options import AIM, FLAGS, SERVING, Aim, Options, Serving
 from textattack_a2t.served import sources, wrappers
 
@@ -99,6 +101,7 @@ def attack(
     known_options(options, OPTIONS)
     at_least(1, query_budget=query_budget)
     aim, build = Aim.among(options), catalog.builder(recipe, "recipe")
+    Serving.among(options).require_service(is_url(model))
     table, columns = _table(texts, labels)
     with Options.among(options).as_defaults():
         wrapper = sources.wrapper_of(
@@ -108,6 +111,7 @@ def attack(
             wrapper.model.to(utils.device)
         built = build(wrapper)
         confine(built, options.get("attack_columns"), pairs=len(columns.inputs) > 1)
+    catalog.warn_of_unused(built, options)
     budget = built.goal_function.query_budget = query_budget or built.goal_function.query_budget
     wrappers.announce_cost(wrapper, table.size * (budget + 1))
     dataset, decided = _labelled(wrapper, table, columns, label_names, aim)
@@ -132,7 +136,7 @@ def _table(texts: Any, labels: Any) -> tuple[Table, Columns]:
     if isinstance(texts, pd.DataFrame | dict):
         raise A2TError("`texts` is a table. Give its column of texts, and that of labels as `labels`.")
     if isinstance(texts, str):
-        texts, labels = [texts], [labels] if isinstance(labels, str | int) else labels
+        texts, labels = [texts], [labels] if labels is not None and np.ndim(labels) == 0 else labels
     rows = [tuple(text) if isinstance(text, list | tuple) else (text,) for text in texts]
     if not rows:
         raise A2TError("There are no texts. Give a list of them.")

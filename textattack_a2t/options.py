@@ -34,10 +34,11 @@ class Options:
     sentence_encoder: Any = _flag("MODEL", "A sentence-transformers model: a hub id or a folder.")
     min_similarity: float | None = _flag("COSINE", "To the original text. Left out: 0.9.", type=float)
     pos_tagger: str | None = _flag("TAGGER", "portable, nltk, flair, none, or a Flair model's hub id or file.")
-    masked_lm: str | Path | None = _flag("MODEL", "For a2t-mlm: a hub id or a folder.")
+    masked_lm: str | Path | None = _flag("MODEL", "For a2t-mlm and a2t-fluent: a hub id or a folder.")
     max_modification_rate: float | None = _flag("SHARE", "Of a text's words. Left out: 0.1.", type=float)
     stop_words: Words | None = _flag("FILE", "Words to leave: a file, one of NLTK's languages, or none.")
     protect: Words | None = _flag("FILE", "Names and phrases never to edit, one a line, beside the stop words.")
+    min_acceptance: float | None = _flag("SHARE", "For a2t-fluent: how sure it must be of a swap.", type=float)
     edits: str | Sequence[str] | None = _flag("KIND", f"Of {', '.join(KINDS)}. Left out: the recipe's.", nargs="+")
     strict: bool | None = _flag(
         None, "The strict preset, whose examples keep their meaning more often.", action="store_true", default=None
@@ -56,6 +57,8 @@ class Options:
         self.kinds(KINDS)
         if not -1 <= (self.min_similarity or 0) <= 1:
             raise A2TError(f"--min-similarity is {self.min_similarity}. Give a cosine from -1 to 1, like 0.9.")
+        if not 0 <= (self.min_acceptance or 0) <= 1:
+            raise A2TError(f"--min-acceptance is {self.min_acceptance}. Give a share from 0 to 1, like 0.5.")
         if not 0 <= (rate := self.max_modification_rate or 0) <= 1:
             raise A2TError(f"--max-modification-rate is {rate}. Give a share from 0 to 1, like 0.1.")
 

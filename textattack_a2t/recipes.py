@@ -1,6 +1,7 @@
 """The attacks of Yoo and Qi, "Towards Improving Adversarial Training of NLP Models" (2021), appendix A.1."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from textattack.models.wrappers import ModelWrapper
 from textattack.shared import logger
 from textattack.transformations import CompositeTransformation, WordSwapMaskedLM
 
+from textattack_a2t.assets.models import sharing
 from textattack_a2t.assets.presets import MASKED_LM
 from textattack_a2t.bridge.running import searched_by
 from textattack_a2t.bridge.victims import victim_of
@@ -19,6 +21,7 @@ from textattack_a2t.components import strict
 from textattack_a2t.components.constraints import SamePartOfSpeech, SentenceSimilarity
 from textattack_a2t.components.editable import AttackColumns, EditCap, KeepPhrases, KeepStopWords, LiteralEditCap
 from textattack_a2t.components.evasions import Pad, Respell
+from textattack_a2t.components.fluent import ContextSwap, FitsInContext, KeepsGrammar
 from textattack_a2t.components.goals import goal_for
 from textattack_a2t.components.search import DeletionRankedSearch, GradientRankedSearch
 from textattack_a2t.components.swaps import MaskedLMSwap, SynonymSwap
@@ -52,7 +55,7 @@ class A2T(AttackRecipe):
         """
         goal, chosen = goal_and_options(model_wrapper, options, assets=assets)
         swap = partial(SynonymSwap, synonyms, assets=assets, stock_conventions=stock_conventions)
-        return assembled(goal, chosen, swap, stock_conventions)
+        return assembled(goal, chosen, lambda: (swap(), checks(chosen, stock_conventions)), stock_conventions)
 
 
 class A2TTurbo(AttackRecipe):
@@ -102,7 +105,7 @@ class A2TMLM(AttackRecipe):
         if stock_conventions:
             name = str(given(chosen.masked_lm, MASKED_LM))
             swap = partial(WordSwapMaskedLM, masked_language_model=name, max_candidates=20, min_confidence=0.0)
-        return assembled(goal, chosen, swap, stock_conventions)
+        return assembled(goal, chosen, lambda: (swap(), checks(chosen, stock_conventions)), stock_conventions)
 
 
 class A2TEvasion(AttackRecipe):
@@ -115,7 +118,37 @@ class A2TEvasion(AttackRecipe):
         return A2T.build(model_wrapper, edits=kinds, **options)
 
 
-def assembled(goal: Any, options: Options, synonyms: Callable[[], Any], stock_conventions: bool) -> Attack:
+class A2TFluent(AttackRecipe):
+    """A2T's search over only the swaps that people would accept in their sentence."""
+
+    @staticmethod
+    def build(
+        model_wrapper: ModelWrapper,
+        *,
+        synonyms: str | Path | Mapping[str, list[str]] | None = None,
+        masked_lm: str | Path | None = None,
+        assets: str | None = None,
+        **options: Any,
+    ) -> Attack:
+        """As `A2T.build`, with `masked_lm` and `min_acceptance`. Its assets are the portable ones under any preset."""
+        goal, chosen = goal_and_options(model_wrapper, options, assets=assets, synonyms=synonyms, masked_lm=masked_lm)
+
+        def parts() -> tuple[Any, list[Any]]:
+            with sharing(), replace(chosen, loaded=Options.of().loaded).as_defaults():
+                fit, (*rules, similarity) = (
+                    FitsInContext(),
+                    checks(replace(chosen, assets="portable", pos_tagger="none")),
+                )
+                swap = ContextSwap(SynonymSwap(assets="portable"), fit)
+            rules = [rule for rule in rules if not isinstance(rule, SamePartOfSpeech)]
+            return swap, [KeepsGrammar(), *rules, fit, similarity]
+
+        return assembled(goal, chosen, parts)
+
+
+def assembled(
+    goal: Any, options: Options, synonyms: Callable[[], tuple[Any, list[Any]]], stock_conventions: bool = False
+) -> Attack:
     """Only synonyms need assets and checks. The other kinds share the paper's 20 candidates a word."""
     kinds, constraints = options.kinds(["synonym"]), guards(options, stock_conventions)
     respellings = [kind for kind in kinds if kind in EVASIONS]
@@ -124,7 +157,7 @@ def assembled(goal: Any, options: Options, synonyms: Callable[[], Any], stock_co
         window = getattr(victim_of(goal.model), "max_length", 512)
         swaps.append(Pad(window, AttackColumns(options.attack_columns).columns))
     if "synonym" in kinds:
-        its_checks, swap = checks(options, stock_conventions), synonyms()
+        swap, its_checks = synonyms()
         for check in its_checks if swaps else ():
             check.only_for = swap
         constraints, swaps = [*constraints, *its_checks], [swap, *swaps]

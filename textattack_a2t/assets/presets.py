@@ -30,6 +30,7 @@ PRESETS = {
         "pos_tagger": "portable",
     },
 }
+AUTO_TAGGER = "nltk"  # As in the paper's code. Its text names Flair, which is far slower.
 PROBE_SECONDS = 5.0
 
 
@@ -49,25 +50,28 @@ def choose(part: str, given: Any, assets: str | None) -> Any:
     """The asset for a part: the one that was asked for, else the preset's."""
     preset_asked(assets)
     given = getattr(Options.of(**{part: given}), part)
-    return PRESETS[preset_used(assets)][part] if given is None else given
+    if given is not None:
+        return given
+    if part == "pos_tagger" and preset_asked(assets) == "auto" and _auto() == "paper":
+        return AUTO_TAGGER
+    return PRESETS[preset_used(assets)][part]
 
 
 @functools.cache
 def _auto() -> str:
     """All of `paper` or none of it, decided once: a mixture would match no published figure."""
-    encoder, tagger = PRESETS["paper"]["sentence_encoder"], PRESETS["paper"]["pos_tagger"]
+    encoder = PRESETS["paper"]["sentence_encoder"]
     missing = _failing(
         {
             f"the counter-fitted vectors ({synonyms.COUNTER_FITTED.url})": _probe_vectors,
             encoder: lambda: _probe_hub(encoder, "model.safetensors"),
-            tagger: lambda: _probe_hub(tagger, taggers.FLAIR_FILE),
+            "NLTK's tagger": _probe_tagger,
         }
     )
     if not missing:
         try:
             synonyms.load_table("counter-fitted")
             _fetch_hub(encoder, "model.safetensors", "*.json", "*.txt")
-            _fetch_hub(tagger, taggers.FLAIR_FILE)
             return "paper"
         except (A2TError, OSError) as error:
             missing = [f"a download ({brief(error)})"]
@@ -100,6 +104,14 @@ def _failing(probes: Mapping[str, Callable[[], None]]) -> list[str]:
 def _probe_vectors() -> None:
     if not synonyms.counter_fitted_path():
         _probe(synonyms.COUNTER_FITTED.url)
+
+
+def _probe_tagger() -> None:
+    """TextAttack downloads it at its first import."""
+    try:
+        taggers.NltkTagger()
+    except A2TError as error:
+        raise FileNotFoundError from error
 
 
 def _probe_hub(repository: str, file: str) -> None:

@@ -14,7 +14,7 @@ from tqdm.auto import tqdm
 
 from textattack_a2t.assets import classifiers
 from textattack_a2t.assets.models import sharing
-from textattack_a2t.audit import calibration, page, second_order
+from textattack_a2t.audit import calibration, page, second_order, swords
 from textattack_a2t.audit.scorers import Scorer, load_scorer
 from textattack_a2t.audit.sets import PairSet, adversarial_set, labelled_set
 from textattack_a2t.bridge import fingerprints
@@ -152,6 +152,8 @@ def _name_of(data: Any) -> str:
 
 
 def _labelled(table: Table, drawn: Any, inputs: Any, label: Any, names: Sequence[str] | None) -> PairSet:
+    if swords.is_rated(table):
+        return swords.pair_set(table, drawn)
     columns = find_columns(table, inputs, label)
     if len(columns.inputs) != 2:
         raise A2TError(f"{table.name} has one text column. Name a pair's two, or give it as --dataset-from-file.")

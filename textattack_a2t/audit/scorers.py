@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -14,14 +15,19 @@ from textattack.shared import AttackedText, utils
 from textattack_a2t.assets import models
 from textattack_a2t.assets.presets import MASKED_LM, NLI_MODEL, choose
 from textattack_a2t.bridge import fingerprints
+from textattack_a2t.components.fluent import FitsInContext
+from textattack_a2t.engine.candidates import Candidate, Row
 from textattack_a2t.engine.checks.chunks import Pair, changed_chunks, lowest
+from textattack_a2t.engine.checks.english import Swap, swaps_in
+from textattack_a2t.engine.checks.fit import Fits
 from textattack_a2t.engine.memo import Memo
 from textattack_a2t.engine.runtime.batching import max_length
 from textattack_a2t.engine.text import Text
 from textattack_a2t.engine.victims.transformer import TransformerVictim
 from textattack_a2t.errors import A2TError
+from textattack_a2t.options import Options
 
-KINDS = "encoder[:MODEL], bertscore[:MODEL], nli[:MODEL] or use[:LOCATION]"
+KINDS = "encoder[:MODEL], bertscore[:MODEL], nli[:MODEL], fit[:MODEL] or use[:LOCATION]"
 _BLOCK = 256
 _NLI_TOKENS = 128  # Inference models are trained on sentences, and overlook an edit in more.
 
@@ -49,6 +55,8 @@ class Scorer:
 
 def load_scorer(spec: Any, flag: str) -> Scorer:
     """From KIND[:MODEL], or a TextAttack constraint that has a score."""
+    if isinstance(spec, FitsInContext):
+        return Scorer(type(spec).__name__, partial(_acceptance, spec._part()), spec._model)
     if isinstance(spec, Constraint):
         return Scorer(type(spec).__name__, lambda pairs: _constraint_scores(spec, pairs))
     kind, _, model = str(spec).partition(":")
@@ -61,6 +69,11 @@ def load_scorer(spec: Any, flag: str) -> Scorer:
         return Scorer(f"bertscore:{model or MASKED_LM}", *_bertscore(model or MASKED_LM, flag))
     if kind == "nli":
         return Scorer(f"nli:{model or NLI_MODEL}", *_entailment(model or NLI_MODEL, flag), boundary=0.5)
+    if kind == "fit":
+        fit = FitsInContext(model or None, Options.of().sentence_encoder)
+        return Scorer(
+            f"fit:{fit.masked_lm}", partial(_acceptance, fit._part()), fit._model, boundary=fit.min_acceptance
+        )
     if kind == "use":
         return Scorer(f"use:{model or models.use_location()}", _use(model or None))
     raise A2TError(f"There is no scorer {str(spec)!r}. Give {flag} {KINDS}.")
@@ -75,6 +88,17 @@ def _chunked(score: Score, tokenizer: Any, tokens: int) -> Score:
         return len(text) < 20 * tokens and len(tokenizer(text, verbose=False)["input_ids"]) <= tokens
 
     return lambda pairs: lowest(_chunks(pairs, fits), lambda chunks: score(chunks) if chunks else [])
+
+
+def _acceptance(check: Fits, pairs: list[Pair]) -> list[float]:
+    """That of the worst swap, or 0 where words were not swapped one for one."""
+    swaps: list[list[Swap] | None] = []
+    for before, after in ((Text.split([one]), Text.split([other])) for one, other in pairs):
+        changed = [(i, new) for i, (old, new) in enumerate(zip(before.words, after.words, strict=False)) if old != new]
+        candidate = Candidate(Row(before, ["text"])).plus(*(before.edit(*one) for one in changed))
+        swaps.append(swaps_in(candidate) if len(before.words) == len(after.words) else None)
+    shares = iter(check.acceptance([swap for its in swaps for swap in its or ()]))
+    return [0.0 if its is None else min([next(shares) for _ in its], default=1.0) for its in swaps]
 
 
 def _entailment(name: str, flag: str) -> tuple[Score, Any]:

@@ -42,7 +42,12 @@ class SwapFace(WordSwap):
         current, part = Candidate(row_of(current_text)), self._part()
         offers = [] if part.at_ends else part.propose([(current, index) for index in sorted(indices_to_modify)])
         edits = (edit for candidates in offers for candidate in candidates for edit in candidate.new)
-        return [current_text.replace_word_at_index(edit.place, edit.new) for edit in edits]
+        return [_replaced(current_text, current.row.text.touched(edit), edit.new) for edit in edits]
+
+
+def _replaced(text: AttackedText, touched: range, new: str) -> AttackedText:
+    """An edit of two words, such as an article and its noun, keeps them two."""
+    return text.replace_words_at_indices(list(touched), new.split() if len(touched) > 1 else [new])
 
 
 class CheckFace(Constraint):

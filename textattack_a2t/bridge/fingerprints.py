@@ -10,7 +10,7 @@ import torch
 from textattack import Attack
 from textattack.datasets import Dataset
 
-from textattack_a2t.assets.presets import PRESETS
+from textattack_a2t.assets.presets import AUTO_TAGGER, PRESETS
 
 
 def parts_of(attack: Attack) -> list[Any]:
@@ -25,7 +25,8 @@ def assets_of(attack: Attack) -> dict[str, Any]:
     edits = {"edits": kinds} if kinds else {}
     if not used:
         return edits
-    matching = (name for name, preset in PRESETS.items() if all(used.get(k, v) == v for k, v in preset.items()))
+    presets = [*PRESETS.items(), ("paper", {**PRESETS["paper"], "pos_tagger": AUTO_TAGGER})]
+    matching = (name for name, preset in presets if all(used.get(k, v) == v for k, v in preset.items()))
     return {"preset": next(matching, "custom") if used.keys() != {"masked_lm"} else "custom", **used, **edits}
 
 

@@ -63,9 +63,17 @@ def compiled(attack: Attack) -> Plan:
         )
         order = plan.ranking if black_box else partial(foreign.stock_ranking, function.model)
         return replace(plan, goal=goal, ranking=order, search=partial(greedy_search, leaders_only=True), cached=False)
+    own_goal = getattr(plan.goal, "func", None) is not foreign.ForeignGoal  # Another's has no known gradient.
+    if strategy != "greedy" and victim.freezes and own_goal and not black_box and not getattr(method, "windows", False):
+        plan = replace(plan, frozen=True, ranking=ranking.by_frozen_gradient if strategy == "turbo" else plan.ranking)
     if strategy == "turbo" and _is_fed(function):
         return replace(plan, search=Roughly.of(plan.search, plan, partial(_warn_once, method)))
     return plan
+
+
+def keep_windows(attack: Attack) -> None:
+    """For a run that release 0.1.0 began, whose searches screened on windows."""
+    attack.search_method.windows = True
 
 
 def require_evasion(evaded: object) -> None:

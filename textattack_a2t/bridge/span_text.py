@@ -68,6 +68,9 @@ class SpanText(AttackedText):
     def replace_word_at_index(self, index: int, new_word: str) -> SpanText:
         return self._swapped({int(index): new_word})
 
+    def replace_words_at_indices(self, indices: Iterable[int], new_words: Iterable[str]) -> SpanText:
+        return self._swapped(dict(zip(map(int, indices), new_words, strict=True)))
+
     def _swapped(self, words: dict[int, str]) -> SpanText:
         changed = {index for index, word in words.items() if word != self._words[index]}
         attrs = {key: value for key, value in self.attack_attrs.items() if key in _INHERITED}

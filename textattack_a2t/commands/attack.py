@@ -14,6 +14,7 @@ from textattack_a2t.assets import python_files
 from textattack_a2t.bridge import fingerprints
 from textattack_a2t.bridge.diagnostics import announce_columns
 from textattack_a2t.bridge.fingerprints import assets_of
+from textattack_a2t.bridge.plans import keep_windows
 from textattack_a2t.bridge.running import is_batched
 from textattack_a2t.bridge.victims import TEXTATTACK_BATCH_SIZE, default_batch_size, victim_of
 from textattack_a2t.commands import attack_checkpoints as checkpoints
@@ -79,6 +80,8 @@ class AttackResumeCommand(attack_resume_command.AttackResumeCommand):
         with logs.claimed(logs.logs_of(manager), options), logs.write_errors(manager, options):
             attack, dataset = _build(options)
             checkpoints.check_unchanged(checkpoint, attack, dataset)
+            if not hasattr(options, "a2t_identity"):
+                keep_windows(attack)
             for place, log in enumerate(manager.loggers):
                 if isinstance(log, JsonlLogger) and not hasattr(log, "header"):  # Release 0.1.0 kept none.
                     manager.loggers[place] = _jsonl_log(options, attack)

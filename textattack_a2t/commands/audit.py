@@ -10,12 +10,12 @@ _FLAGS: flags.Table = {
     "scorers": {
         "nargs": "+",
         "metavar": "SCORER",
-        "help": "encoder[:MODEL], bertscore[:MODEL], nli[:MODEL] or use[:LOCATION]. Left out: encoder bertscore nli.",
+        "help": "encoder, bertscore, nli, fit or use, each with an optional :MODEL. Left out: encoder bertscore nli.",
     },
     "pairs_from_file": {
         "nargs": "+",
         "metavar": "[NAME=]FILE",
-        "help": "Pairs of texts, labelled 1 if they mean the same and 0 if not, as in QQP and PAWS.",
+        "help": "Pairs of texts, labelled 1 if they mean the same and 0 if not, as in QQP and PAWS. Or SWORDS.",
     },
     **flags.SAMPLED,
     "dataset_from_file": {"metavar": "FILE", "help": "Texts, from which synonym and antonym edits are made."},

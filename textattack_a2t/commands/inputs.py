@@ -9,18 +9,16 @@ from textattack import Attack, ModelArgs
 from textattack.dataset_args import DatasetArgs
 from textattack.datasets import Dataset
 from textattack.models.wrappers import ModelWrapper
-from textattack.shared import logger
+from textattack.shared import logger, utils
 from textattack.shared.utils import ARGS_SPLIT_TOKEN
 
+from textattack_a2t import catalog
 from textattack_a2t.assets import classifiers
 from textattack_a2t.assets.models import loading
 from textattack_a2t.assets.python_files import is_python, python_value
-from textattack_a2t.bridge.faces import SwapFace
-from textattack_a2t.bridge.fingerprints import parts_of
 from textattack_a2t.bridge.plans import require_evasion
-from textattack_a2t.commands.flags import ATTACK, DATA, FILE_ONLY, Flags, hints
+from textattack_a2t.commands.flags import DATA, FILE_ONLY, Flags, hints
 from textattack_a2t.components.editable import AttackColumns, confine
-from textattack_a2t.components.swaps import SynonymSwap
 from textattack_a2t.data.columns import find_columns
 from textattack_a2t.data.dataset import TableDataset, classified, table_of
 from textattack_a2t.data.labels import classes_of
@@ -122,6 +120,7 @@ def _named_model(args: ModelArgs) -> Any:
     else:
         with loading("model", name, "--model-from-huggingface"):
             return ModelArgs._create_model_from_args(args)
+    wrapper.model.to(utils.device)  # TextAttack would move it only to CUDA, whatever TA_DEVICE says.
     if classifiers.lacks_head(wrapper):
         logger.warning(f"{name} is not a classifier, so its answers are random. Train it with `textattack train`.")
     return wrapper
@@ -135,11 +134,5 @@ def build_attack(build: Callable[[], Attack | None], flags: Flags, dataset: Data
         if attack:
             pairs = isinstance(dataset, TableDataset) and len(dataset.input_columns) > 1
             confine(attack, flags["attack_columns"], pairs=pairs)
-    parts = parts_of(attack) if attack else []
-    for name in ATTACK:
-        # Our components keep each setting under its flag's name.
-        used = name in ("assets", "attack_columns") or any(hasattr(part, name) for part in parts)
-        used |= name == "edits" and any(isinstance(part, SwapFace | SynonymSwap) for part in parts)
-        if flags[name] is not None and not used:
-            logger.warning(f"{spelled(name)} has no effect: nothing in this run uses it.")
+    catalog.warn_of_unused(attack, flags)
     return attack

@@ -1,10 +1,14 @@
 """Goals for models whose answer is not just their likeliest class."""
 
+from contextlib import nullcontext
 from typing import Any
+from unittest.mock import patch
 
+import torch
 from textattack import Attack
 from textattack.goal_functions import UntargetedClassification
 from textattack.models.wrappers import ModelWrapper
+from textattack.shared import validators
 
 from textattack_a2t.bridge.faces import GoalFace
 from textattack_a2t.bridge.victims import default_batch_size, victim_of
@@ -16,7 +20,8 @@ class ChangeDecision(GoalFace):
     """Changes the labels that fire, or takes one label's score under the threshold."""
 
     def __init__(self, model_wrapper: ModelWrapper, decision: Decision, **options: Any) -> None:
-        super().__init__(model_wrapper, **options)
+        with _unvalidated():
+            super().__init__(model_wrapper, **options)
         self.decision = decision
 
     def _part(self) -> Decision:
@@ -29,11 +34,15 @@ class ChangeDecision(GoalFace):
 def goal_for(wrapper: ModelWrapper, query_budget: float) -> UntargetedClassification:
     multi_label = victim_of(wrapper).multi_label
     options = {"query_budget": query_budget, "model_batch_size": default_batch_size(wrapper)}
-    return (
-        ChangeDecision(wrapper, Decision(True), **options)
-        if multi_label
-        else UntargetedClassification(wrapper, **options)
-    )
+    if multi_label:
+        return ChangeDecision(wrapper, Decision(True), **options)
+    with nullcontext() if isinstance(wrapper.model, torch.nn.Module) else _unvalidated():
+        return UntargetedClassification(wrapper, **options)
+
+
+def _unvalidated() -> Any:
+    """TextAttack warns of every goal and class of model that is not on its list."""
+    return patch.object(validators, "validate_model_goal_function_compatibility")
 
 
 def aimed(attack: Attack, decision: Decision) -> Attack:

@@ -36,6 +36,9 @@ class Goal:
         label = self._label(logits)
         return np.insert(softmax(np.delete(logits, label)), label, -1)
 
+    def margin_slope(self, logits: np.ndarray) -> np.ndarray:
+        return self.slope(logits)
+
     def gap(self, logits: np.ndarray) -> float:
         """How far one text's logits are from giving another answer."""
         return float(self.decision.gaps(logits[None])[0])
@@ -71,6 +74,9 @@ class Targeted(Goal):
         if not 0 <= self.target < logits.shape[1]:
             raise A2TError(f"The target class is {self.target}. Give one of the model's, 0 to {logits.shape[1] - 1}.")
         return -odds_against(logits, self.target)
+
+    def margin_slope(self, logits: np.ndarray) -> np.ndarray:
+        return np.insert(-softmax(np.delete(logits, self.target)), self.target, 1)
 
     def reached(self, logits: np.ndarray) -> np.ndarray:
         return (logits.argmax(1) == self.target) | (self.row.label == self.target)

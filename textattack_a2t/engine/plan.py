@@ -37,6 +37,7 @@ class Plan:
     goal: Callable[[Row], Goal] = Goal
     guards: tuple[Guard, ...] = ()
     budget: float = float("inf")  # Queries a row.
+    frozen: bool = False  # Whether edits are screened against a frozen context, and not on a window.
     cached: bool = True  # Whether a text that comes up twice in a row's search is one query.
 
     @cached_property

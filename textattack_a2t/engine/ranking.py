@@ -9,6 +9,7 @@ from textattack_a2t.engine.scheduler import Steps, ask
 from textattack_a2t.engine.session import Session
 from textattack_a2t.engine.text import Edit, Text
 from textattack_a2t.engine.victims import Question
+from textattack_a2t.engine.victims.gradients import importance
 
 ONE_BY_ONE = 16  # Words, past which they are deleted in runs first.
 
@@ -19,6 +20,13 @@ def by_gradient(session: Session) -> Steps[list[int]]:
     places = session.editable_words()
     question = Question(row.text.columns, session.goal.slope, [tokens[place] for place in places])
     return (yield from by_importance(session, places, question))
+
+
+def by_frozen_gradient(session: Session) -> Steps[list[int]]:
+    """The same, from the pass that screening needs in any case."""
+    tokens, places = session.plan.victim.read(session.row), session.editable_words()
+    scores = importance((yield from session.freeze()).gradient, [tokens[place] for place in places])
+    return [places[number] for number in np.argsort(-scores, kind="stable")]
 
 
 def by_importance(session: Session, places: Sequence[int], question: Question) -> Steps[list[int]]:

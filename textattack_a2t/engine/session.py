@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from textattack_a2t.engine.candidates import Candidate, Row
 from textattack_a2t.engine.checks import Check
 from textattack_a2t.engine.plan import Plan
+from textattack_a2t.engine.runtime.frozen import Context, Slope
 from textattack_a2t.engine.scheduler import Steps, ask
 from textattack_a2t.engine.text import Columns, Edit, spliced
 from textattack_a2t.engine.victims import Victim
@@ -49,6 +51,7 @@ class Session:
         self._answers: dict[tuple[Victim, Hashable], np.ndarray] = {}
         self._editable: tuple[Candidate | None, set[int]] = (None, set())
         self._order: list[int] | None = None
+        self._frozen: Context | None = None
 
     def run(self) -> Steps[Found]:
         logits = yield from self.query([self.original], self.victim)
@@ -61,7 +64,7 @@ class Session:
         """The words that the victim reads."""
         return len(self.row.text.words) - len(self.row.unread)
 
-    @property
+    @cached_property
     def is_long(self) -> bool:
         """Whether the columns under attack are, so that screening on windows pays."""
         if self.plan.victim.metered:
@@ -150,9 +153,7 @@ class Session:
     def query(self, candidates: Sequence[Candidate], victim: Victim) -> Steps[np.ndarray]:
         known, keys = self._answers, []
         new: dict[tuple[Victim, Hashable], Columns] = {}
-        texts = [candidate.columns for candidate in candidates]
-        forms = victim.as_read(texts) if self.plan.respells else texts if self.plan.cached else candidates
-        for candidate, form in zip(candidates, forms, strict=True):
+        for candidate, form in zip(candidates, self._forms(candidates), strict=True):
             if (key := (victim, form)) not in known and key not in new:
                 if self.queries + len(new) >= self.plan.budget:
                     break
@@ -173,8 +174,40 @@ class Session:
     def edited(self, edits: Iterable[Edit]) -> Candidate:
         return self.original.plus(*edits)
 
+    def freeze(self) -> Steps[Context]:
+        """One forward and backward pass over the original, which serves the ranking and all the screening."""
+        if self._frozen is None:
+            asked: tuple[Columns, Slope] = self.original.columns, self.goal.margin_slope
+            [context] = yield from ask(self.victim.freeze, [asked])
+            if self.victim is self.plan.victim:
+                self.require_finite(context.gradient, "gradients")
+            self._frozen, self.screens = context, self.screens + 1
+        return self._frozen
+
+    def use_exact(self) -> None:
+        self.victim, self._frozen = self.plan.victim, None
+
     def screen(self, edits: Sequence[Edit]) -> Steps[list[float]]:
-        """What each adds to the margin, on a few words around it. These passes are no queries."""
+        """What each would add to the original's margin, roughly. These passes are no queries."""
+        local = [edit for edit in edits if edit.place >= 0] if self.plan.frozen else []
+        gains = {}
+        if local:
+            context = yield from self.freeze()
+            texts = [spliced(self.original.columns, [edit]) for edit in local]
+            [found] = yield from ask(self.victim.estimate, [(context, self.original.columns, texts)])
+            gains, self.screens = (
+                dict(zip(local, np.nan_to_num(found).tolist(), strict=True)),
+                self.screens + len(local),
+            )
+        rest = [edit for edit in edits if edit not in gains]
+        gains.update(zip(rest, (yield from self._on_windows(rest)), strict=True))
+        return [gains[edit] for edit in edits]
+
+    def _forms(self, candidates: Sequence[Candidate]) -> Sequence[Hashable]:
+        texts = [candidate.columns for candidate in candidates]
+        return self.plan.victim.as_read(texts) if self.plan.respells else texts if self.plan.cached else candidates
+
+    def _on_windows(self, edits: Sequence[Edit]) -> Steps[list[float]]:
         columns = self.row.text.columns
         undone = [edit._replace(new=columns[edit.column][edit.start : edit.end], kind="") for edit in edits]
         if not (asked := list(dict.fromkeys([*edits, *undone]))):

@@ -113,7 +113,13 @@ class Text:
         """A replacement counts as the first word that it touches, whatever it holds, so indices never shift."""
         words, starts, shift = list(self.words), list[int](), 0
         for edit in edits:
-            touched, offset = self.touched(edit), _offset(self.columns, edit.column)
+            offset, place = _offset(self.columns, edit.column), edit.place
+            at = edit.start + offset
+            if place >= len(starts) and self.starts[place] == at and len(self.words[place]) == edit.end - edit.start:
+                starts += [start + shift for start in self.starts[len(starts) : place + 1]]  # A plain swap.
+                words[place], shift = edit.new, shift + len(edit.new) - len(words[place])
+                continue
+            touched = self.touched(edit)
             starts += [start + shift for start in self.starts[len(starts) : touched.start]]
             if touched and len(starts) == touched.start:
                 column, start, end = self.columns[edit.column], self.span(touched[0])[1], self.span(touched[-1])[2]

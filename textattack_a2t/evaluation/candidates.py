@@ -60,11 +60,12 @@ def was_trained_on(training: dict[str, Any], recipe: str, attack: Attack) -> boo
         if named == recipe != "custom" and words in (None, fingerprints.of_word_lists(attack)):
             return True
         trained = _STOCK_RECIPES.get(named, {})
-    if "masked_lm" in trained.keys() & met.keys():
-        return PurePath(trained["masked_lm"]).name == PurePath(met["masked_lm"]).name
-    if "synonyms" in trained.keys() & met.keys():
-        return trained["synonyms"] == met["synonyms"] or any(words == one for one in _table_hashes(attack))
-    return False
+    shared = trained.keys() & met.keys()
+    if "masked_lm" in shared and PurePath(trained["masked_lm"]).name == PurePath(met["masked_lm"]).name:
+        return True
+    return "synonyms" in shared and (
+        trained["synonyms"] == met["synonyms"] or any(words == one for one in _table_hashes(attack))
+    )
 
 
 def _sources(assets: dict[str, Any]) -> Sources:

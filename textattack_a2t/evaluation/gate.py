@@ -39,8 +39,8 @@ class Gate:
             with writing(file, "--junit"):
                 if file.exists() and not re.match(rb"\s*($|<\?xml[^>]*>\s*<testsuite|<testsuite)", file.read_bytes()):
                     raise A2TError(f"{file} is no JUnit file, and would be overwritten. Give --junit another.")
-                file.parent.mkdir(parents=True, exist_ok=True)
-                file.touch()
+            # Or a run that dies would leave the last one's success.
+            self._write([{"name": "report", "passed": False, "message": "The run did not finish."}])
 
     def require_comparable(self, data: Summary, attacks: Summary, evaded: str | None, settings: Summary) -> None:
         if not (earlier := self._earlier):
@@ -66,8 +66,9 @@ class Gate:
         lead = f"{last}'s worst-case {measure_of(summary)}, {worst:.1%},"
         if self.fail_under is not None:
             bar = self.fail_under / 100 if self.fail_under > 1 else self.fail_under
-            said = f"{lead} is {'not ' * (worst >= bar)}under {bar:.1%}."
-            found.append({"name": "fail-under", "passed": worst >= bar, "message": said})
+            passed = round(worst - bar, 9) >= 0
+            said = f"{lead} is {'not ' * passed}under {bar:.1%}."
+            found.append({"name": "fail-under", "passed": passed, "message": said})
         if self.fail_on_drop is not None:
             if self._earlier:
                 first, baseline = str(self.against), list(self._earlier["models"].values())[-1]
@@ -79,20 +80,18 @@ class Gate:
         return found
 
     def write(self, summary: Summary) -> None:
+        said = "\n".join([*summary["verdict"], *summary["warnings"]])
+        self._write([*summary["gate"], {"name": "report", "passed": True, "message": said}])
+
+    def _write(self, checks: list[Summary]) -> None:
         if not self.junit:
             return
-        checks = summary["gate"]
-        counts = {"tests": len(checks) + 1, "failures": sum(not check["passed"] for check in checks), "errors": 0}
+        counts = {"tests": len(checks), "failures": sum(not check["passed"] for check in checks), "errors": 0}
         root = ElementTree.Element("testsuites")
         suite = ElementTree.SubElement(
             root, "testsuite", {"name": "robustness", **{k: str(n) for k, n in counts.items()}}
         )
-        report: Summary = {
-            "name": "report",
-            "passed": True,
-            "message": "\n".join([*summary["verdict"], *summary["warnings"]]),
-        }
-        for check in (*checks, report):
+        for check in checks:
             case = ElementTree.SubElement(suite, "testcase", classname="textattack.robustness", name=check["name"])
             message = re.sub("[\ufffe\uffff]", "\ufffd", visible(check["message"]))  # XML has no way to hold these.
             if not check["passed"]:

@@ -15,11 +15,12 @@ from textattack_a2t.errors import writing
 FORMAT, VERSION = "textattack-a2t/progress", 1
 STOCK = "textattack"  # Any search that is not ours. TextAttack's version is part of its revision.
 _LOG_ODDS = "it now goes by log-odds, where 1 − P(y) could round to 0"
+_FROZEN = "it now goes by log-odds, and screens against a frozen context"
 # Raise a search's revision, and say why, whenever its results can change. A header without one is at 1.
 REVISIONS = {
     "greedy": (2, _LOG_ODDS),
-    "turbo": (2, _LOG_ODDS),
-    "strong": (2, _LOG_ODDS),
+    "turbo": (3, _FROZEN),
+    "strong": (3, _FROZEN),
     STOCK: (1, "TextAttack's version has changed"),
 }
 _MAKERS = {"textattack-a2t": __version__, "textattack": metadata.version("textattack")}

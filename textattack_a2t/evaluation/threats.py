@@ -17,12 +17,14 @@ _STOCK_KINDS = {
 }
 _THREATS = {
     "synonyms": ("synonym", "masked-lm"),
+    "careful rewording": ("fluent",),
     "misspelling": ("typo", "leet", "split"),
     "Unicode": ("look-alike", "invisible"),
     "padding": ("pad",),
 }
 _ADVICE = {
     "synonyms": "Read some examples, since many change the meaning, and train with --attack a2t against the rest.",
+    "careful rewording": "A careful writer could have written these, so train with --attack a2t-fluent.",
     "misspelling": "Train with --attack a2t-evasion, since a spelling corrector does not hold against a search.",
     "Unicode": "Apply NFKC, drop invisible characters and map confusable letters before the model reads a text.",
     "padding": "Score a text in short overlapping pieces, and take the highest score.",
@@ -49,7 +51,7 @@ def grouped(attacks: dict[str, list[str]]) -> dict[str, list[str]]:
 
 
 def untried(groups: dict[str, list[str]], *, evading: bool) -> list[str]:
-    tried = {threat for name in groups for threat in name.split(" and ")}
+    tried = {threat for name in groups for threat in name.replace("careful rewording", "synonyms").split(" and ")}
     return [threat for threat in ("synonyms", "misspelling", "Unicode", *["padding"] * evading) if threat not in tried]
 
 

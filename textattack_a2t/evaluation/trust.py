@@ -106,8 +106,8 @@ def _about_scores(attacks: dict[str, Any], runs: list[Run]) -> Iterator[str]:
             )
         if run.bare >= confidence.FAIR_SHARE:
             yield (
-                f"{run.model} gives only labels: it returns only 0 and 1 on {run.bare:.0%} of the rows. That hides it "
-                "from every search, so it gets no verdict against a model with scores. Make it return its scores."
+                f"{run.model} returns only 0 and 1 on {run.bare:.0%} of the rows, so it gives only labels. That hides "
+                "it from every search, so it gets no verdict against a model with scores. Make it return its scores."
             )
         elif blinded := [name for name, attack in attacks.items() if confidence.blinds(run, attack)]:
             yield (

@@ -31,11 +31,12 @@ class _Loader:
         return getattr(self._loader, name)
 
     def exec_module(self, module: "ModuleType") -> None:
-        from textattack_a2t.plugin import downloads, registration, stopwords
+        from textattack_a2t.plugin import deferred, downloads, registration, stopwords
 
-        stopwords.provide()
-        with downloads.quiet():
-            self._loader.exec_module(module)
+        with deferred.importing():
+            stopwords.provide()
+            with downloads.quiet():
+                self._loader.exec_module(module)
         registration.register(module)
 
 

@@ -21,6 +21,7 @@ NAMES = {
         "a2t-turbo": "A2TTurbo",
         "a2t-strong": "A2TStrong",
         "a2t-black-box": "A2TBlackBox",
+        "a2t-fluent": "A2TFluent",
         "a2t-evasion": "A2TEvasion",
     },
     "SEARCH_METHOD_CLASS_NAMES": {"gradient-ranked": "GradientRankedSearch"},

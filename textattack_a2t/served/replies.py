@@ -19,6 +19,7 @@ class Replies:
 
     def __init__(self, name: str, first: Sequence[Any]) -> None:
         self.name = name
+        self._scalar = any(isinstance(reply, float) for reply in first)  # Then 1 is a score, as JSON may write it.
         self._first = list(map(self._scores, first))
         self.partial = any(len(scores) < 2 or scores.keys() != self._first[0].keys() for scores in self._first)
         values = np.array([value for scores in self._first for value in scores.values()])
@@ -58,8 +59,11 @@ class Replies:
                 if not (shares and rivals and self.partial):
                     raise A2TError(f"{self.name} gives {len(scores)} scores for {len(row)} classes. Make it give all.")
                 rest = max(0, 1 - sum(scores.values())) / missing
-                row[np.isnan(row)] = min(rest, 0.999 * min(scores.values()))
-                row /= row.sum()
+                if missing > 1 and rest > min(scores.values()) + 0.01:
+                    raise A2TError(
+                        f"{self.name} gives the score of only a class that is not its best. Make it give all."
+                    )
+                row[np.isnan(row)] = rest if missing == 1 else min(rest, 0.999 * min(scores.values()))
         if shares and not (abs(rows - 0.5) <= 0.5 + 1e-6).all():
             raise A2TError(f"{self.name} first gave scores from 0 to 1, and now others. Make it give probabilities.")
         if shares and rivals and not are_probabilities(rows):
@@ -70,7 +74,8 @@ class Replies:
 
     def _scores(self, reply: Any) -> Scores:
         try:
-            scores = _scores(reply.tolist() if hasattr(reply, "tolist") else reply)
+            reply = reply.tolist() if hasattr(reply, "tolist") else reply
+            scores = _scores(float(reply) if self._scalar and isinstance(reply, int) else reply)
             if scores and np.isfinite(list(scores.values())).all():
                 return scores
         except (TypeError, ValueError, LookupError):

@@ -1,5 +1,6 @@
 """Any model that a command or a call is given, as a wrapper."""
 
+import copy
 from pathlib import Path
 from typing import Any
 
@@ -55,6 +56,7 @@ def wrapper_of(model: Any, task: Task, serving: Serving, flag: str) -> ModelWrap
         model = (PyTorchModelWrapper if hasattr(model[0], "peft_config") else HuggingFaceModelWrapper)(*model)
     if isinstance(model, ModelWrapper):
         if serving.multi_label:
+            model = copy.copy(model)
             model.multi_label = True
         return model
     if isinstance(model, transformers.Pipeline):
@@ -99,9 +101,15 @@ class _Estimator:
             raise A2TError(f"The {type(estimator).__name__} has no classes_. Give a classifier that has been fitted.")
         last = estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator
         self.multi_label = isinstance(classes, list) or getattr(last, "multilabel_", False)
-        # Between pairs of classes, an SVM's scores need not agree with its answer.
+        # The best score is not the answer where pairs of classes vote, or the estimator has a threshold of its own.
         voting = hasattr(last, "decision_function_shape") and len(classes) > 2
-        finest = () if voting else ("decision_function",) if hasattr(last, "support_") else _SCORES
+        finest = (
+            ()
+            if voting or "Threshold" in type(last).__name__
+            else ("decision_function",)
+            if hasattr(last, "support_")
+            else _SCORES
+        )
         self._method = next((method for method in finest if hasattr(estimator, method)), "predict")
         self.outputs = "logits" if self._method == "decision_function" else "probabilities"
         self._estimator, self._classes = estimator, classes

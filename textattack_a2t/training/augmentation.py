@@ -18,7 +18,7 @@ from textattack_a2t.assets.download import atomic, cache_dir
 from textattack_a2t.assets.presets import MASKED_LM
 from textattack_a2t.bridge import fingerprints
 from textattack_a2t.components.editable import AttackColumns
-from textattack_a2t.engine.edits.rewriting import BackTranslation, Rewriter, Ssmba, Translator
+from textattack_a2t.engine.rewriting import BackTranslation, Rewriter, Ssmba, Translator
 from textattack_a2t.errors import A2TError
 from textattack_a2t.training.args import GAMMA, check_gamma, share_of
 

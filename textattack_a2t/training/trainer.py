@@ -14,12 +14,13 @@ from textattack.models.wrappers import ModelWrapper
 from textattack_a2t import __version__, catalog
 from textattack_a2t.bridge import fingerprints
 from textattack_a2t.bridge.fingerprints import assets_of
+from textattack_a2t.bridge.plans import keep_windows
 from textattack_a2t.training import adapters, output
 from textattack_a2t.training.args import TrainingArgs, completed
 from textattack_a2t.training.checks import check_trainer
 from textattack_a2t.training.folder import check_inputs, claimed, open_run
 from textattack_a2t.training.run import Run
-from textattack_a2t.training.state import check_agreement, identity_of, revision_of
+from textattack_a2t.training.state import FIRST_REVISION, check_agreement, identity_of, revision_of
 from textattack_a2t.training.steps import FastSteps
 from textattack_a2t.training.updates import reseed
 from textattack_a2t.training.workers import Workers
@@ -48,6 +49,8 @@ class Trainer(FastSteps):
         args.mixed_precision = args.mixed_precision or os.environ.get("ACCELERATE_MIXED_PRECISION", "no")
         workers.warn_if_alone()
         self._revision = workers.on_main(lambda: revision_of(args))
+        if self.attack and self._revision == FIRST_REVISION:
+            keep_windows(self.attack)
         check_trainer(self, args, workers.size)
         identity, record = identity_of(self, args, workers.size), self._record(args)
         check_agreement(workers.gather([identity]))

@@ -41,6 +41,7 @@ class Encoder:
         # A similarity does not depend on the victim, so it serves every model that is attacked on the same rows.
         self._cosines: Memo[tuple[int, int], float] = Memo(2**19)
         self._mean_pooled: bool | None = None
+        self._unpadded: dict[object, bool] = {}
 
     def similarity(self, candidates: Sequence[Candidate]) -> list[float]:
         """To the original: the lowest cosine of any chunk that holds an edit."""
@@ -105,7 +106,11 @@ class Encoder:
     def _embed_directly(self, strings: list[str]) -> torch.Tensor:
         body = self.model[0].auto_model
         rows = self._splicer.tokens([(string.strip(),) for string in strings], self._limit or 0)
-        unpadded = packed.supports(body)
+        weight = next(body.parameters())  # The rest of what `supports` looks at does not change between batches.
+        state = weight.device, weight.dtype, torch.is_autocast_enabled("cpu")
+        if state not in self._unpadded:
+            self._unpadded[state] = packed.supports(body)
+        unpadded = self._unpadded[state]
         run = partial(packed.mean_pool if unpadded else mean_of_padded, body)
         return normalize(self._runtime.stacked(run, rows, packed=unpadded).float()).cpu()
 

@@ -1,4 +1,4 @@
-"""The strict preset's rules for English words."""
+"""What is known of English words, and the strict preset's rules for them."""
 
 import functools
 import re
@@ -6,11 +6,12 @@ from collections.abc import Mapping, Sequence
 
 from textattack_a2t.engine.candidates import Candidate
 from textattack_a2t.engine.checks import Check
-from textattack_a2t.engine.text import Text, fold
+from textattack_a2t.engine.text import Edits, Text, fold
 
+Swap = tuple[Text, int, str]  # A text, the index of one of its words, and a new one.
 _POLARITY_GAP = 0.5  # On TextBlob's scale from -1 to 1, where a word of two senses, such as "terrific", is near 0.
 
-_NEGATIONS = re.compile(
+NEGATIONS = re.compile(
     r"no|not|non|none|nor|neither|never|nobody|nothing|nowhere|cannot|without|hardly|barely|scarcely|rarely|seldom"
     r"|few|little|less|least|lack(s|ed|ing)?|fail(s|ed|ing)?|.*n't"
 )
@@ -34,30 +35,43 @@ class PlainEnglish(Check):
         old, new = fold(text.words[index]), fold(word)
         article = fold(text.words[index - 1]) if index else ""
         return not (
-            _form(old) is None
-            or _form(old) != _form(new)
-            or _is_name(text, index)
-            or any(map(_NEGATIONS.fullmatch, (old, new)))
-            or self._opposed(old, new)
-            or self._opposed(new, old)
-            or (article in ("a", "an") and (article == "an") != bool(_VOWEL_SOUND.match(new)))
+            form_of(old) is None
+            or form_of(old) != form_of(new)
+            or is_name(text, index)
+            or any(map(NEGATIONS.fullmatch, (old, new)))
+            or opposed(old, new, self._antonyms)
+            or (article in ("a", "an") and article != article_for(new))
         )
 
-    def _opposed(self, word: str, other: str) -> bool:
-        from textblob.en import sentiment
 
-        polarities = [sentiment.get(one, {}).get(None, [0.0])[0] for one in (word, other)]
-        return (
-            other in self._antonyms.get(word, ())
-            or any(other == prefix + word for prefix in _NEGATING_PREFIXES)
-            or other == word.removesuffix("ful") + "less"
-            or polarities[0] * polarities[1] < 0
-            or abs(polarities[0] - polarities[1]) > _POLARITY_GAP
+def swaps_in(candidate: Candidate, edits: Edits | None = None) -> list[Swap]:
+    """The words of its new edits or these, without any a or an that changed with them."""
+    words = ((edit.place, (edit.new.split() or [""])[-1]) for edit in edits or candidate.new)
+    text = candidate.row.text
+    return [(text, place, new) for place, new in words if not {fold(new), fold(text.words[place])} <= {"a", "an"}]
+
+
+def article_for(word: str) -> str:
+    return "an" if _VOWEL_SOUND.match(fold(word)) else "a"
+
+
+def opposed(first: str, second: str, antonyms: Mapping[str, Sequence[str]]) -> bool:
+    from textblob.en import sentiment
+
+    polarities = [sentiment.get(one, {}).get(None, [0.0])[0] for one in (first, second)]
+    return (
+        polarities[0] * polarities[1] < 0
+        or abs(polarities[0] - polarities[1]) > _POLARITY_GAP
+        or any(
+            other
+            in (*antonyms.get(word, ()), *(p + word for p in _NEGATING_PREFIXES), word.removesuffix("ful") + "less")
+            for word, other in ((first, second), (second, first))
         )
+    )
 
 
 @functools.lru_cache(2**16)
-def _form(word: str) -> str | None:
+def form_of(word: str) -> str | None:
     """The Penn tag of a common English word. Names and foreign words are in at most one of the two dictionaries."""
     import lemminflect
     from textblob.en import lexicon
@@ -72,7 +86,7 @@ def _form(word: str) -> str | None:
     return "VB" if tag == "VBP" else tag
 
 
-def _is_name(text: Text, index: int) -> bool:
+def is_name(text: Text, index: int) -> bool:
     """A capital inside a sentence, or at its start if the next word has one too."""
     if not text.words[index][:1].isupper() or text.words[index].isupper():
         return False

@@ -49,7 +49,9 @@ class Phrases(Guard):
             (n, m) for n, column in enumerate(row.text.columns) for m in self.pattern.finditer(column, overlapped=True)
         )
         spans = (Edit(n, match.start(), match.end(), "", "", 0) for n, match in found)
-        return places.difference(*map(row.text.touched, spans))
+        kept = {place for span in spans for place in row.text.touched(span)}
+        # An edit may take in the article before its word.
+        return places - kept - {place + 1 for place in kept if fold(row.text.words[place]) in ("a", "an")}
 
 
 @dataclass(frozen=True)

@@ -22,21 +22,50 @@ class MaskedLM:
         self.length = max_length(model, tokenizer)
         self.runtime = Runtime(model)
         self._words: dict[tuple[int, bool], str | None] = {}
+        self._tokens: dict[str, int | None] = {}
 
     def fill(self, slots: Sequence[tuple[Text, int]], count: int) -> list[list[str]]:
         """For each (text, word index), the likeliest other whole words, in the original's letter case."""
-        rows = [self._mask(text, index) for text, index in slots]
+        found = self.logits([self._mask(text, index) for text, index in slots], count * _TOKENS_PER_WORD_KEPT)
+        return [self._whole_words(ids.tolist(), *slot, count) for ids, slot in zip(found, slots, strict=True)]
+
+    def logits(self, rows: list[Tokens], best: int = 0) -> list[torch.Tensor]:
+        """At each row's focus. With `best`, only the ids of that many tokens, which take less memory."""
         fast = packed.supports(self.model)
 
-        def run(batch: list[Tokens]) -> list[list[int]]:
+        def run(batch: list[Tokens]) -> list[torch.Tensor]:
             places = list(range(len(batch))), [row.focus for row in batch]
             logits = packed.fill_mask(self.model, batch) if fast else self.logits_at(batch, *places)
             logits = logits[:, : len(self.tokenizer)]
-            return logits.topk(min(count * _TOKENS_PER_WORD_KEPT, logits.shape[1])).indices.tolist()
+            return list((logits.topk(min(best, logits.shape[1])).indices if best else logits.float()).cpu())
 
         with self.runtime.inferring():
-            ranked = self.runtime.in_batches(run, rows)
-        return [self._whole_words(ids, *slot, count) for ids, slot in zip(ranked, slots, strict=True)]
+            return self.runtime.in_batches(run, rows)
+
+    def middle(self, rows: list[Tokens]) -> list[torch.Tensor]:
+        """Each row's [tokens, width] halfway through the layers, where a word's sense shows best."""
+        body, depth = self.model.base_model, max(1, self.model.config.num_hidden_layers // 2)
+        fast = packed.supports(self.model)
+
+        def run(batch: list[Tokens]) -> Sequence[torch.Tensor]:
+            if fast:
+                return packed.hidden(body, batch, depth)
+            inputs = self.runtime.padded(batch, self.tokenizer.pad_token_id)
+            return list(body(**inputs, output_hidden_states=True).hidden_states[depth].float().cpu())
+
+        with self.runtime.inferring():
+            return self.runtime.in_batches(run, rows, packed=fast)
+
+    def likeliest(self, scores: torch.Tensor, text: Text, index: int, count: int) -> list[str]:
+        ids = scores.float().topk(min(count * _TOKENS_PER_WORD_KEPT, len(scores))).indices
+        return self._whole_words(ids.tolist(), text, index, count)
+
+    def token_of(self, word: str) -> int | None:
+        """None unless it is one token."""
+        if word not in self._tokens:
+            ids = self.tokenizer(" " + word, add_special_tokens=False)["input_ids"]
+            self._tokens[word] = ids[0] if len(ids) == 1 and ids[0] != self.tokenizer.unk_token_id else None
+        return self._tokens[word]
 
     def _mask(self, text: Text, index: int) -> Tokens:
         """The text around the slot, as much as the model reads."""

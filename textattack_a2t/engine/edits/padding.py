@@ -11,50 +11,10 @@ from textattack_a2t.engine.text import BACK, FRONT, Edit
 
 # Model-written.
 _WORDS = ("Love.", "Thanks!", "Meeting notes.", "Have a nice day.")
-_FILLER = [
-    "The",
-    "library",
-    "opens",
-    "at",
-    "nine",
-    "on",
-    "weekdays.",
-    "The",
-    "garden",
-    "looks",
-    "lovely",
-    "in",
-    "spring,",
-    "and",
-    "the",
-    "paths",
-    "are",
-    "swept",
-    "each",
-    "morning.",
-    "Thank",
-    "you",
-    "for",
-    "the",
-    "kind",
-    "letter.",
-    "The",
-    "train",
-    "to",
-    "the",
-    "coast",
-    "takes",
-    "about",
-    "two",
-    "hours,",
-    "and",
-    "lunch",
-    "is",
-    "served",
-    "on",
-    "the",
-    "way.",
-]
+_FILLER = (
+    "The library opens at nine on weekdays. The garden looks lovely in spring, and the paths are swept each morning. "
+    "Thank you for the kind letter. The train to the coast takes about two hours, and lunch is served on the way."
+)
 
 
 @dataclass(eq=False)
@@ -72,5 +32,5 @@ class Padding(Proposer):
     def _edits(self, row: Row, place: int) -> list[Edit]:
         column = list(row.names).index(self.columns.among(row.names)[-1])
         end = 0 if place == FRONT else len(row.text.columns[column])
-        fillers = [*_WORDS, " ".join(_FILLER), " ".join(islice(cycle(_FILLER), self.window))]
+        fillers = [*_WORDS, _FILLER, " ".join(islice(cycle(_FILLER.split()), self.window))]
         return [Edit(column, end, end, f"{one} " if place == FRONT else f" {one}", self.kind, place) for one in fillers]

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
@@ -21,6 +22,7 @@ CPU_TOKENS, ACCELERATOR_TOKENS, _MOST_TOKENS = 1536, 16384, 65536
 _BYTES_A_UNIT = 128  # For each token, layer and hidden unit, which leaves most of a GPU's memory free.
 # Characters of rows in flight: enough to fill the batches, and few enough that results keep arriving.
 CPU_CAPACITY, ACCELERATOR_CAPACITY = 8_000, 250_000
+_fitted: WeakKeyDictionary[torch.nn.Module, int] = WeakKeyDictionary()  # Lowered whenever memory runs out.
 
 
 def weight_of(columns: Iterable[str]) -> int:
@@ -33,7 +35,6 @@ class Runtime:
 
     def __init__(self, model: Any) -> None:
         self._model = model if isinstance(model, torch.nn.Module) else torch.nn.Identity()
-        self._fitted = _MOST_TOKENS  # Lowered whenever memory runs out.
         self._precision: precision.Context = nullcontext
 
     @property
@@ -53,7 +54,7 @@ class Runtime:
             config = next((module.config for module in self._model.modules() if hasattr(module, "config")), None)
             if units := getattr(config, "hidden_size", 0) * getattr(config, "num_hidden_layers", 0):
                 most = torch.cuda.get_device_properties(device).total_memory // (units * _BYTES_A_UNIT)
-        return min(self._fitted, CPU_TOKENS if device.type == "cpu" else most)
+        return min(_fitted.get(self._model, _MOST_TOKENS), CPU_TOKENS if device.type == "cpu" else most)
 
     @property
     def is_rough(self) -> bool:
@@ -98,13 +99,15 @@ class Runtime:
             try:
                 outputs.append(run([rows[i] for i in batch]))
                 first += len(batch)
-            except torch.OutOfMemoryError as error:
+            except RuntimeError as error:
+                if not isinstance(error, torch.OutOfMemoryError) and "MPS backend out of memory" not in str(error):
+                    raise
                 if len(batch) == 1:
                     raise A2TError(
                         f"The GPU has no memory left for one text of {left[0]} tokens. Free some, use a smaller model "
                         "or shorter texts, or in training lower --per-device-train-batch-size."
                     ) from error
-                tokens = self._fitted = max(1, int(min(tokens, len(batch) * left[0] / share)) // 2)
+                tokens = _fitted[self._model] = max(1, int(min(tokens, len(batch) * left[0] / share)) // 2)
             allocator.after_batch()
         return outputs, np.argsort(order)
 

@@ -6,5 +6,6 @@ import torch
 def modules_of(model: torch.nn.Module) -> list[torch.nn.Module]:
     found = [model]
     for module in found:
-        found += [inner for inner in module._modules.values() if inner is not None]
+        if module._modules:
+            found += [inner for inner in module._modules.values() if inner is not None]
     return found

@@ -41,17 +41,20 @@ class _Layer(NamedTuple):
 
 
 def supports(model: Any) -> bool:
-    if not is_plain(model) or torch.is_autocast_enabled("cpu"):
+    if not is_known(model) or torch.is_autocast_enabled("cpu"):
         return False
-    if any(vars(module).get("gradient_checkpointing") for module in modules_of(model)):
+    weights = (p for module in modules_of(model) for p in module._parameters.values() if p is not None)
+    return all(p.is_cpu and p.dtype is torch.float32 for p in weights)
+
+
+def is_known(model: Any) -> bool:
+    """Whether `layers_of` computes what the model does."""
+    if not is_plain(model) or any(vars(module).get("gradient_checkpointing") for module in modules_of(model)):
         return False
     config = model.config
     if getattr(config, "is_decoder", False) or getattr(config, "pruned_heads", None):
         return False
-    if getattr(config, "position_embedding_type", "absolute") != "absolute":
-        return False
-    weights = (p for module in modules_of(model) for p in module._parameters.values() if p is not None)
-    return all(p.is_cpu and p.dtype is torch.float32 for p in weights)
+    return getattr(config, "position_embedding_type", "absolute") == "absolute"
 
 
 def is_plain(model: Any) -> bool:
@@ -64,7 +67,10 @@ def is_plain(model: Any) -> bool:
 
 def classify(model: Any, batch: Sequence[Tokens], embedded: torch.Tensor | None = None) -> torch.Tensor:
     """Logits [rows, classes]. `embedded` [tokens, width] stands in for the word embeddings."""
-    first = _encode(model.base_model, batch, embedded, focus_only=True)
+    return head(model, _encode(model.base_model, batch, embedded, focus_only=True))
+
+
+def head(model: Any, first: torch.Tensor) -> torch.Tensor:
     if model.config.model_type == "distilbert":
         return model.classifier(model.dropout(model.pre_classifier(first).relu()))
     if model.config.model_type == "bert":
@@ -74,16 +80,16 @@ def classify(model: Any, batch: Sequence[Tokens], embedded: torch.Tensor | None 
 
 def fill_mask(model: Any, batch: Sequence[Tokens]) -> torch.Tensor:
     """Logits [rows, vocabulary] at each row's focus."""
-    hidden = _encode(model.base_model, batch, None, focus_only=True)
+    states = _encode(model.base_model, batch, None, focus_only=True)
     if model.config.model_type == "distilbert":
-        return model.vocab_projector(model.vocab_layer_norm(model.activation(model.vocab_transform(hidden))))
-    return model.cls(hidden) if model.config.model_type == "bert" else model.lm_head(hidden)
+        return model.vocab_projector(model.vocab_layer_norm(model.activation(model.vocab_transform(states))))
+    return model.cls(states) if model.config.model_type == "bert" else model.lm_head(states)
 
 
 def mean_pool(model: Any, batch: Sequence[Tokens]) -> torch.Tensor:
     """The mean of the last layer over each row's tokens, [rows, width]."""
-    hidden = _encode(model, batch, None, focus_only=False)
-    return torch.cat([part.mean(1) for part in _split(hidden, _groups(batch))])
+    states = _encode(model, batch, None, focus_only=False)
+    return torch.cat([part.mean(1) for part in _split(states, _groups(batch))])
 
 
 def first_token(model: Any, batch: Sequence[Tokens]) -> torch.Tensor:
@@ -91,23 +97,30 @@ def first_token(model: Any, batch: Sequence[Tokens]) -> torch.Tensor:
     return _encode(model, batch, None, focus_only=True)
 
 
+def hidden(base: Any, batch: Sequence[Tokens], depth: int) -> Sequence[torch.Tensor]:
+    """Each row's [tokens, width] after this many layers."""
+    return _encode(base, batch, None, focus_only=False, depth=depth).split([len(row.ids) for row in batch])
+
+
 def flat_ids(batch: Sequence[Tokens]) -> torch.Tensor:
     return torch.from_numpy(np.fromiter(chain.from_iterable(row.ids for row in batch), dtype=np.int64))
 
 
-def _encode(base: Any, batch: Sequence[Tokens], embedded: torch.Tensor | None, *, focus_only: bool) -> torch.Tensor:
-    groups, heads, layers = _groups(batch), base.config.num_attention_heads, _layers(base)
+def _encode(
+    base: Any, batch: Sequence[Tokens], embedded: torch.Tensor | None, *, focus_only: bool, depth: int | None = None
+) -> torch.Tensor:
+    groups, heads, layers = _groups(batch), base.config.num_attention_heads, layers_of(base)[:depth]
     x, spread = _embed(base, batch, embedded)
     for layer in layers[:-1] if focus_only else layers:
         projected = [spread(linear(part, x)) for part in (layer.query, layer.key, layer.value)]
-        x = _feed_forward(layer, spread(x), _attend(layer, projected, groups, heads))
+        x = feed_forward(layer, spread(x), _attend(layer, projected, groups, heads))
         spread = _unchanged
     if not focus_only:
         return x
     x = spread(x)
     starts = np.cumsum([0, *(len(row.ids) for row in batch[:-1])])
     focus = x[torch.from_numpy(starts + [row.focus for row in batch])]
-    return _feed_forward(layers[-1], focus, _attend_from(layers[-1], focus, x, groups, heads))
+    return feed_forward(layers[-1], focus, _attend_from(layers[-1], focus, x, groups, heads))
 
 
 def _embed(base: Any, batch: Sequence[Tokens], embedded: torch.Tensor | None) -> tuple[torch.Tensor, Function]:
@@ -162,14 +175,14 @@ def _attend_from(layer: _Layer, focus: torch.Tensor, x: torch.Tensor, groups: Gr
     return (torch.einsum("rhw,hdw->rhd", torch.cat(sums), values) + bias).flatten(1)
 
 
-def _feed_forward(layer: _Layer, x: torch.Tensor, attended: torch.Tensor) -> torch.Tensor:
+def feed_forward(layer: _Layer, x: torch.Tensor, attended: torch.Tensor) -> torch.Tensor:
     x = layer.attention_norm(layer.project_dropout(linear(layer.project, attended)) + x)
     # Transposed, GELU bypasses oneDNN, which keeps a kernel for each shape and so fragments the heap without end.
     activated = layer.activation(linear(layer.expand, x).T).T
     return layer.norm(layer.dropout(linear(layer.contract, activated)) + x)
 
 
-def _layers(base: Any) -> list[_Layer]:
+def layers_of(base: Any) -> list[_Layer]:
     if base.config.model_type == "distilbert":
         return [
             _Layer(

@@ -17,7 +17,8 @@ from torch.overrides import TorchFunctionMode
 from textattack_a2t.engine.runtime import products
 
 Context = Callable[[], AbstractContextManager[Any]]
-_LINEAR = functional.linear
+_LINEAR, _ATTENTION = functional.linear, functional.scaled_dot_product_attention
+_FEW_KEYS = 64  # Up to which attention is too small a cost to convert for.
 _CACHED_FLOATS = 2**17  # Quantised at a time, so that its several passes stay in the processor's cache.
 
 
@@ -65,6 +66,19 @@ class _Coded(NamedTuple):
         return cls(source, _version(source), codes, torch.cat(scales))
 
 
+class _Backward(torch.autograd.Function):
+    """A gradient at a layer's input, in int8 too."""
+
+    @staticmethod
+    def forward(ctx: Any, x: torch.Tensor, y: torch.Tensor, transposed: _Quantised) -> torch.Tensor:
+        ctx.transposed = transposed
+        return y
+
+    @staticmethod
+    def backward(ctx: Any, gradient: torch.Tensor) -> Any:
+        return ctx.transposed.linear(_Coded.of(gradient)), None, None
+
+
 class _Int8(TorchFunctionMode):
     def __init__(self, layers: dict[int, _Quantised]) -> None:
         super().__init__()
@@ -76,8 +90,18 @@ class _Int8(TorchFunctionMode):
             with torch.no_grad():
                 if not self._last or self._last.source is not args[0] or self._last.version != _version(args[0]):
                     self._last = _Coded.of(args[0])
-                return self._layers[id(args[1])].linear(self._last, *args[2:])
+                y = self._layers[id(args[1])].linear(self._last, *args[2:])
+            return _Backward.apply(args[0], y, self._transposed(args[1])) if args[0].requires_grad else y
+        long = func is _ATTENTION and len(args) > 2 and args[1].shape[-2] > _FEW_KEYS
+        if long and _has_bfloat16() and not args[0].requires_grad:
+            return func(*(x.bfloat16() for x in args[:3]), *args[3:], **(kwargs or {})).to(args[0].dtype)
         return func(*args, **(kwargs or {}))
+
+    def _transposed(self, weight: torch.Tensor) -> _Quantised:
+        if -id(weight) not in self._layers:
+            turned = _Quantised.of(weight.detach().T.contiguous(), _largest_weight())
+            self._layers[-id(weight)] = turned._replace(source=weight)
+        return self._layers[-id(weight)]
 
 
 _made: WeakKeyDictionary[torch.nn.Module, tuple[list[Any], dict[int, _Quantised]]] = WeakKeyDictionary()
@@ -88,6 +112,8 @@ def approximation(model: torch.nn.Module, device: str) -> Context:
     if device != "cpu":
         if not torch.amp.is_autocast_available(device):
             raise Unavailable(f"torch has no half precision on {device}")
+        if getattr(getattr(model, "config", None), "model_type", None) == "deberta":
+            raise Unavailable("DeBERTa's first version overflows in half precision")
         return lambda: torch.autocast(device, torch.float16)
     linear = (module.weight for module in model.modules() if isinstance(module, torch.nn.Linear))
     weights = [w for w in linear if w.is_cpu and w.dtype == torch.float32 and w.numel() >= products.SMALL]
@@ -109,6 +135,12 @@ def _largest_weight() -> int:
     """A processor without VNNI adds pairs of products in 16 bits, which weights of 8 bits overflow."""
     ones = torch.ones(64, 64)
     return 127 if (_Quantised.of(ones, 127).linear(_Coded.of(ones)) - 64).abs().max() < 0.1 else 63
+
+
+@cache
+def _has_bfloat16() -> bool:
+    """Where a processor only emulates it, it is many times slower."""
+    return torch.cpu._is_avx512_bf16_supported()
 
 
 def _version(x: torch.Tensor) -> int:

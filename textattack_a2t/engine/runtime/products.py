@@ -28,7 +28,12 @@ USE_ONEDNN = _is_wide_amd()
 def linear(layer: Any, x: torch.Tensor) -> torch.Tensor:
     """`layer(x)` for x of [rows, width]. A function mode, such as `approximation`'s, gets the plain call."""
     rows = len(x)
-    if not USE_ONEDNN or rows < _STEP or layer.weight.numel() < SMALL or has_torch_function((x,)):
+    if (
+        not (USE_ONEDNN and x.is_cpu and x.dtype is torch.float32)
+        or rows < _STEP
+        or layer.weight.numel() < SMALL
+        or has_torch_function((x,))
+    ):
         return layer(x)
     x = torch.cat([x, x.new_zeros(padded_length(rows) - rows, x.shape[1])]) if rows % _STEP else x
     if torch.is_grad_enabled():  # The other call saves two copies, and has no backward pass.

@@ -16,7 +16,7 @@ ROUNDS, DRAWS = 16, 16  # Texts are drawn this often, and this many at a time.
 def or_blind(search: Search, warn: Callable[[str], None], session: Session, original: Scored) -> Steps[Found]:
     if not session.is_blind:
         return search(session, original)
-    warn("The model gives only labels, so edits are drawn at random. With its scores, the attack would find more.")
+    warn("The model gives only labels, or scores of just 0 and 1, on some rows. Their edits are drawn at random.")
     return blind_search(session, original)
 
 

@@ -51,12 +51,18 @@ class Roughly:
         """Rough margins are compared with a rough start."""
         if not self.victim:
             return original
-        logits = yield from ask(self.victim.predict, [original.candidate.columns])
-        session.screens += 1
+        session.victim = self.victim
+        if session.plan.frozen:
+            context = yield from session.freeze()
+            logits = context.logits[None] + 0 * context.gradient.sum()  # Either may overflow in fewer bits.
+        else:
+            logits = yield from ask(self.victim.predict, [original.candidate.columns])
+            session.screens += 1
         gap, error = session.goal.gap(original.logits), float(abs(logits[0] - original.logits).max())
         if not error <= _TOO_ROUGH * gap:
             if not error <= abs(original.logits).max():  # Otherwise the text is just near the boundary.
                 self.warn("In fewer bits the model's answers are far off. a2t-turbo searches such rows exactly.")
+            session.use_exact()
             return original
-        session.victim, session.doubt = self.victim, _CLOSE * gap + error
+        session.doubt = _CLOSE * gap + error
         return original._replace(margin=session.goal.judge([original.candidate], logits)[0][0])

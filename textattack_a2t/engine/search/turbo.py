@@ -1,9 +1,10 @@
-"""The greedy search for long texts, in few passes over the whole text."""
+"""a2t-turbo's search, and its form for models whose context cannot be frozen."""
 
 from collections.abc import Iterator, Sequence
 
 from textattack_a2t.engine.candidates import Candidate
 from textattack_a2t.engine.scheduler import Steps
+from textattack_a2t.engine.search.frozen import frozen_search
 from textattack_a2t.engine.search.greedy import greedy_search
 from textattack_a2t.engine.session import Found, Outcome, Scored, Session
 from textattack_a2t.engine.text import Edit, Edits
@@ -14,6 +15,9 @@ STRIDE = 2  # Edits that one query tries.
 
 def turbo_search(session: Session, original: Scored) -> Steps[Found]:
     """Choose each word's edit on a window, and try the best on the whole text, a few at a time."""
+    # A short text gets the paper's search if the model is too small to quantise, or too fickle.
+    if session.plan.frozen and (session.is_long or session.victim is not session.plan.victim):
+        return (yield from frozen_search(session, original))
     order = yield from session.rank()
     if not session.is_long:
         return (yield from greedy_search(session, original))

@@ -9,6 +9,7 @@ import numpy as np
 from textattack_a2t.engine.candidates import Row
 from textattack_a2t.engine.decision import Decision
 from textattack_a2t.engine.runtime import Runtime
+from textattack_a2t.engine.runtime.frozen import Context, Slope
 from textattack_a2t.engine.scheduler import Later, now
 from textattack_a2t.engine.text import Columns, Text
 from textattack_a2t.errors import A2TError
@@ -25,6 +26,7 @@ class Question(NamedTuple):
 class Victim:
     runtime = Runtime(None)
     has_gradients = False  # If so, it has `align` and `importance`.
+    freezes = False  # If so, it has `freeze` and `estimate`.
     multi_label = False  # If so, each logit is one label's log-odds.
     metered = False  # If so, a text costs the same however short it is, and every one counts against the budget.
 
@@ -72,4 +74,11 @@ class Victim:
 
     def importance(self, questions: list[Question]) -> list[np.ndarray]:
         """Equation 2 for each word asked about."""
+        raise NotImplementedError
+
+    def freeze(self, asked: list[tuple[Columns, Slope]]) -> list[Context]:
+        raise NotImplementedError
+
+    def estimate(self, asked: list[tuple[Context, Columns, list[Columns]]]) -> list[np.ndarray]:
+        """For a frozen text and some that differ from it in one place, what each would add to the margin."""
         raise NotImplementedError

@@ -4,12 +4,13 @@ import inspect
 from bisect import bisect_left
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import count
 from typing import Any
 
 import numpy as np
 import torch
 
-from textattack_a2t.engine.runtime import Runtime, packed, splicing
+from textattack_a2t.engine.runtime import Runtime, frozen, packed, splicing
 from textattack_a2t.engine.runtime.batching import Tokens, max_length
 from textattack_a2t.engine.scheduler import Later
 from textattack_a2t.engine.text import Columns, Text
@@ -33,12 +34,18 @@ class TransformerVictim(Victim):
         self._splicer = splicing.Splicer(tokenizer)
         self.has_gradients = gradients.flow_through(model)
         self.packed, self.multi_label = packed.supports(model), is_multi_label(model.config)
+        places = {(parameter.device, parameter.dtype) for parameter in model.parameters()}
+        self.freezes = self.has_gradients and len(places) == 1 and packed.is_known(model)
+        self.freezes &= tokenizer.truncation_side == "right"
         self._pad_id = getattr(model.config, "pad_token_id", None)
         self._plain = model.get_base_model() if hasattr(model, "get_base_model") else model  # Under PEFT.
         # A model without token types may have been saved with a tokenizer that gives them.
         self._takes_types = "token_type_ids" in inspect.signature(self._plain.forward).parameters
-        # Padding on the left shifts positions, and without a padding token a decoder cannot find a row's end.
-        self._unpaddable = not self.packed and (self._pad_id is None or tokenizer.padding_side == "left")
+        # A decoder never looks to its right, so it is padded there. For others, padding on the left shifts positions.
+        self._decodes = hasattr(self._plain, "score") and not model.config.is_encoder_decoder
+        self._unpaddable = not (self.packed or self._decodes) and (
+            self._pad_id is None or tokenizer.padding_side == "left"
+        )
 
     @property
     def embedding(self) -> torch.nn.Module:
@@ -92,6 +99,26 @@ class TransformerVictim(Victim):
             # The backward pass keeps every layer's activations.
             return self.runtime.in_batches(run, rows, share=0.5, **self._sizes)
 
+    def freeze(self, asked: list[tuple[Columns, frozen.Slope]]) -> list[frozen.Context]:
+        rows = self.tokens([columns for columns, _ in asked])
+        slopes = {id(row): slope for row, (_, slope) in zip(rows, asked, strict=True)}
+
+        def run(batch: list[Tokens]) -> list[frozen.Context]:
+            return frozen.freeze(self.model, batch, [slopes[id(row)] for row in batch])
+
+        with self.runtime.inferring(), gradients.recording():
+            return self.runtime.in_batches(run, rows, share=0.25, max_rows=self.max_rows, packed=True)
+
+    def estimate(self, asked: list[tuple[frozen.Context, Columns, list[Columns]]]) -> list[np.ndarray]:
+        changes = []
+        for context, original, edited in asked:
+            # Uncut, or every token after an edit would differ.
+            whole, *others = (row.ids for row in self._splicer.tokens([original, *edited], 10**9))
+            separator = (self.tokenizer.sep_token_id or self.tokenizer.eos_token_id) if len(original) > 1 else None
+            changes.append((context, [context.change(whole, ids, separator) for ids in others]))
+        with self.runtime.inferring():
+            return frozen.gains(self.model, self.runtime, changes)
+
     def forward(self, rows: list[Columns]) -> torch.Tensor:
         """[rows, outputs] in the model's current mode, for training."""
         return self.runtime.stacked(self.logits, self.tokens(rows), **self._sizes)
@@ -100,7 +127,7 @@ class TransformerVictim(Victim):
         """[rows, outputs] for one batch, in the model's current mode."""
         if self.packed:
             return packed.classify(self.model, batch)
-        with self._any_batch_size():
+        with _configured(self.model.config, pad_token_id=self._padding_for(batch), use_cache=False):
             return self.model(**self._padded(batch))[0]
 
     def shifted(self, rows: list[Tokens], shifts: Sequence[torch.Tensor]) -> torch.Tensor:
@@ -139,8 +166,15 @@ class TransformerVictim(Victim):
         with self.runtime.inferring():
             return self.runtime.in_batches(run, self.tokens(rows), **self._sizes)
 
+    def _padding_for(self, batch: list[Tokens]) -> int:
+        """A decoder finds a row's end by its padding token. Where it has none, any will do that ends no row."""
+        if self._pad_id is not None:
+            return self._pad_id
+        ends = {row.ids[-1] for row in batch if row.ids}
+        return next(token for token in count() if token not in ends)
+
     def _padded(self, batch: list[Tokens]) -> dict[str, torch.Tensor]:
-        pad_id = self._pad_id or 0
+        pad_id = self._padding_for(batch)
         # A tokenizer that adds no special tokens gives an empty text no token at all.
         batch = [row if row.ids else Tokens([pad_id], row.type_ids and [0]) for row in batch]
         inputs = self.runtime.padded(batch, pad_id)
@@ -154,23 +188,25 @@ class TransformerVictim(Victim):
             embedded = embedding(packed.flat_ids(batch)).detach().requires_grad_()
             gradient = gradients.margin_gradient(packed.classify(self.model, batch, embedded), questions, embedded)
             return np.split(gradient, np.cumsum([len(row.ids) for row in batch[:-1]], dtype=int))
-        with gradients.tapped(embedding) as outputs:
+        # A compiled embedding would hide the tap.
+        with gradients.tapped(embedding) as outputs, _configured(self.model.config, reference_compile=False):
             logits = self.logits(batch)
         gradient = gradients.margin_gradient(logits, questions, outputs[0])
+        if gradient.ndim == 2:  # Under flash attention, ModernBERT drops the padding first.
+            return np.split(gradient, np.cumsum([len(row.ids) for row in batch[:-1]], dtype=int))
         return list(gradient.swapaxes(0, 1) if self.model.config.model_type == "xlnet" else gradient)
 
     @property
     def _sizes(self) -> dict[str, Any]:
         return {"max_rows": self.max_rows, "same_length": self._unpaddable, "packed": self.packed}
 
-    @contextmanager
-    def _any_batch_size(self) -> Iterator[None]:
-        """Decoders refuse a batch unless a padding token is set, even when no row is padded."""
-        if self._pad_id is not None:
-            yield
-            return
-        self.model.config.pad_token_id = -1
-        try:
-            yield
-        finally:
-            self.model.config.pad_token_id = None
+
+@contextmanager
+def _configured(config: Any, **settings: Any) -> Iterator[None]:
+    """With those of these settings that the model has."""
+    before = {name: getattr(config, name) for name in settings if hasattr(config, name)}
+    config.update({name: settings[name] for name in before})
+    try:
+        yield
+    finally:
+        config.update(before)
