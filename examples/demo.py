@@ -37,7 +37,7 @@ def main() -> None:
     print("\n2. Hardening it on other rows\n")
     # The model is already a classifier and the sample is tiny, so: no clean epoch, and every example that is found.
     args = a2t.TrainingArgs(
-        num_epochs=4,
+        num_epochs=2,
         num_clean_epochs=0,
         num_train_adv_examples=-1,
         per_device_train_batch_size=8,
