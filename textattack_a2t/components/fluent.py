@@ -51,8 +51,12 @@ class FitsInContext(CheckFace):
 
 
 class KeepsGrammar(CheckFace):
+    def __init__(self) -> None:
+        super().__init__()
+        self._antonyms = load_table(ANTONYMS)
+
     def _part(self) -> Grammatical:
-        return Grammatical(load_table(ANTONYMS))
+        return Grammatical(self._antonyms)
 
     def extra_repr_keys(self) -> list[str]:
         return []

@@ -17,9 +17,8 @@ from textattack_a2t.data.labels import (
     read_labels,
 )
 from textattack_a2t.data.table import Table
+from textattack_a2t.engine.candidates import Label
 from textattack_a2t.errors import A2TError
-
-Label = int | tuple[int, ...]  # A class number, or 0 or 1 for each class.
 
 
 def read_any(

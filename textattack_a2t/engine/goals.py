@@ -9,10 +9,14 @@ from textattack_a2t.engine.decision import Decision, odds_against, sigmoid, soft
 from textattack_a2t.errors import A2TError
 
 
+def _slope_against(logits: np.ndarray, label: int) -> np.ndarray:
+    """The gradient of `odds_against` at one text's logits."""
+    return np.insert(softmax(np.delete(logits, label)), label, -1)
+
+
 def own_slope(logits: np.ndarray) -> np.ndarray:
     """`Goal.slope`, where the model's own answer stands in for the label."""
-    answer = int(logits.argmax())
-    return np.insert(softmax(np.delete(logits, answer)), answer, -1)
+    return _slope_against(logits, int(logits.argmax()))
 
 
 class Goal:
@@ -33,8 +37,7 @@ class Goal:
 
     def slope(self, logits: np.ndarray) -> np.ndarray:
         """The margin's gradient at one text's logits. It is the loss's, times a positive number."""
-        label = self._label(logits)
-        return np.insert(softmax(np.delete(logits, label)), label, -1)
+        return _slope_against(logits, self._label(logits))
 
     def margin_slope(self, logits: np.ndarray) -> np.ndarray:
         return self.slope(logits)
@@ -76,7 +79,7 @@ class Targeted(Goal):
         return -odds_against(logits, self.target)
 
     def margin_slope(self, logits: np.ndarray) -> np.ndarray:
-        return np.insert(-softmax(np.delete(logits, self.target)), self.target, 1)
+        return -_slope_against(logits, self.target)
 
     def reached(self, logits: np.ndarray) -> np.ndarray:
         return (logits.argmax(1) == self.target) | (self.row.label == self.target)

@@ -6,9 +6,10 @@ import numpy as np
 import torch
 from sklearn.linear_model import Ridge
 
-from textattack_a2t.engine.text import Text
+from textattack_a2t.engine.text import Columns, Text
+from textattack_a2t.engine.victims import Victim
+from textattack_a2t.engine.victims.transformer import TransformerVictim
 
-Columns = tuple[str, ...]
 Predict = Callable[[list[Columns]], Sequence[torch.Tensor]]
 
 K = 10
@@ -32,6 +33,20 @@ def aopc(predict: Predict, text: Text, draw: np.random.Generator) -> float:
     places = np.argsort(np.argsort(-lime(confidence, bag.size, draw), kind="stable"))
     remaining = confidence(places >= np.arange(1, K + 1)[:, None])
     return float((float(original[target]) - remaining).sum() / (K + 1))
+
+
+def as_read(victim: Victim, columns: Columns) -> Text:
+    """Removing words would otherwise bring words that the model never read into its view."""
+    text = Text.split(victim.clip(columns))
+    if not isinstance(victim, TransformerVictim):
+        return text
+    ends = [len(column) for column in text.columns]
+    read = victim.align(text)
+    for index in reversed(range(len(read))):
+        column, start, _ = text.span(index)
+        if not read[index] and (index + 1 == len(read) or not read[index + 1] or text.column_of[index + 1] != column):
+            ends[column] = start
+    return Text.split([column[:end] for column, end in zip(text.columns, ends, strict=True)])
 
 
 def lime(confidence: Callable[[np.ndarray], np.ndarray], size: int, draw: np.random.Generator) -> np.ndarray:

@@ -22,17 +22,16 @@ from textattack_a2t.components.editable import AttackColumns, confine
 from textattack_a2t.components.goals import aimed
 from textattack_a2t.engine.candidates import plain_label
 from textattack_a2t.engine.decision import Decision
-from textattack_a2t.engine.text import Text
 from textattack_a2t.engine.victims import Victim
 from textattack_a2t.engine.victims.transformer import TransformerVictim
 from textattack_a2t.errors import A2TError
 from textattack_a2t.escapes import visible
 from textattack_a2t.evaluation import candidates, confidence, rows, threats, trust
 from textattack_a2t.evaluation.attacks import Planned, search_of, unheeded
-from textattack_a2t.evaluation.interpretability import PERTURBATIONS, K, aopc
+from textattack_a2t.evaluation.interpretability import PERTURBATIONS, K, aopc, as_read
 from textattack_a2t.evaluation.store import REVISIONS, Journal
 from textattack_a2t.evaluation.subjects import Run, Sample
-from textattack_a2t.options import EVASIONS, Aim
+from textattack_a2t.options import Aim
 from textattack_a2t.served.wrappers import announce_cost
 
 _AOPC_COST = 12  # As in `Planned.cost`.
@@ -199,7 +198,7 @@ class Measurer:
             with rows.seeded(seed := self.settings.random_seed % 2**32):
                 texts = list(map(AttackedText, self._read))
                 about["words_that_pass"] = candidates.passing(attack, texts, np.random.default_rng(seed))
-        return self._judged(lines, key) if self.judge and not {*about["kinds"]} <= {*EVASIONS, "pad"} else lines
+        return self._judged(lines, key) if self.judge and not threats.keeps_the_words(about["kinds"]) else lines
 
     def _journal(self, run: Run, name: str, victim: Victim, key: dict[str, str]) -> Journal:
         search = self.described[name]["search"]
@@ -273,7 +272,7 @@ class Measurer:
                 continue
             draw = np.random.default_rng([self.settings.random_seed, row])
             predict = functools.partial(_shares, run, victim, f"The row at index {row}")
-            journal.add({"index": row, "aopc": aopc(predict, _as_read(victim, columns), draw)})
+            journal.add({"index": row, "aopc": aopc(predict, as_read(victim, columns), draw)})
             self._progress.update(_AOPC_COST)
         return [journal.rows[row]["aopc"] for row, _ in places]
 
@@ -289,17 +288,3 @@ def _answers_differ(run: Run, victim: Victim, lines: list[rows.Line]) -> bool:
 
 def _shares(run: Run, victim: Victim, name: str, texts: list[tuple[str, ...]]) -> torch.Tensor:
     return torch.from_numpy(run.decision.shares(victim.logits_of(texts, [name] * len(texts))))
-
-
-def _as_read(victim: Victim, columns: tuple[str, ...]) -> Text:
-    """Removing words would otherwise bring words that the model never read into its view."""
-    text = Text.split(victim.clip(columns))
-    if not isinstance(victim, TransformerVictim):
-        return text
-    ends = [len(column) for column in text.columns]
-    read = victim.align(text)
-    for index in reversed(range(len(read))):
-        column, start, _ = text.span(index)
-        if not read[index] and (index + 1 == len(read) or not read[index + 1] or text.column_of[index + 1] != column):
-            ends[column] = start
-    return Text.split([column[:end] for column, end in zip(text.columns, ends, strict=True)])

@@ -20,14 +20,14 @@ from textattack_a2t.data.table import Table
 from textattack_a2t.errors import A2TError, at_least, known_options
 from textattack_a2t.escapes import visible
 from textattack_a2t.evaluation import attacks as attack_plans
-from textattack_a2t.evaluation import exports, page, trust
+from textattack_a2t.evaluation import exports, page, threats, trust
 from textattack_a2t.evaluation.gate import Gate
 from textattack_a2t.evaluation.measuring import Measurer, Settings
 from textattack_a2t.evaluation.subjects import Models, Run, Sample, refuse_copies, runs_of
 from textattack_a2t.evaluation.summary import summarise
 from textattack_a2t.evaluation.verdict import verdict
 from textattack_a2t.keys import is_url
-from textattack_a2t.options import AIM, EVASIONS, FLAGS, SERVING, Aim, Options, Serving
+from textattack_a2t.options import AIM, FLAGS, SERVING, Aim, Options, Serving
 from textattack_a2t.report.folder import claimed
 from textattack_a2t.report.output import Report, provenance
 from textattack_a2t.served import wrappers
@@ -187,8 +187,7 @@ def _domain(table: Table, like: Columns, aim: Aim) -> tuple[Table, Columns]:
 
 
 def _judge(asked: Any, attacks: dict[str, Any]) -> tuple[Scorer | None, list[str]]:
-    # No scorer of meaning was made for misspelt words.
-    respelt = all({*attack["kinds"]} <= {*EVASIONS, "pad"} for attack in attacks.values())
+    respelt = all(threats.keeps_the_words(attack["kinds"]) for attack in attacks.values())
     if asked is None or asked == "none" or respelt:
         return None, []
     try:

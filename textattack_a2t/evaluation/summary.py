@@ -187,10 +187,10 @@ def _edits(line: dict[str, Any]) -> tuple[int, int]:
     """The words that were swapped, deleted or inserted, and all the words of their columns."""
     edited = [column for column, text in line["original"].items() if text != line["perturbed"][column]]
     before, after = (Text.split([line[side][column] for column in edited]).words for side in ("original", "perturbed"))
-    exact = all(swap.get("kind") for swap in line["swaps"])  # Others' swaps leave out the words that were inserted.
-    return (exact and len(line["swaps"])) or max(len(line["swaps"]), Levenshtein.distance(before, after)), max(
-        1, len(before)
-    )
+    changed = len(line["swaps"])
+    if not changed or not all(swap.get("kind") for swap in line["swaps"]):  # Others' swaps leave out insertions.
+        changed = max(changed, Levenshtein.distance(before, after))
+    return changed, max(1, len(before))
 
 
 def _estimate(values: np.ndarray | None) -> Any:

@@ -4,6 +4,7 @@ from textattack import Attack, transformations
 
 from textattack_a2t.bridge.faces import part_of
 from textattack_a2t.bridge.plans import swaps_of
+from textattack_a2t.options import EVASIONS
 
 _STOCK_KINDS = {
     "synonym": ("WordSwapEmbedding", "WordSwapWordNet", "WordSwapHowNet", "WordSwapGradientBased"),
@@ -39,6 +40,11 @@ def kinds_of(attack: Attack) -> list[str]:
         return next((kind for kind, cls in stock if isinstance(swap, cls)), "other")
 
     return list(dict.fromkeys(map(kind, swaps_of(attack))))
+
+
+def keeps_the_words(kinds: list[str]) -> bool:
+    """If so, there is no meaning to judge, and no scorer was made for misspelt words."""
+    return {*kinds} <= {*EVASIONS, "pad"}
 
 
 def grouped(attacks: dict[str, list[str]]) -> dict[str, list[str]]:

@@ -10,6 +10,7 @@ import torch
 from textattack.shared import logger
 
 from textattack_a2t.data.labels import classes_of
+from textattack_a2t.engine.victims import transformer
 from textattack_a2t.engine.victims.gradients import as_classes
 from textattack_a2t.engine.victims.transformer import TransformerVictim, is_transformer
 from textattack_a2t.training.online import Online
@@ -105,8 +106,7 @@ class FastSteps(textattack.Trainer):
 
 
 def is_multi_label(wrapper: Any) -> bool:
-    config: Any = getattr(wrapper.model, "config", None)
-    return getattr(config, "problem_type", None) == "multi_label_classification" and config.num_labels > 1
+    return transformer.is_multi_label(getattr(wrapper.model, "config", None))
 
 
 @torch.no_grad()
