@@ -36,7 +36,25 @@ def document(summary: Summary, runs: list[Run]) -> Document:
     name = data["name"].lower() if data["name"] in (DATA_SET, DATA_FRAME) else data["name"]
     subtitle = f"{len(data['row_ids'])} of the {data['rows']} rows of {name}"
     subtitle += f", which has {data['unlabelled']} more with no label" * bool(data["unlabelled"])
-    return Document("Robustness report", subtitle, summary["verdict"], summary["warnings"], sections)
+    return Document("Robustness report", subtitle, summary["verdict"], summary["warnings"], sections, _glance(summary))
+
+
+def _glance(summary: Summary) -> Table:
+    """How exposed each model is, to what, and how the last compares with the first."""
+    models = summary["models"]
+    first, last = (list(models.values())[end] for end in (0, -1))
+    lines: list[tuple[str, ...]] = [("No attack", "clean_accuracy")]
+    for threat, under in first["threats"].items():
+        seen = any(last["attacks"][attack]["trained_on"] for attack in under["attacks"])
+        title = threat[0].upper() + threat[1:] + " (trained on)" * seen
+        lines.append((title, "threats", threat, "worst_case_accuracy"))
+    lines += [("All together", "worst_case_accuracy")] * (len(first["threats"]) > 1)
+    rows = [
+        [title, *(_with_gap(model, *path)[0] for model in models.values()), _with_gap(last, *path)[1]]
+        for title, *path in lines
+    ]
+    change = "Change, in points" if len(models) < 3 else "Last against first, in points"
+    return Table([f"{measure_of(summary).capitalize()} under", *models, change], rows)
 
 
 def _worst_case(summary: Summary, first: str) -> Iterator[Block]:

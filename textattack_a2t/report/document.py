@@ -44,6 +44,7 @@ class Document(NamedTuple):
     verdict: list[str]
     warnings: list[str]
     sections: list[Section]
+    glance: Table | None = None  # The web page opens with it.
 
 
 def record_section(summary: dict[str, Any], rows: list[list[str]]) -> Section:
