@@ -38,7 +38,7 @@ def surface():
     yield f"audit_constraint's options: {' '.join(sorted(audit._OPTIONS))}"
     stock = flags(attack_command.AttackCommand, train_model_command.TrainModelCommand)
     ours = flags(textattack_cli.AttackCommand, textattack_cli.TrainModelCommand, textattack_cli.PeekDatasetCommand)
-    for command in ("attack", "train", "robustness", "audit-constraint", "doctor"):
+    for command in ("attack", "train", "robustness", "audit-constraint", "doctor", "harden"):
         yield f"textattack {command}: {' '.join(sorted(ours[command] - stock.get(command, {'-h', '--help'})))}"
 
 

@@ -128,10 +128,11 @@ def write_jsonl(path, records):
 
 def make_files(home):
     files = SimpleNamespace(**{name: str(home / name) for name in ("victim", "base", "encoder", "masked_lm")})
-    files.hardened, files.nli = str(home / "hardened"), str(home / "nli")
+    files.hardened, files.natural, files.nli = (str(home / name) for name in ("hardened", "natural", "nli"))
     for folder, made in (
         (files.victim, _trained_victim([*GOOD, "odd"], [*BAD, "fine", "decent"])),
         (files.hardened, _trained_victim([*GOOD, "fine", "decent"], [*BAD, "odd"])),
+        (files.natural, _trained_victim(GOOD, BAD)),  # It has met no other synonym.
         (files.nli, untrained("bert", id2label={0: "contradiction", 1: "ENTAILMENT", 2: "neutral"})),
         (files.base, untrained("bert", transformers.AutoModel, initializer_range=0.05)),
         (files.masked_lm, untrained("bert", transformers.AutoModelForMaskedLM, max_position_embeddings=512)),

@@ -19,6 +19,7 @@ _HOMES = {
     "AttackColumns": "components.editable",
     "EditCap": "components.editable",
     "GradientRankedSearch": "components.search",
+    "HardeningTrainer": "training.hugging_face",
     "KeepStopWords": "components.editable",
     "MaskedLMSwap": "components.swaps",
     "SamePartOfSpeech": "components.constraints",

@@ -21,13 +21,14 @@ from textattack_a2t.escapes import visible
 from textattack_a2t.training import models
 from textattack_a2t.training.args import CHOICES, GAMMA, TrainingArgs
 from textattack_a2t.training.augmentation import METHODS, augment
+from textattack_a2t.training.broad import KINDS
 from textattack_a2t.training.checks import check_arguments
 from textattack_a2t.training.folder import AlreadyFinished, check_inputs, check_output_dir
 from textattack_a2t.training.state import revision_of
 from textattack_a2t.training.trainer import Trainer
 from textattack_a2t.training.workers import Workers
 
-_TRAIN: flags.Table = {
+FLAGS: flags.Table = {
     "eval_dataset_from_file": {"metavar": "FILE", "help": "The rows that choose best_model."},
     "attack_from_file": {"metavar": "FILE", "help": "A Python file whose `attack(model_wrapper)` returns an Attack."},
     "augmentation": {"choices": METHODS, "help": "Add rewritten copies of a share, --gamma, of the training rows."},
@@ -36,7 +37,8 @@ _TRAIN: flags.Table = {
     "overwrite": {"action": "store_true", "help": "Replace a run that is already in the output folder."},
     "resume": {"action": "store_true", "help": "Go on with the run in the output folder, if there is one."},
     "adversarial_mode": {"choices": CHOICES["adversarial_mode"], "help": "Attack once an epoch, or in every batch."},
-    "consistency_weight": {"type": float, "metavar": "WEIGHT", "help": "Of the online mode's KL term."},
+    "consistency_weight": {"type": float, "metavar": "WEIGHT", "help": "Of the KL term, in every batch."},
+    "max_clean_cost": {"type": float, "metavar": "POINTS", "help": "What the broad mode may lose. Left out: 2."},
     "metric_for_best_model": {"choices": CHOICES["metric_for_best_model"], "help": "Which validation accuracy."},
     "num_robust_eval_examples": {"type": int, "metavar": "N", "help": "Validation rows to attack for the robust one."},
     "mixed_precision": {"choices": CHOICES["mixed_precision"], "help": "Left out: as `accelerate launch` was told."},
@@ -51,6 +53,7 @@ _OUR_DEFAULTS = (
     "query_budget_train",
     "adversarial_mode",
     "consistency_weight",
+    "max_clean_cost",
     "metric_for_best_model",
     "num_robust_eval_examples",
 )
@@ -88,6 +91,8 @@ class TrainModelCommand(train_model_command.TrainModelCommand):
         if options.augmentation:
             train = workers.on_main(partial(_augmented, train, options, ours))
             ours["masked_lm"] = None  # It has been used, so its warning does not apply.
+        if options.adversarial_mode == "broad" and options.attack == "a2t":
+            ours["edits"] = ours["edits"] or KINDS
         attack = inputs.build_attack(lambda: build(wrapper), ours, train)
         try:
             Trainer(wrapper, options.task_type, attack, train, evaluation, options).train()
@@ -100,7 +105,7 @@ class TrainModelCommand(train_model_command.TrainModelCommand):
     @staticmethod
     def register_subcommand(main_parser: Any) -> None:
         train_model_command.TrainModelCommand.register_subcommand(main_parser)
-        parser = flags.extend(main_parser, "train", TrainModelCommand(), {**_TRAIN, **flags.DATA, **flags.ATTACK})
+        parser = flags.extend(main_parser, "train", TrainModelCommand(), {**FLAGS, **flags.DATA, **flags.ATTACK})
         parser.set_defaults(**{name: getattr(TrainingArgs, name) for name in _OUR_DEFAULTS})
 
 
@@ -134,8 +139,8 @@ def _check(options: _Options) -> None:
         raise A2TError("--augmentation is a baseline for training with --attack. Leave out one.")
     if options.translation_models and options.augmentation != "back-translation":
         raise A2TError("--translation-models is for --augmentation back-translation. Add that, or leave it out.")
-    if options.gamma is not None and (not (attacking or options.augmentation) or options.adversarial_mode == "online"):
-        logger.warning("--gamma has no effect without --attack or --augmentation, or in the online mode.")
+    if options.gamma is not None and (not (attacking or options.augmentation) or options.adversarial_mode != "paper"):
+        logger.warning("--gamma has no effect without --attack or --augmentation, or in the online and broad modes.")
     check_arguments(options, attacking=attacking)
     options.model_name_or_path = model_location(options.model_name_or_path)
 

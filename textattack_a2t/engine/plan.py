@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from textattack_a2t.engine.candidates import Candidate, Row
 from textattack_a2t.engine.checks import Check, Guard
+from textattack_a2t.engine.checks.guards import Cap
 from textattack_a2t.engine.edits import Proposer
 from textattack_a2t.engine.goals import Goal
 from textattack_a2t.engine.scheduler import Steps
@@ -48,6 +49,10 @@ class Plan:
             for check in checks:
                 kinds.setdefault(check, set()).add(proposer.kind)
         return kinds
+
+    @cached_property
+    def cap(self) -> Cap:
+        return next((guard for guard in self.guards if isinstance(guard, Cap)), Cap())
 
     @cached_property
     def respells(self) -> bool:

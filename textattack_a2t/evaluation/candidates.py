@@ -54,7 +54,8 @@ def was_trained_on(training: dict[str, Any], recipe: str, attack: Attack) -> boo
     named, words = str(training["attack"]).partition("^")[0], training.get("word_lists_sha256")
     trained, met = _sources(training.get("assets") or {}), sources_of(attack)
     edits = (training.get("assets") or {}).get("edits", ["typo"] if named in _MISSPELLERS else [])
-    if {*edits} & {*kinds_of(attack)}:
+    # What a tokenizer was made to undo is no test of what carries over.
+    if {*edits, *training.get("folded", ())} & {*kinds_of(attack)}:
         return True
     if not trained and not edits:  # A stock recipe's record has only its name.
         if named == recipe != "custom" and words in (None, fingerprints.of_word_lists(attack)):

@@ -23,12 +23,12 @@ from textattack_a2t.components.goals import aimed
 from textattack_a2t.engine.candidates import plain_label
 from textattack_a2t.engine.decision import Decision
 from textattack_a2t.engine.victims import Victim
-from textattack_a2t.engine.victims.transformer import TransformerVictim
 from textattack_a2t.errors import A2TError
 from textattack_a2t.escapes import visible
-from textattack_a2t.evaluation import candidates, confidence, rows, threats, trust
+from textattack_a2t.evaluation import candidates, confidence, rows, threats, transfer, trust
 from textattack_a2t.evaluation.attacks import Planned, search_of, unheeded
 from textattack_a2t.evaluation.interpretability import PERTURBATIONS, K, aopc, as_read
+from textattack_a2t.evaluation.judging import judged
 from textattack_a2t.evaluation.store import REVISIONS, Journal
 from textattack_a2t.evaluation.subjects import Run, Sample
 from textattack_a2t.options import Aim
@@ -107,7 +107,7 @@ class Measurer:
             for run in self.runs:
                 run.visit(self._measure)
             for run in self.runs[:-1]:  # The last has met everyone's examples.
-                run.visit(self._cross)
+                run.visit(lambda run, _, victim: transfer.from_all(run, victim, self.runs, self.sample))
 
     def _turn(self, name: str) -> tuple[bool, bool, int]:
         """An attack that a verdict may leave out must not take rows away from those that it rests on."""
@@ -125,9 +125,9 @@ class Measurer:
             run.lines[name] = self._attack(run, name, wrapper, victim, standing, key)
             if self.settings.quick:
                 standing &= [line["outcome"] != "succeeded" for line in run.lines[name]]
-            self._transfer(run, name, victim)
+            transfer.from_first(run, victim, self.runs[0], name, self.sample)
         if run is self.runs[-1]:
-            self._cross(run, wrapper, victim)
+            transfer.from_all(run, victim, self.runs, self.sample)
         if self.settings.aopc_rows:
             self._progress.set_description_str(visible(f"{run.model}, AOPC"))
         journal = Journal(self._folder, measure="aopc", **key)
@@ -198,7 +198,10 @@ class Measurer:
             with rows.seeded(seed := self.settings.random_seed % 2**32):
                 texts = list(map(AttackedText, self._read))
                 about["words_that_pass"] = candidates.passing(attack, texts, np.random.default_rng(seed))
-        return self._judged(lines, key) if self.judge and not threats.keeps_the_words(about["kinds"]) else lines
+        if not self.judge or threats.keeps_the_words(about["kinds"]):
+            return lines
+        scores = Journal(self._folder, judge=self.judge.name, judge_sha256=self.judge.weights, **key)
+        return judged(lines, self.judge, self.settings.attack_columns, scores)
 
     def _journal(self, run: Run, name: str, victim: Victim, key: dict[str, str]) -> Journal:
         search = self.described[name]["search"]
@@ -213,56 +216,6 @@ class Measurer:
             said = f"{again} stored rows of {name} on {run.model} are attacked again, since its search was revised"
             logger.warning(visible(f"{said}: {REVISIONS[search][1]}."))
         return journal
-
-    def _judged(self, lines: list[rows.Line], key: dict[str, str]) -> list[rows.Line]:
-        assert self.judge is not None
-        journal, columns = (
-            Journal(self._folder, judge=self.judge.name, judge_sha256=self.judge.weights, **key),
-            self.settings.attack_columns,
-        )
-        pairs = {
-            line["index"]: tuple("\n".join(line[side][c] for c in columns) for side in ("original", "perturbed"))
-            for line in lines
-            if line["outcome"] == "succeeded"
-        }
-        numbers = {row: int(fingerprints.of_values(pair)[:13], 16) for row, pair in pairs.items()}
-        todo: Any = {numbers[row]: pair for row, pair in pairs.items() if numbers[row] not in journal.rows}
-        for number, score in zip(todo, self.judge.score(list(todo.values())), strict=True):
-            journal.add({"index": number, "score": score})
-        scores = {row: journal.rows[number]["score"] for row, number in numbers.items()}
-        return [{**line, "judge_score": scores.get(line["index"])} for line in lines]
-
-    def _transfer(self, run: Run, name: str, victim: Victim) -> None:
-        """Table 6 and Figure 3, on the examples that fooled the first model."""
-        found = [(place, line) for place, line in enumerate(self.runs[0].lines[name]) if line["outcome"] == "succeeded"]
-        if not found:
-            return
-        before, after = ([tuple(line[side].values()) for _, line in found] for side in ("original", "perturbed"))
-        logits = victim.logits_of(after, [f"The {name} example of the row at index {x['index']}" for _, x in found])
-        labels = self.sample.labels(run)
-        run.transfer[name] = run.is_right(logits, [labels[place] for place, _ in found])
-        if isinstance(victim, TransformerVictim):
-            first, second = (torch.stack(victim.pooled([*map(victim.clip, texts)])) for texts in (before, after))
-            run.distances[name] = (first - second).norm(dim=1).double().numpy()
-
-    def _cross(self, run: Run, _: ModelWrapper, victim: Victim) -> None:
-        """An example is a flaw of every run that it fools, whichever it was found against."""
-        labels = self.sample.labels(run)
-        for name in self._attacks:
-            run.crossed[name] = np.zeros(len(labels), bool)
-            found = [
-                (place, line)
-                for other in self.runs
-                for place, line in enumerate(other.lines[name])
-                if other is not run and run.right[place] and line["outcome"] == "succeeded"
-            ]
-            texts = [tuple(line["perturbed"].values()) for _, line in found]
-            titles = [f"A {name} example, on {run.model!r}"] * len(texts)
-            answers = run.decision.answers(victim.logits_of(texts, titles)) if found else []
-            for (place, line), answer in zip(found, answers, strict=True):
-                if answer != labels[place]:
-                    run.crossed[name][place] = True
-                    line.setdefault("also_fools", []).append([run.model, run.number])
 
     def _explain(self, run: Run, victim: Victim, journal: Journal) -> list[float]:
         places = list(zip(self.sample.ids, self.sample.texts, strict=True))[: self.settings.aopc_rows]

@@ -3,14 +3,13 @@
 import dataclasses
 import functools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from textattack.shared import logger
 
 from textattack_a2t.assets.models import sharing
-from textattack_a2t.audit.scorers import Scorer, load_scorer
 from textattack_a2t.bridge import fingerprints
 from textattack_a2t.components.editable import AttackColumns
 from textattack_a2t.data.columns import Columns, find_columns
@@ -20,8 +19,9 @@ from textattack_a2t.data.table import Table
 from textattack_a2t.errors import A2TError, at_least, known_options
 from textattack_a2t.escapes import visible
 from textattack_a2t.evaluation import attacks as attack_plans
-from textattack_a2t.evaluation import exports, page, threats, trust
+from textattack_a2t.evaluation import exports, page, trust
 from textattack_a2t.evaluation.gate import Gate
+from textattack_a2t.evaluation.judging import judge_of
 from textattack_a2t.evaluation.measuring import Measurer, Settings
 from textattack_a2t.evaluation.subjects import Models, Run, Sample, refuse_copies, runs_of
 from textattack_a2t.evaluation.summary import summarise
@@ -87,6 +87,7 @@ def robustness(
         fail_under, fail_on_drop, against, junit: As the flags. `summary["gate"]` says which bars were cleared.
         options: As for `attack`: a goal such as `evade`, limits, assets, and how to reach a service.
     """
+    warn = options.pop("_warn", lambda _: [])  # `harden` has warnings of its own on the summary.
     known_options(options, OPTIONS)
     at_least(1, query_budget=query_budget, num_examples=1 if num_examples == -1 else num_examples)
     time_limit = None if time_limit == math.inf else time_limit
@@ -137,10 +138,10 @@ def robustness(
         for run in runs:
             run.visit(measurer.examine)
         gate.require_comparable(_described(sample), measurer.described, sample.evaded, dataclasses.asdict(settings))
-        measurer.judge, notes = _judge(judge, measurer.described)
+        measurer.judge, notes = judge_of(judge, measurer.described)
         with claimed(folder, FORMAT):
             measurer.measure()
-            report = _report(measurer, columns, notes, gate)
+            report = _report(measurer, columns, notes, gate, warn)
             if folder:
                 report._write(folder, exports.files_of(report.examples, random_seed, folder))
     gate.write(report.summary)
@@ -149,7 +150,9 @@ def robustness(
     return report
 
 
-def _report(measurer: Measurer, columns: Columns, notes: list[str], gate: Gate) -> Report:
+def _report(
+    measurer: Measurer, columns: Columns, notes: list[str], gate: Gate, warn: Callable[[Any], list[str]]
+) -> Report:
     runs, sample, domains, settings = measurer.runs, measurer.sample, measurer.domains, measurer.settings
     summary = {
         "format": FORMAT,
@@ -163,6 +166,7 @@ def _report(measurer: Measurer, columns: Columns, notes: list[str], gate: Gate) 
         "models": summarise(runs, measurer.described, measurer.judge, quick=settings.quick),
     }
     summary["warnings"] = [
+        *warn(summary),
         *trust.warnings_about(summary, runs, sample, measurer.edited),
         *dict.fromkeys(measurer.notes),
         *notes,
@@ -184,23 +188,6 @@ def _domain(table: Table, like: Columns, aim: Aim) -> tuple[Table, Columns]:
             "Give --other-domains data of the same task."
         )
     return table, columns
-
-
-def _judge(asked: Any, attacks: dict[str, Any]) -> tuple[Scorer | None, list[str]]:
-    respelt = all(threats.keeps_the_words(attack["kinds"]) for attack in attacks.values())
-    if asked is None or asked == "none" or respelt:
-        return None, []
-    try:
-        judge = load_scorer("nli" if asked == "auto" else asked, "--judge")
-    except A2TError as error:
-        if asked != "auto":
-            raise
-        return None, [f"The examples' meaning was not rated. {error}"]
-    for name, attack in attacks.items():
-        by_use = judge.name.startswith("use:") and "UniversalSentenceEncoder" in attack["parts"]
-        if by_use or judge.weights in attack["models_sha256"]:
-            raise A2TError(f"{judge.name} constrains {name}, so it cannot judge it. Give --judge another, such as nli.")
-    return judge, []
 
 
 def _described(sample: Sample) -> dict[str, Any]:

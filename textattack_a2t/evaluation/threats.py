@@ -24,10 +24,10 @@ _THREATS = {
     "padding": ("pad",),
 }
 _ADVICE = {
-    "synonyms": "Read some examples, since many change the meaning, and train with --attack a2t against the rest.",
+    "synonyms": "Read some examples, since many change the meaning, and run `textattack harden` against the rest.",
     "careful rewording": "A careful writer could have written these, so train with --attack a2t-fluent.",
-    "misspelling": "Train with --attack a2t-evasion, since a spelling corrector does not hold against a search.",
-    "Unicode": "Apply NFKC, drop invisible characters and map confusable letters before the model reads a text.",
+    "misspelling": "Run `textattack harden`, since a spelling corrector does not hold against a search.",
+    "Unicode": "Fold styled, invisible and confusable characters before the model, as `textattack harden` does.",
     "padding": "Score a text in short overlapping pieces, and take the highest score.",
 }
 

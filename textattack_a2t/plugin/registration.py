@@ -42,7 +42,12 @@ COMMANDS = {
     "PeekDatasetCommand": "inspect",
 }
 # TextAttack's parser has no hook for new subcommands, so they are registered behind its last one.
-NEW_COMMANDS = {"RobustnessCommand": "robustness", "AuditCommand": "audit", "DoctorCommand": "doctor"}
+NEW_COMMANDS = {
+    "HardenCommand": "harden",
+    "RobustnessCommand": "robustness",
+    "AuditCommand": "audit",
+    "DoctorCommand": "doctor",
+}
 SEAMS = (
     "Attack.attack",
     "Attacker.attack_dataset",

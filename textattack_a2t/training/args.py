@@ -12,7 +12,7 @@ from textattack_a2t.errors import A2TError, at_least, spelled
 
 GAMMA = 0.2
 CHOICES = {
-    "adversarial_mode": ("paper", "online"),
+    "adversarial_mode": ("paper", "online", "broad"),
     "metric_for_best_model": ("clean", "robust"),
     "mixed_precision": ("no", "bf16", "fp16"),
 }
@@ -27,13 +27,15 @@ class TrainingArgs(textattack.TrainingArgs):
             paper's name for a fractional `num_train_adv_examples`, so give only one of the two.
         overwrite: Replace a run that is already in `output_dir`.
         resume: Go on with the unfinished run in `output_dir`, or start afresh if there is none.
-        adversarial_mode: `paper` attacks once an epoch. `online` perturbs every batch from one gradient.
-        consistency_weight: In the online mode, the weight of KL(clean ‖ perturbed).
+        adversarial_mode: `paper` attacks once an epoch. `online` perturbs every batch from one gradient. `broad` does
+            so with every kind of edit that the attack has, and ends on a blend with the weights that it began with.
+        consistency_weight: In the last two, the weight of KL(clean ‖ perturbed).
         metric_for_best_model: `clean` validation accuracy, or `robust`: that under the attack.
         num_robust_eval_examples: How many validation rows are attacked for the latter.
         mixed_precision: `no`, `bf16` or `fp16`. By default, what `accelerate launch` was told.
         gradient_checkpointing: Recompute activations in the backward pass, to save memory.
         lora_rank: Train only the head and a LoRA adapter of this rank.
+        max_clean_cost: In the broad mode, the points of validation accuracy that the blend may lose.
     """
 
     num_epochs: int = 4
@@ -51,6 +53,7 @@ class TrainingArgs(textattack.TrainingArgs):
     mixed_precision: str | None = None
     gradient_checkpointing: bool = False
     lora_rank: int | None = None
+    max_clean_cost: float = 2.0
 
     def __post_init__(self) -> None:
         if self.gamma is not None:
@@ -80,9 +83,8 @@ def check_gamma(gamma: float) -> None:
 
 def check_ranges(args: Any) -> None:
     """What TextAttack lets through, to fail or to do nothing much later."""
-    at_least(
-        0, **{name: getattr(args, name) for name in ("alpha", "learning_rate", "weight_decay", "consistency_weight")}
-    )
+    amounts = ("alpha", "learning_rate", "weight_decay", "consistency_weight", "max_clean_cost")
+    at_least(0, **{name: getattr(args, name) for name in amounts})
     sizes = ("per_device_train_batch_size", "per_device_eval_batch_size", "num_robust_eval_examples", "lora_rank")
     at_least(1, **{name: getattr(args, name) for name in (*sizes, "query_budget_train", "logging_interval_step")})
     for name, choices in CHOICES.items():

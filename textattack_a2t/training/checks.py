@@ -15,7 +15,7 @@ from textattack_a2t.data.labels import classes_of
 from textattack_a2t.engine.victims.transformer import is_transformer
 from textattack_a2t.errors import A2TError
 from textattack_a2t.training.args import check_ranges
-from textattack_a2t.training.online import check_online
+from textattack_a2t.training.modes import check_mode
 from textattack_a2t.training.rows import in_order_of, label_width, with_plain_labels
 from textattack_a2t.training.state import FIRST_REVISION
 
@@ -29,8 +29,8 @@ def check_arguments(args: Any, *, attacking: bool) -> None:
             f"All {args.num_epochs} epochs are clean, so the attack would never run. "
             "Raise --num-epochs, or lower --num-clean-epochs."
         )
-    if not attacking and (args.adversarial_mode == "online" or args.metric_for_best_model == "robust"):
-        raise A2TError("--adversarial-mode online and --metric-for-best-model robust need an attack. Add --attack a2t.")
+    if not attacking and (args.adversarial_mode != "paper" or args.metric_for_best_model == "robust"):
+        raise A2TError("--adversarial-mode and --metric-for-best-model robust need an attack. Add --attack a2t.")
     if args.lora_rank:
         require_peft("--lora-rank")
     for asked, flag, package in ((args.log_to_tb, "tb", "tensorboard"), (args.log_to_wandb, "wandb", "wandb")):
@@ -50,7 +50,7 @@ def check_trainer(trainer: textattack.Trainer, args: Any, processes: int) -> Non
         if trainer.attack.goal_function.model.model is not trainer.model_wrapper.model:
             logger.warning("The attack's victim is another model, so its examples will not follow this one's weights.")
         announce_columns(trainer.attack, trainer.train_dataset)
-    if not trainer.eval_dataset:
+    if not trainer.eval_dataset and not getattr(args, "hardening", False):
         logger.warning("There is no evaluation set, so best_model will be the last epoch's.")
     if trainer.task_type == "classification":
         _check_multi_label(trainer, args)
@@ -63,13 +63,13 @@ def check_trainer(trainer: textattack.Trainer, args: Any, processes: int) -> Non
 
 def _check_model(trainer: textattack.Trainer, args: Any, processes: int) -> None:
     model = trainer.model_wrapper.model
-    if args.adversarial_mode == "online":
-        check_online(trainer)
+    if args.adversarial_mode != "paper":
+        check_mode(trainer, args)
         _warn_of_unused_constraints(trainer.attack, args)
     kinds = {kind.__module__ for module in model.modules() for kind in type(module).__mro__}
     if any(kind.startswith(("torch.distributed.fsdp", "deepspeed.")) for kind in kinds):
         raise A2TError("The model is under FSDP or DeepSpeed, and each process needs all of it. Give the plain model.")
-    if args.parallel and (processes > 1 or (args.adversarial_mode == "online" and torch.cuda.device_count() > 1)):
+    if args.parallel and (processes > 1 or (args.adversarial_mode != "paper" and torch.cuda.device_count() > 1)):
         raise A2TError("--parallel is for the paper's mode in one process. Use `accelerate launch` without it.")
     if args.parallel and trainer.attack and torch.cuda.device_count() > 1:
         logger.warning("--parallel spreads the training steps. To spread generation too, use `accelerate launch`.")
@@ -82,7 +82,7 @@ def _check_model(trainer: textattack.Trainer, args: Any, processes: int) -> None
 
 
 def _warn_of_unused_constraints(attack: textattack.Attack, args: Any) -> None:
-    """The online mode asks which words may be edited and what their tags are, and judges no finished text."""
+    """A mode with no search asks which words may be edited, and judges no finished text."""
     unused = [
         c for c in attack.pre_transformation_constraints if isinstance(c, MaxModificationRate | MaxNumWordsModified)
     ]
@@ -93,7 +93,7 @@ def _warn_of_unused_constraints(attack: textattack.Attack, args: Any) -> None:
         names.append("--min-similarity")
     if names:
         logger.warning(
-            f"The online mode does not hold its swaps to {' or '.join(names)}. "
+            f"The {args.adversarial_mode} mode does not hold its swaps to {' or '.join(names)}. "
             "For that, train with --adversarial-mode paper."
         )
 

@@ -18,10 +18,10 @@ _FLAG = "--model-name-or-path"
 _PAPER_LENGTH = 512
 
 
-def starting_classes(name: str, size: int | None, names: Sequence[str] | None) -> Classes | None:
+def starting_classes(name: str, size: int | None, names: Sequence[str] | None, flag: str = _FLAG) -> Classes | None:
     """A classifier keeps its classes unless others are asked for. None leaves them to the data."""
     if name not in TEXTATTACK_MODELS:
-        config = _config(name)
+        config = _config(name, flag)
         own = classes_of(config)
         folded = {label.casefold() for label in own.names or ()}
         same = not names or {label.casefold() for label in names} <= folded
@@ -30,9 +30,9 @@ def starting_classes(name: str, size: int | None, names: Sequence[str] | None) -
     return Classes(size) if size else None
 
 
-def load_classifier(name: str, classes: Classes, length: int | None) -> HuggingFaceModelWrapper:
-    config = _config(name)
-    with loading("model", name, _FLAG):
+def load_classifier(name: str, classes: Classes, length: int | None, flag: str = _FLAG) -> HuggingFaceModelWrapper:
+    config = _config(name, flag)
+    with loading("model", name, flag):
         if not has_head(config) or classes_of(config) != classes:
             if has_head(config) and config.num_labels != classes.size:
                 logger.warning(
@@ -43,7 +43,7 @@ def load_classifier(name: str, classes: Classes, length: int | None) -> HuggingF
             config.problem_type = "regression" if classes.size == 1 else None
         auto = transformers.AutoModelForSequenceClassification
         if is_adapter(name):
-            merged = load_wrapper(name, _FLAG)
+            merged = load_wrapper(name, flag)
             model, tokenizer = auto.from_config(config, **remote_code()), merged.tokenizer
             model.name_or_path, model.holds_an_adapter = name, True
             shapes = {key: weight.shape for key, weight in model.state_dict().items()}
@@ -61,8 +61,8 @@ def load_classifier(name: str, classes: Classes, length: int | None) -> HuggingF
     return HuggingFaceModelWrapper(model, tokenizer)
 
 
-def _config(name: str) -> transformers.PretrainedConfig:
-    with loading("model", name, _FLAG):
+def _config(name: str, flag: str) -> transformers.PretrainedConfig:
+    with loading("model", name, flag):
         if is_adapter(name):
-            return load_wrapper(name, _FLAG).model.config
+            return load_wrapper(name, flag).model.config
         return transformers.AutoConfig.from_pretrained(name, **remote_code())

@@ -15,10 +15,10 @@ from tqdm.auto import tqdm
 
 from textattack_a2t.errors import A2TError
 from textattack_a2t.escapes import visible
-from textattack_a2t.training import adapters, interrupts, output, saving
+from textattack_a2t.training import adapters, blending, interrupts, output, saving
 from textattack_a2t.training.args import examples_wanted
 from textattack_a2t.training.generation import Generator, as_dataset
-from textattack_a2t.training.online import Online
+from textattack_a2t.training.modes import mode_of
 from textattack_a2t.training.state import FIRST_REVISION, Epoch, Progress, Saved
 from textattack_a2t.training.tracking import Tracker
 from textattack_a2t.training.updates import Sums, Updater, reseed
@@ -39,15 +39,13 @@ class Run:
         if args.parallel and torch.cuda.device_count() > 1:
             model, self._batch_size = torch.nn.DataParallel(model), self._batch_size * torch.cuda.device_count()
         self._clean_epochs = args.num_clean_epochs if attack else args.num_epochs
-        self._online: Online | None = None
-        if args.adversarial_mode == "online":
-            options = {"alpha": args.alpha, "weight": args.consistency_weight}
-            self._online = Online(trainer.model_wrapper, attack, trainer.train_dataset.input_columns, **options)
+        self._mode, self._blends = mode_of(trainer, args), args.adversarial_mode == "broad"
+        self._anchor: blending.Weights = {}  # What the broad mode began with.
         if attack:
             self._generator = Generator(
                 attack, workers, self._folder, budget=args.query_budget_train, seed=args.random_seed
             )
-        self._wanted = 0 if self._online else examples_wanted(args, rows)
+        self._wanted = 0 if self._mode else examples_wanted(args, rows)
         self._batches_a_step = args.gradient_accumulation_steps * workers.size
         sizes = [rows + self._wanted * (epoch >= self._clean_epochs) for epoch in range(args.num_epochs)]
         self._planned = [math.ceil(size / (self._batch_size * self._batches_a_step)) for size in sizes]
@@ -80,7 +78,7 @@ class Run:
 
     def _generates(self, number: int) -> bool:
         since_clean = number - self._clean_epochs - 1
-        return not self._online and since_clean >= 0 and since_clean % (self._args.attack_epoch_interval or 1) == 0
+        return not self._mode and since_clean >= 0 and since_clean % (self._args.attack_epoch_interval or 1) == 0
 
     def _stalled(self) -> bool:
         patience, best = self._args.early_stopping_epochs, self._progress.improved_epoch
@@ -100,8 +98,10 @@ class Run:
 
     def _train(self, epoch: Epoch) -> None:
         trainer, seed, workers = self._trainer, self._args.random_seed, self._workers
-        online = trainer._online = self._online if epoch.number > self._clean_epochs else None
-        adversarial = None if self._online else as_dataset(self._progress.examples, trainer.train_dataset)
+        mode = trainer._mode = self._mode if epoch.number > self._clean_epochs else None
+        if mode and self._blends and not self._anchor:
+            self._anchor = blending.snapshot(self._weights)
+        adversarial = None if self._mode else as_dataset(self._progress.examples, trainer.train_dataset)
         reseed(seed, "order", epoch.number)
         loader = trainer.get_train_dataloader(trainer.train_dataset, adversarial, self._batch_size)
         batches, steps = iter(loader), math.ceil(len(loader) / self._batches_a_step)
@@ -110,7 +110,7 @@ class Run:
             Sums(),
             tqdm(total=steps, initial=epoch.steps, desc=f"Epoch {epoch.number}", disable=not workers.is_main),
         )
-        with online.epoch() if online else nullcontext(), interrupts.deferred() as signals, bar:
+        with mode.epoch() if mode else nullcontext(), interrupts.deferred() as signals, bar:
             for step in range(steps):
                 # Every process draws the same batches, the finished ones too, and takes its share.
                 reseed(seed, "batches", epoch.number, step)
@@ -132,7 +132,7 @@ class Run:
         trainer, progress, started = self._trainer, self._progress, time.perf_counter()
         clean_steps = sum(self._planned[: self._clean_epochs])
         share = (progress.global_step + 1 - clean_steps) / max(1, sum(self._planned) - clean_steps)
-        with trainer._online.step(share, self._args.learning_rate) if trainer._online else nullcontext():
+        with trainer._mode.step(share, self._args.learning_rate) if trainer._mode else nullcontext():
             sums = self._updater.update(
                 batches,
                 lambda batch: trainer.training_step(self._updater.model, trainer.model_wrapper.tokenizer, batch),
@@ -165,8 +165,12 @@ class Run:
     def _close(self, epoch: Epoch) -> None:
         trainer, args, on_main = self._trainer, self._args, self._workers.on_main
         reseed(args.random_seed, "evaluation", epoch.number)
-        score = on_main(lambda: float(trainer.evaluate())) if trainer.eval_dataset else None
-        metrics = self._metrics(epoch, score)
+        evaluate = (lambda: on_main(lambda: float(trainer.evaluate()))) if trainer.eval_dataset else None
+        blended = {}
+        if self._blends and epoch.number == args.num_epochs:
+            blended["hardened_share"] = blending.blend(self._weights, self._anchor, evaluate, args.max_clean_cost / 100)
+        score = evaluate() if evaluate else None
+        metrics = {**self._metrics(epoch, score), **blended}
         if score is not None and math.isnan(score):  # The correlation of constant predictions.
             score = -math.inf
         if args.metric_for_best_model == "robust":
@@ -179,7 +183,7 @@ class Run:
         trainer, args, progress, on_main = self._trainer, self._args, self._progress, self._workers.on_main
         hardened = epoch.number > self._clean_epochs
         progress.metrics.append(metrics)
-        better = score is None or progress.best_score is None or score > progress.best_score
+        better = self._blends or score is None or progress.best_score is None or score > progress.best_score
         # Of two epochs that tie, the later has been hardened for longer.
         tied = score == progress.best_score and trainer._revision > FIRST_REVISION
         # A clean epoch often scores best, but it is not the hardened model that was asked for.
@@ -191,9 +195,9 @@ class Run:
                 on_main(lambda: self._saved.save("best", {"weights": saving.trained_weights(self._weights)}))
         if args.checkpoint_interval_epochs and epoch.number % args.checkpoint_interval_epochs == 0:
             self._save_model(f"checkpoint-epoch-{epoch.number}", f"epoch {epoch.number}")
-        if hardened and (self._online or epoch.generated):
+        if hardened and (self._mode or epoch.generated):
             on_main(lambda: output.write_examples(self._folder, epoch.number, trainer.train_dataset, progress.examples))
-        progress.epoch, progress.examples = Epoch(epoch.number + 1), [] if self._online else progress.examples
+        progress.epoch, progress.examples = Epoch(epoch.number + 1), [] if self._mode else progress.examples
         self._save_state()
         on_main(lambda: output.write_metrics(self._folder, progress.metrics))
         on_main(self._saved.forget_rounds)
@@ -202,7 +206,7 @@ class Run:
 
     def _metrics(self, epoch: Epoch, eval_score: float | None) -> dict[str, Any]:
         sums, name, used = Sums(*epoch.sums), self._trainer._metric_name, len(self._progress.examples)
-        online = self._online and epoch.number > self._clean_epochs
+        online = self._mode and epoch.number > self._clean_epochs
         return {
             "epoch": epoch.number,
             "adversarial": epoch.number > self._clean_epochs,
@@ -232,21 +236,24 @@ class Run:
         logger.info(f"The best model, of epoch {progress.best_epoch}, is in {visible(str(self._folder))}/best_model.")
 
     def _collect(self) -> None:
-        if self._online:
-            self._progress.examples += self._workers.gather(self._online.examples)
-            self._online.examples = []
+        if self._mode:
+            self._progress.examples += self._workers.gather(self._mode.examples)
+            self._mode.examples = []
 
     def _save_state(self, name: str = "state") -> None:
         self._require_finite()
         self._collect()
         started = time.monotonic()
         state = {"progress": dataclasses.asdict(self._progress), "weights": saving.trained_weights(self._weights)}
-        self._workers.on_main(lambda: self._saved.save(name, {**state, **self._updater.state_dict()}))
+        self._workers.on_main(
+            lambda: self._saved.save(name, {**state, "anchor": self._anchor, **self._updater.state_dict()})
+        )
         self._next_save = time.monotonic() + max(STATE_SECONDS, _WORK_PER_SAVE * (time.monotonic() - started))
 
     def _restore(self, state: dict[str, Any]) -> None:
         self._weights.load_state_dict(state.pop("weights"), strict=False)
         self._updater.load_state_dict(state)
+        self._anchor = state.get("anchor", {})
         self._progress = Progress(**{**state["progress"], "epoch": Epoch(**state["progress"]["epoch"])})
         self._progress.improved_epoch = self._progress.improved_epoch or self._progress.best_epoch
         self._workers.on_main(lambda: output.write_metrics(self._folder, self._progress.metrics))

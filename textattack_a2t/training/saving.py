@@ -62,6 +62,14 @@ def model_card(record: dict[str, Any], metrics: list[dict[str, Any]], moment: st
             f"After {record['num_clean_epochs']} clean epochs, every batch was perturbed from one gradient with the "
             f"synonyms of {record['attack']}, under a consistency loss of weight {record['consistency_weight']}."
         )
+    elif record["adversarial_mode"] == "broad":
+        kinds = ["synonym"] * ("synonyms" in record["assets"]) + record["assets"].get("edits", [])
+        method = (
+            f"After {record['num_clean_epochs']} clean epochs, every batch was edited from one gradient and at random "
+            f"({', '.join(kinds)}), under a consistency loss of weight {record['consistency_weight']}."
+        )
+        if metrics and (share := metrics[-1].get("hardened_share")):
+            method += f" The weights lie {share:.0%} of the way from those before that to those after."
     else:
         method = (
             f"After {record['num_clean_epochs']} clean epochs, it was trained on the examples of {record['attack']} "

@@ -32,7 +32,7 @@ _SETTINGS = (
     *("num_warmup_steps", "weight_decay", "per_device_train_batch_size", "gradient_accumulation_steps"),
     *("random_seed", "parallel", "load_best_model_at_end", "alpha", "num_train_adv_examples", "query_budget_train"),
     *("adversarial_mode", "consistency_weight", "metric_for_best_model", "num_robust_eval_examples"),
-    *("mixed_precision", "lora_rank"),
+    *("mixed_precision", "lora_rank", "max_clean_cost"),
 )
 
 
@@ -69,6 +69,7 @@ def identity_of(trainer: textattack.Trainer, args: Any, processes: int) -> dict[
     identity = {spelled(name): getattr(args, name) for name in _SETTINGS}
     identity["--gamma"] = identity.pop("--num-train-adv-examples")
     identity.update({"--task-type": trainer.task_type, "the number of processes": processes})
+    identity.update(getattr(args, "hardening", {}))
     identity["the number of GPUs"] = torch.cuda.device_count() if args.parallel else None
     identity["the model"] = getattr(wrapper.model, "name_or_path", type(wrapper.model).__name__)
     identity["--model-max-length"] = getattr(wrapper.tokenizer, "model_max_length", None)

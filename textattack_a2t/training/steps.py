@@ -13,7 +13,7 @@ from textattack_a2t.data.labels import classes_of
 from textattack_a2t.engine.victims import transformer
 from textattack_a2t.engine.victims.gradients import as_classes
 from textattack_a2t.engine.victims.transformer import TransformerVictim, is_transformer
-from textattack_a2t.training.online import Online
+from textattack_a2t.training.consistency import Consistency
 from textattack_a2t.training.rows import with_plain_labels
 from textattack_a2t.training.state import FIRST_REVISION, REVISION
 
@@ -23,7 +23,7 @@ _TRIED_ROWS = 256
 class FastSteps(textattack.Trainer):
     """Transformers run as they do under attack, without needless padding. Other models take the parent's steps."""
 
-    _online: Online | None = None  # Set during the online mode's epochs.
+    _mode: Consistency | None = None  # Set during the epochs of a mode that runs no search.
     _revision = REVISION
 
     @property
@@ -46,8 +46,8 @@ class FastSteps(textattack.Trainer):
 
     def training_step(self, model: Any, tokenizer: Any, batch: Any) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         """The mean over the batch of each row's loss, an adversarial row's weighted by α."""
-        if self._online:
-            return self._online.training_step(batch)
+        if self._mode:
+            return self._mode.training_step(batch)
         if not is_transformer(model, tokenizer):
             return super().training_step(model, tokenizer, batch)
         texts, targets, adversarial = batch

@@ -71,7 +71,7 @@ class Trainer(FastSteps):
             Run(self, args, workers, record, adapted).run(state)
 
     def _tidy(self) -> None:
-        self._online = None
+        self._mode = None
         self.model_wrapper.model.eval().zero_grad()
         if self.attack:
             self.attack.clear_cache()

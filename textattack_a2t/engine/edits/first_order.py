@@ -38,12 +38,15 @@ class FirstOrder:
         self._options: Memo[tuple[str, bool], _Options] = Memo(2**16)
 
     def best_swaps(
-        self, slots: Sequence[Slot], gradient: torch.Tensor, embedding: torch.nn.Module
+        self, slots: Sequence[Slot], gradient: torch.Tensor, embedding: torch.nn.Module, drawn: int | None = None
     ) -> list[tuple[float, str]]:
-        """Each slot's best word and its gain. That is the original and 0 if no swap raises the loss."""
+        """Each slot's best word and its gain. That is the original and 0 if no swap raises the loss.
+
+        With `drawn`, only so many of a word's neighbours are considered, at random.
+        """
         if not slots:
             return []
-        options = self._options.get([slot[:2] for slot in slots], lambda keys: [self._spell(*key) for key in keys])
+        options = self._of(slots)
         numbers = np.arange(len(slots))
 
         def tensor(array: np.ndarray) -> torch.Tensor:
@@ -58,7 +61,15 @@ class FirstOrder:
         lengths = np.concatenate([option.lengths for option in options])
         scores = np.add.reduceat(dots.float().cpu().numpy(), lengths.cumsum() - lengths) / lengths
         parts = np.split(scores, np.cumsum([len(option.words) for option in options[:-1]], dtype=int))
+        for part in parts if drawn else ():
+            part[1 + np.random.permutation(len(part) - 1)[drawn:]] = -np.inf
         return [(float(s.max() - s[0]), option.words[s.argmax()]) for s, option in zip(parts, options, strict=True)]
+
+    def pool(self, slot: Slot) -> list[str]:
+        return self._of([slot])[0].words[1:]
+
+    def _of(self, slots: Sequence[Slot]) -> list[_Options]:
+        return self._options.get([slot[:2] for slot in slots], lambda keys: [self._spell(*key) for key in keys])
 
     def _spell(self, word: str, spaced: bool) -> _Options:
         words = [word, *self._neighbours(word)]

@@ -60,7 +60,7 @@ class Roughly:
             session.screens += 1
         gap, error = session.goal.gap(original.logits), float(abs(logits[0] - original.logits).max())
         if not error <= _TOO_ROUGH * gap:
-            if not error <= abs(original.logits).max():  # Otherwise the text is just near the boundary.
+            if not error <= max(1, abs(original.logits).max()):  # Otherwise the text is just near the boundary.
                 self.warn("In fewer bits the model's answers are far off. a2t-turbo searches such rows exactly.")
             session.use_exact()
             return original

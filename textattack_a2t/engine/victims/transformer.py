@@ -31,6 +31,7 @@ class TransformerVictim(Victim):
     def __init__(self, model: Any, tokenizer: Any, *, max_rows: int | None = None) -> None:
         self.model, self.tokenizer, self.max_rows = model, tokenizer, max_rows
         self.runtime, self.max_length = Runtime(model), max_length(model, tokenizer)
+        self._called = model
         self._splicer = splicing.Splicer(tokenizer)
         self.has_gradients = gradients.flow_through(model)
         self.packed, self.multi_label = packed.supports(model), is_multi_label(model.config)
@@ -46,6 +47,11 @@ class TransformerVictim(Victim):
         self._unpaddable = not (self.packed or self._decodes) and (
             self._pad_id is None or tokenizer.padding_side == "left"
         )
+
+    def through(self, wrapped: torch.nn.Module) -> "TransformerVictim":
+        """Call this wrapper of the model, which must see every pass, as DistributedDataParallel must."""
+        self._called, self.packed = wrapped, False
+        return self
 
     @property
     def embedding(self) -> torch.nn.Module:
@@ -128,7 +134,7 @@ class TransformerVictim(Victim):
         if self.packed:
             return packed.classify(self.model, batch)
         with _configured(self.model.config, pad_token_id=self._padding_for(batch), use_cache=False):
-            return self.model(**self._padded(batch))[0]
+            return self._called(**self._padded(batch))[0]
 
     def shifted(self, rows: list[Tokens], shifts: Sequence[torch.Tensor]) -> torch.Tensor:
         """[rows, outputs] in the model's current mode, with a [tokens, width] shift added to each row's embeddings."""

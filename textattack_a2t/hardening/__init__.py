@@ -1,0 +1,1 @@
+"""From a model and a file to a hardened model and its report."""
