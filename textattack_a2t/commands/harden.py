@@ -26,7 +26,7 @@ from textattack_a2t.training.workers import Workers
 _MODEL = "--model-from-huggingface"
 _TRAINING: flags.Table = {
     "num_epochs": {"type": int, "metavar": "N", "help": "Of each stage. Left out: 2, or more for few rows."},
-    "learning_rate": {"type": float, "metavar": "RATE", "help": "Left out: by the model's width, 5e-5 for BERT."},
+    "learning_rate": {"type": float, "metavar": "RATE", "help": "Left out: 5e-5 for BERT, or half for few rows."},
     "per_device_train_batch_size": {"type": int, "metavar": "N", "help": "Left out: 32, or 8 under 1,000 rows."},
     "random_seed": {"type": int, "metavar": "SEED", "help": "Of the training."},
     **{name: train.FLAGS[name] for name in ("max_clean_cost", "mixed_precision", "lora_rank", "overwrite")},

@@ -1,10 +1,8 @@
 """Goals for models whose answer is not just their likeliest class."""
 
-from contextlib import nullcontext
 from typing import Any
 from unittest.mock import patch
 
-import torch
 from textattack import Attack
 from textattack.goal_functions import UntargetedClassification
 from textattack.models.wrappers import ModelWrapper
@@ -36,12 +34,12 @@ def goal_for(wrapper: ModelWrapper, query_budget: float) -> UntargetedClassifica
     options = {"query_budget": query_budget, "model_batch_size": default_batch_size(wrapper)}
     if multi_label:
         return ChangeDecision(wrapper, Decision(True), **options)
-    with nullcontext() if isinstance(wrapper.model, torch.nn.Module) else _unvalidated():
+    with _unvalidated():
         return UntargetedClassification(wrapper, **options)
 
 
 def _unvalidated() -> Any:
-    """TextAttack warns of every goal and class of model that is not on its list."""
+    """TextAttack logs a line for every goal that is built, and warns of any model that is not on its list."""
     return patch.object(validators, "validate_model_goal_function_compatibility")
 
 

@@ -10,7 +10,7 @@ import torch
 from textattack_a2t.engine.text import Columns
 from textattack_a2t.engine.victims.transformer import TransformerVictim
 
-_RATE_BY_WIDTH = 0.0384  # That is 1e-4 for MiniLM and the usual 5e-5 for BERT-base.
+_RATE_BY_WIDTH = 0.0384  # In batches of 32, that is 1e-4 for MiniLM and the usual 5e-5 for BERT-base.
 _STEPS, _EPOCHS = 180, (2, 20)  # Few rows get more epochs, to reach so many steps.
 _TIMED_ROWS = 32
 # Against a natural step on one row.
@@ -18,9 +18,10 @@ HARDENING_COST, ATTACK_COST = 2.6, 12
 
 
 def defaults(model: Any, rows: int) -> dict[str, Any]:
+    """The rate falls with the batch: at the full rate, small batches can drive a confident model to one answer."""
     batch = 32 if rows >= 1000 else 8
     return {
-        "learning_rate": _RATE_BY_WIDTH / model.config.hidden_size,
+        "learning_rate": _RATE_BY_WIDTH / model.config.hidden_size * math.sqrt(batch / 32),
         "per_device_train_batch_size": batch,
         "num_epochs": min(max(math.ceil(_STEPS * batch / rows), _EPOCHS[0]), _EPOCHS[1]),
     }

@@ -36,6 +36,7 @@ class Broad(Consistency):
     """With `evaded`, only that label's rows meet the gradient's choice, and the others get as many random edits."""
 
     boost = 10.0
+    ramp = 0.7  # Phased in quickly, the loss drives a confident model to one constant answer.
 
     def __init__(
         self,

@@ -12,12 +12,12 @@ from textattack_a2t.engine.text import Columns
 from textattack_a2t.engine.victims.gradients import as_classes
 from textattack_a2t.engine.victims.transformer import TransformerVictim
 
-RAMP = 0.04  # The share of the steps over which the consistency loss is phased in.
 EMBEDDING_RATE = 2e-3  # Past which the word embeddings' rate is not raised.
 
 
 class Consistency:
     boost: float  # A rare word is met a few times in a run, so the word embeddings learn this much faster.
+    ramp = 0.04  # The share of the steps over which the consistency loss is phased in.
 
     def __init__(self, model: Any, tokenizer: Any, *, alpha: float, weight: float) -> None:
         self._model, self._tokenizer, self._alpha, self._weight = model, tokenizer, alpha, weight
@@ -51,7 +51,7 @@ class Consistency:
         labels = labels.flatten()
         fit = (functional.nll_loss(p, labels) + self._alpha * functional.nll_loss(q, labels)) / (1 + self._alpha)
         consistency = functional.kl_div(q, p, log_target=True, reduction="batchmean")
-        return fit + self._weight * min(1.0, self.progress / RAMP) * consistency, clean
+        return fit + self._weight * min(1.0, self.progress / self.ramp) * consistency, clean
 
     @contextmanager
     def epoch(self) -> Iterator[None]:
