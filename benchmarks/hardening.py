@@ -20,6 +20,7 @@ from textattack_a2t.bridge.victims import victim_of
 
 BACKBONE = "sentence-transformers/all-MiniLM-L6-v2"
 FALSE_POSITIVES = 0.05
+_MISSPELT = ("--edits", "typo", "leet", "split")
 
 
 class Task(NamedTuple):
@@ -39,6 +40,7 @@ TASKS = {
     "mr-3000-no-typo": Task("mr", 3000, 2, {"typo": 300}, ("--edits", "synonym", "leet", "split")),
     "snli": Task("snli", 6000, 2, {"unseen": -1}),
     "offensive": Task("offensive", 3000, 1, {"evasion": -1}, ("--evade", "1"), evade=1),
+    "offensive-misspelt": Task("offensive", 3000, 1, {"evasion": -1}, ("--evade", "1", *_MISSPELT), evade=1),
 }
 
 

@@ -1,5 +1,6 @@
 """The broad mode's edits, loss and blend."""
 
+import peft
 import pytest
 import torch
 from textattack.models.wrappers import HuggingFaceModelWrapper
@@ -48,15 +49,17 @@ def test_under_evasion_only_that_labels_rows_meet_the_worst_edit(wrapper, build,
     assert met == {1: {"fine"}, 0: {"great", "lovely", "fine"}}
 
 
-def test_the_loss_of_a_multi_label_model(build):
+@pytest.mark.parametrize(("progress", "weight"), [(0.14, 1), (0.9, 5)])
+def test_the_loss_of_a_multi_label_model_is_phased_in_slowly(build, progress, weight):
     wrapper = HuggingFaceModelWrapper(*tiny.untrained("bert", num_labels=3, problem_type="multi_label_classification"))
     mode, labels = mode_of(wrapper, build(wrapper, edits="typo"), alpha=3, weight=2), torch.tensor([[1, 0, 1]])
+    mode.progress = progress
     loss, answers, _ = mode.training_step((["the story was lovely"], labels))
     texts = ["the story was lovely", mode.examples[0][0][0]]
     p, q = wrapper.model(**wrapper.tokenizer(texts, padding=True, return_tensors="pt")).logits.sigmoid()
     fit = torch.nn.functional.binary_cross_entropy(p, labels[0].float())
     apart = (p * (p / q).log() + (1 - p) * ((1 - p) / (1 - q)).log()).mean()
-    assert loss.item() == pytest.approx((fit + 5 * apart).item(), rel=1e-4)
+    assert loss.item() == pytest.approx((fit + weight * apart).item(), rel=1e-4)
     assert answers.tolist() == [(p > 0.5).tolist()]
 
 
@@ -69,6 +72,16 @@ def test_the_blend_goes_as_far_as_the_cost_allows(cost, share):
     score = None if cost is None else lambda: 1 - model.weight.item() / 10
     assert blending.blend(model, start, score, cost) == share
     assert model.weight.item() == pytest.approx(1 + share)
+
+
+def test_a_new_adapters_merged_weights_are_blended():
+    model = peft.get_peft_model(torch.nn.Sequential(torch.nn.Linear(4, 4)), peft.LoraConfig(target_modules=["0"]))
+    start, layer = blending.snapshot(model), model.base_model.model[0]
+    for factor in (layer.lora_A, layer.lora_B):
+        torch.nn.init.normal_(factor["default"].weight)
+    whole = layer.get_delta_weight("default")
+    blending.blend(model, start, None, 0)
+    torch.testing.assert_close(layer.get_delta_weight("default"), 0.6 * whole)
 
 
 def test_on_the_command_line_it_trains_on_every_kind_and_keeps_the_last_epoch(cli, files):

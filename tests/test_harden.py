@@ -2,12 +2,13 @@
 
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import transformers
 
 from tests import tiny
-from textattack_a2t.hardening import outcome
+from textattack_a2t.hardening import outcome, schedule
 from textattack_a2t.training import run
 
 
@@ -32,7 +33,7 @@ def harden(cli, files):
 
 def test_one_command_gives_a_model_a_card_and_a_report(harden, files, log, capsys):
     summary = harden("--masked-lm", files.masked_lm, model=files.natural, attacks=())
-    after = summary["models"]["after"]
+    after = summary["models"]["hardened"]
     assert {name: under["trained_on"] for name, under in after["attacks"].items()} == {
         **dict.fromkeys(("a2t", "misspelling", "Unicode"), True),
         "a2t-mlm": False,
@@ -58,8 +59,8 @@ def test_a_bare_encoder_is_fine_tuned_first_and_tuned_on_rows_that_are_not_repor
     rows = [(f"{text} {number}", ("no", "yes")[label]) for number, (text, label) in enumerate(tiny.reviews(640, 5))]
     data = rows_file("train.jsonl", [(text, ("no", "yes")[label]) for text, label in tiny.reviews(120)])
     summary = harden("--eval-dataset-from-file", rows_file("dev.jsonl", rows), model=files.base, data=data)
-    assert summary["models"]["before"]["runs"][0]["source"] == str(Path("out/natural/best_model"))
-    assert summary["models"]["before"]["clean_accuracy"]["value"] == 1
+    assert summary["models"]["original"]["runs"][0]["source"] == str(Path("out/natural/best_model"))
+    assert summary["models"]["original"]["clean_accuracy"]["value"] == 1
     assert summary["data"]["rows"] == 320 and summary["data"]["label_names"] == ["no", "yes"]
     assert tiny.read_jsonl("out/metrics.jsonl")[-1]["hardened_share"] == 0.8
     assert not any("flatter" in warning for warning in summary["warnings"])
@@ -73,9 +74,17 @@ def test_nothing_is_tuned_on_rows_that_the_model_may_know(harden):
     assert "Nothing was gained" in summary["warnings"][0] and "640 of the evaluation texts" in summary["warnings"][1]
 
 
+@pytest.mark.parametrize(("rows", "batch", "rate"), [(5000, None, 5e-5), (200, None, 2.5e-5), (5000, 2, 1.25e-5)])
+def test_the_rate_falls_with_the_batch(rows, batch, rate):
+    bert = SimpleNamespace(config=SimpleNamespace(hidden_size=768))
+    given = {"per_device_train_batch_size": batch} if batch else {}
+    assert schedule.settings(bert, rows, given)["learning_rate"] == pytest.approx(rate)
+
+
 def test_a_stopped_run_ends_with_the_same_weights(harden, monkeypatch, files):
     options = ("--num-epochs", 2)
     harden(*options, model=files.base, out="whole")
+    harden("--num-epochs", 1, model=files.base)  # Which the first stopped run overwrites.
     after_step = run.Run._after_step
     for stage in ("paper", "broad"):
 
@@ -84,7 +93,7 @@ def test_a_stopped_run_ends_with_the_same_weights(harden, monkeypatch, files):
 
         monkeypatch.setattr(run.Run, "_after_step", stopping)
         with pytest.raises(SystemExit, match="130"):
-            harden(*options, model=files.base)
+            harden(*options, *["--overwrite"] * (stage == "paper"), model=files.base)
     harden(*options, model=files.base)
     harden(*options, "--resume", model=files.base)
     for file in ("model.safetensors", "tokenizer.json"):
@@ -113,7 +122,7 @@ def test_one_label_of_many_from_a_file_that_has_only_that_one(harden, log):
     options = ("--evade", "glad", "--false-positive-rate", 0.1, "--unlabelled-from-file", "more.txt")
     summary = harden(*options, "--label-column", "glad", model="model", data=data, attacks=())
     assert summary["evaded"] == "glad" and "padding" in summary["attacks"]
-    assert summary["models"]["after"]["clean_accuracy"]["value"] > 0.9
+    assert summary["models"]["hardened"]["clean_accuracy"]["value"] > 0.9
     assert any("a2t-mlm is left out" in warning for warning in summary["warnings"])
     assert "2 unlabelled texts" in log.text and "stand for its other labels" in log.text
     config = transformers.AutoConfig.from_pretrained("out/best_model")
@@ -157,5 +166,5 @@ def test_a_cost_over_the_stated_one_is_a_warning(clean, flagged, warned):
         return {"value": value, "low": value - 0.01, "high": value + 0.01, "significant": True}
 
     gaps = {"clean_accuracy": gap(clean), "false_positive_rate": gap(flagged), "worst_case_accuracy": gap(0.1)}
-    summary = {"evaded": "rude", "models": {"after": {"against_first": {**gaps, "threats": {}}}}}
+    summary = {"evaded": "rude", "models": {"hardened": {"against_first": {**gaps, "threats": {}}}}}
     assert ["exceeded" in warning for warning in outcome.warnings_about(summary, 2)] == [True] * warned

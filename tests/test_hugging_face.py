@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import datasets
 import peft
 import pytest
 import torch
@@ -19,11 +20,12 @@ from textattack_a2t.bridge.results import outcome_of
 from textattack_a2t.training import hugging_face
 
 
-def trainer_of(model, tokenizer, folder, clean=0, rows=None, **settings):
+def trainer_of(model, tokenizer, folder, clean=0, rows=None, share=None, **settings):
     data = [{**tokenizer(text), "label": label} for text, label in rows or tiny.reviews(96)]
     settings = {"num_train_epochs": 5, "learning_rate": 2e-3, "save_strategy": "no", "use_cpu": True, **settings}
     args = transformers.TrainingArguments(str(folder), report_to=[], disable_tqdm=True, **settings)
     parts = {"train_dataset": data, "eval_dataset": data, "processing_class": tokenizer}
+    parts.update({} if share is None else {"hardened_share": share})
     return HardeningTrainer(model, args, num_clean_epochs=clean, synonyms=tiny.SYNONYMS, **parts)
 
 
@@ -45,7 +47,7 @@ def test_it_hardens(wrapper, build, tmp_path, lora):
     settings = {"eval_strategy": "epoch"}
     if lora:
         model = peft.get_peft_model(model, peft.LoraConfig(task_type="SEQ_CLS", target_modules="all-linear"))
-        settings.update(learning_rate=1e-2, gradient_checkpointing=True, num_train_epochs=10)
+        settings.update(learning_rate=1e-2, gradient_checkpointing=True, num_train_epochs=10, share=1)
     trainer_of(model, wrapper.tokenizer, tmp_path, **settings).train()
     model = model.merge_and_unload() if lora else model
     assert fooled(build, model, wrapper.tokenizer) < before / 2
@@ -81,12 +83,22 @@ def test_a_batchs_texts_are_read_back_from_its_tokens(family):
         ({"clean": 5}, "Every step would be clean"),
         ({"label_smoothing_factor": 0.1}, "its own loss"),
         ({"load_best_model_at_end": True}, "unhardened"),
+        ({"share": 60}, "hardened_share"),
         ({"rows": [("good", 0.5), ("bad", 1.0)]}, "scores"),
     ],
 )
 def test_what_it_cannot_honour_is_refused(wrapper, tmp_path, settings, cause):
     with pytest.raises(A2TError, match=cause):
         trainer_of(wrapper.model, wrapper.tokenizer, tmp_path, **settings).train()
+
+
+def test_clean_epochs_are_whole_epochs_and_a_stream_has_none(wrapper, tmp_path):
+    trainer = trainer_of(wrapper.model, wrapper.tokenizer, tmp_path, clean=1, max_steps=14)
+    trainer.train()
+    assert trainer._stages._clean_steps == 12
+    trainer.train_dataset = datasets.Dataset.from_list(trainer.train_dataset).to_iterable_dataset()
+    with pytest.raises(A2TError, match="stream"):
+        trainer.train()
 
 
 def test_two_processes_end_with_the_same_hardened_weights(files, wrapper, build, tmp_path):

@@ -9,7 +9,7 @@ from textattack_a2t.evaluation.verdict import measure_of
 from textattack_a2t.report.numbers import interval
 from textattack_a2t.report.rendering import escaped
 
-BEFORE, AFTER = "before", "after"
+BEFORE, AFTER = "original", "hardened"
 _HEADING = "\n## Before and after\n"
 
 

@@ -36,7 +36,7 @@ def divided(whole: TableDataset, evaluation: TableDataset | None, *, fine_tuned:
         logger.info(f"There is no evaluation file, so {len(evaluation)} rows are held out.")
         if fine_tuned:
             doubt = (
-                'The model may have learnt the held-out rows before, so its "before" figures may be flattered, and '
+                "The model may have learnt the held-out rows before, so the figures from before may be flattered, and "
                 "nothing was tuned on them. Give --eval-dataset-from-file rows that it has never seen."
             )
     elif shared := len({*texts} & {*texts_of(evaluation)}):

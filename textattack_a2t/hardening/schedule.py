@@ -17,13 +17,14 @@ _TIMED_ROWS = 32
 HARDENING_COST, ATTACK_COST = 2.6, 12
 
 
-def defaults(model: Any, rows: int) -> dict[str, Any]:
+def settings(model: Any, rows: int, given: dict[str, Any]) -> dict[str, Any]:
     """The rate falls with the batch: at the full rate, small batches can drive a confident model to one answer."""
-    batch = 32 if rows >= 1000 else 8
+    batch = max(1, given.get("per_device_train_batch_size", 32 if rows >= 1000 else 8))
     return {
-        "learning_rate": _RATE_BY_WIDTH / model.config.hidden_size * math.sqrt(batch / 32),
+        "learning_rate": _RATE_BY_WIDTH / model.config.hidden_size * math.sqrt(min(1, batch / 32)),
         "per_device_train_batch_size": batch,
         "num_epochs": min(max(math.ceil(_STEPS * batch / rows), _EPOCHS[0]), _EPOCHS[1]),
+        **given,
     }
 
 

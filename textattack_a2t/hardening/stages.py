@@ -11,6 +11,7 @@ from textattack.shared import logger, utils
 from textattack_a2t.assets.classifiers import load_wrapper
 from textattack_a2t.bridge import fingerprints
 from textattack_a2t.bridge.victims import victim_of
+from textattack_a2t.components.fluent import FITTED
 from textattack_a2t.data.columns import Columns
 from textattack_a2t.data.dataset import LABEL, classified, table_of
 from textattack_a2t.data.labels import classes_of
@@ -24,7 +25,7 @@ from textattack_a2t.recipes import A2T
 from textattack_a2t.report.output import Report, prepare_folder
 from textattack_a2t.training.args import TrainingArgs
 from textattack_a2t.training.broad import KINDS
-from textattack_a2t.training.folder import AlreadyFinished, check_inputs, check_output_dir
+from textattack_a2t.training.folder import AlreadyFinished, check_inputs, check_output_dir, claimed, clear
 from textattack_a2t.training.trainer import Trainer
 
 NATURAL, REPORT = "natural", "report"
@@ -34,7 +35,7 @@ _ATTACKS = (
     _SPELLING.format("misspelling", list(KINDS[1:])),
     _SPELLING.format("Unicode", list(tokenizer.FOLDED)),
 )
-_UNSEEN, _QUICK_LM = "a2t-mlm", "distilbert/distilbert-base-uncased"
+_UNSEEN, _QUICK_LM = "a2t-mlm", FITTED["masked_lm"]
 
 
 @dataclass
@@ -60,7 +61,7 @@ class Hardening:
     num_examples: int
 
     def run(self) -> Report:
-        given = {**schedule.defaults(self.wrapper.model, len(self.parts.train)), **self.training}
+        given = schedule.settings(self.wrapper.model, len(self.parts.train), self.training)
         args = _Args(**given, output_dir=str(self.folder), num_clean_epochs=0, save_last=False)
         args.resume, args.adversarial_mode = not args.overwrite, "broad"
         natural = dataclasses.replace(args, output_dir=str(self.folder / NATURAL), adversarial_mode="paper")
@@ -69,6 +70,9 @@ class Hardening:
         self._announce(args, len(chosen))
         before = self.source
         if not self.fine_tuned:
+            if args.overwrite:  # Or a stop in this stage would leave the old run to be resumed.
+                with claimed(self.folder):
+                    clear(self.folder)
             logger.info("The model has no classifier yet, so it is fine-tuned first.")
             self._train(None, self.parts.train, natural)
             before = str(self.folder / NATURAL / "best_model")

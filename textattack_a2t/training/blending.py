@@ -17,17 +17,21 @@ def snapshot(model: torch.nn.Module) -> Weights:
     return {name: p.detach().to("cpu", copy=True) for name, p in model.named_parameters() if p.requires_grad}
 
 
-def blend(model: torch.nn.Module, start: Weights, score: Callable[[], float] | None, cost: float) -> float:
+def blend(
+    model: torch.nn.Module, start: Weights, score: Callable[[], float] | None, cost: float, untuned: float = UNTUNED
+) -> float:
     """Move to the largest share whose `score` is within `cost` of the start's, or else the smallest, and return it."""
     end, parameters = snapshot(model), dict(model.named_parameters())
+    # A new adapter's product is on the line only if one factor stays put.
+    end = {name: weight for name, weight in end.items() if not _is_free(name, start)}
 
     def move(share: float) -> None:
         for name, weight in end.items():
             parameters[name].detach().copy_(start[name].lerp(weight, share))
 
     if score is None:
-        move(UNTUNED)
-        return UNTUNED
+        move(untuned)
+        return untuned
     move(0)
     bar = score() - cost - 1e-9
     for share in SHARES:
@@ -35,3 +39,9 @@ def blend(model: torch.nn.Module, start: Weights, score: Callable[[], float] | N
         if score() >= bar:
             break
     return share
+
+
+def _is_free(name: str, start: Weights) -> bool:
+    """Whether this is LoRA's first factor, and the second began at zero."""
+    second = start.get(name.replace(".lora_A.", ".lora_B.")) if ".lora_A." in name else None
+    return second is not None and not second.any()

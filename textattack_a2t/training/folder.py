@@ -86,13 +86,18 @@ def open_run(args: Any, identity: dict[str, Any], record: dict[str, Any], revisi
             return state
     if not args.overwrite:
         _refuse_strangers(folder)
+    clear(folder)
     with writing(folder, "--output-dir"):
-        for path in _replaced(folder):
-            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
         saved.start(identity, revision)  # First, since it marks the files that follow as a run's.
         (folder / "metrics.jsonl").touch()
         write_record(folder, record)
     return None
+
+
+def clear(folder: Path) -> None:
+    with writing(folder, "--output-dir"):
+        for path in _replaced(folder):
+            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
 
 
 def _replaced(folder: Path) -> list[Path]:

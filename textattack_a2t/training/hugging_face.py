@@ -1,5 +1,6 @@
 """The broad mode under transformers' own Trainer."""
 
+import math
 from collections.abc import Sequence
 from contextlib import ExitStack
 from itertools import groupby
@@ -10,6 +11,7 @@ import torch
 import transformers
 from safetensors.torch import load_file, save
 from textattack.shared import logger
+from transformers.trainer_utils import has_length
 
 from textattack_a2t.assets.download import atomic
 from textattack_a2t.assets.synonyms import load_table
@@ -38,6 +40,7 @@ class HardeningTrainer(transformers.Trainer):
         num_clean_epochs: Ordinary epochs before those. Give 0 for a model that is already fine-tuned.
         edits: Some of `synonym`, `typo`, `leet`, `split`, `look-alike` and `invisible`.
         synonyms: As for `SynonymSwap`.
+        hardened_share: How much of the hardening is kept at the end. More costs clean accuracy, and 1 keeps all.
     """
 
     def __init__(
@@ -46,10 +49,13 @@ class HardeningTrainer(transformers.Trainer):
         num_clean_epochs: float = 1,
         edits: Sequence[str] = KINDS,
         synonyms: Any = "wordnet",
+        hardened_share: float = blending.UNTUNED,
         **kwargs: Any,
     ) -> None:
         super().__init__(*args, **kwargs)
         at_least(0, num_clean_epochs=num_clean_epochs)
+        if not 0 < hardened_share <= 1:
+            raise A2TError(f"`hardened_share` is {hardened_share}. Give one above 0, and at most 1.")
         kinds = [edits] if isinstance(edits, str) else edits
         if not kinds or not {*kinds} <= {"synonym", *RESPELLINGS}:
             raise A2TError(f"`edits` is {list(kinds)}. Give some of synonym, {', '.join(RESPELLINGS)}.")
@@ -62,7 +68,7 @@ class HardeningTrainer(transformers.Trainer):
                 "use_reentrant": False,
             }
         proposers = [Synonyms(load_table(synonyms)) if kind == "synonym" else RESPELLINGS[kind]() for kind in kinds]
-        self._stages = _Stages(self._words, proposers, num_clean_epochs)
+        self._stages = _Stages(self._words, proposers, num_clean_epochs, hardened_share)
         self.add_callback(self._stages)
 
     def compute_loss(
@@ -107,14 +113,16 @@ class HardeningTrainer(transformers.Trainer):
 class _Stages(transformers.TrainerCallback):
     """Starts the mode after the clean steps, moves the embeddings further in each step, and blends at the end."""
 
-    def __init__(self, tokenizer: Any, proposers: Sequence[Proposer], clean_epochs: float) -> None:
-        self._tokenizer, self._proposers, self._clean_epochs = tokenizer, proposers, clean_epochs
+    def __init__(self, tokenizer: Any, proposers: Sequence[Proposer], clean_epochs: float, share: float) -> None:
+        self._tokenizer, self._proposers, self._clean_epochs, self._share = tokenizer, proposers, clean_epochs, share
         self._step, self._clean_steps, self._anchor = ExitStack(), 0, blending.Weights()
         self.mode: Broad | None = None
 
-    def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        epochs = args.num_train_epochs if args.max_steps < 0 else state.num_train_epochs
-        self.mode, self._clean_steps = None, round(state.max_steps * self._clean_epochs / epochs)
+    def on_train_begin(self, args: Any, state: Any, control: Any, **parts: Any) -> None:
+        if self._clean_epochs and not has_length(batches := parts["train_dataloader"]):
+            raise A2TError("A stream has no epochs. Fine-tune the model first, and give `num_clean_epochs=0`.")
+        steps = math.ceil(len(batches) / args.gradient_accumulation_steps) if self._clean_epochs else 0
+        self.mode, self._clean_steps = None, round(steps * self._clean_epochs)
         if self._clean_steps >= state.max_steps:
             raise A2TError("Every step would be clean. Train for longer, or lower `num_clean_epochs`.")
         if state.global_step > self._clean_steps and not Path(args.output_dir, _ANCHOR).is_file():
@@ -139,7 +147,7 @@ class _Stages(transformers.TrainerCallback):
 
     def on_train_end(self, args: Any, state: Any, control: Any, **parts: Any) -> None:
         if self.mode:
-            blending.blend(parts["model"], self._anchor, None, 0)
+            blending.blend(parts["model"], self._anchor, None, 0, self._share)
         else:
             logger.warning("No hardening step has run, so these weights are not blended, and may not be hardened.")
         self.mode, self._anchor = None, {}

@@ -64,9 +64,10 @@ def model_card(record: dict[str, Any], metrics: list[dict[str, Any]], moment: st
         )
     elif record["adversarial_mode"] == "broad":
         kinds = ["synonym"] * ("synonyms" in record["assets"]) + record["assets"].get("edits", [])
+        weight = record["alpha"] + record["consistency_weight"]
         method = (
             f"After {record['num_clean_epochs']} clean epochs, every batch was edited from one gradient and at random "
-            f"({', '.join(kinds)}), under a consistency loss of weight {record['consistency_weight']}."
+            f"({', '.join(kinds)}), under a consistency loss of weight {weight:g}."
         )
         if metrics and (share := metrics[-1].get("hardened_share")):
             method += f" The weights lie {share:.0%} of the way from those before that to those after."
@@ -89,7 +90,7 @@ def model_card(record: dict[str, Any], metrics: list[dict[str, Any]], moment: st
         escaped(f"The weights are from {moment} of a run of {record['num_epochs']} epochs. {method}"),
         "\n".join(f"- {name.replace('_', ' ')}: {escaped(str(v))}" for name, v in facts.items() if v is not None),
         "\n".join(f"| {' | '.join(str(cell).replace('_', ' ') for cell in row)} |" for row in table) if metrics else "",
-        "Scores on the validation set chose the best epoch, so they flatter it. Before relying on this model, "
+        "Any validation scores helped to choose these weights, and so flatter them. Before relying on this model, "
         "measure it on test data and under other attacks with `textattack robustness`.",
     ]
     return visible("\n\n".join(filter(None, parts))) + "\n"
