@@ -1,56 +1,41 @@
-"""Attack a pretrained sentiment model, harden it with a2t-fluent, and attack it again."""
+"""Fool a pretrained sentiment model, harden it, and compare the two."""
 
+import logging
+import shlex
+import subprocess
+import sys
 from pathlib import Path
 
-import textattack
-import transformers
-from textattack.attack_results import SkippedAttackResult, SuccessfulAttackResult
+import pandas as pd
+from textattack.shared import logger
 
 import textattack_a2t as a2t
 
 MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 DATA = Path(__file__).parent / "data"
-OUTPUT = "outputs/demo"
 
 
-def report(attack: textattack.Attack, dataset: textattack.datasets.Dataset, *, show: int = 0) -> str:
-    args = textattack.AttackArgs(num_examples=-1, disable_stdout=True, silent=True)
-    results = textattack.Attacker(attack, dataset, args).attack_dataset()
-    right = [result for result in results if not isinstance(result, SkippedAttackResult)]
-    fooled = [result for result in right if isinstance(result, SuccessfulAttackResult)]
-    for result in fooled[:show]:
-        print(result.__str__(color_method="file").replace("\n\n", "\n"), end="\n\n")
-    return f"right on {len(right)} of {len(results)} rows, and on {len(right) - len(fooled)} under attack"
+def show(title: str, rows: pd.DataFrame, recipe: str, **options: object) -> None:
+    print(f"\n{title}\n", flush=True)
+    found = a2t.attack(MODEL, rows.text, rows.label, recipe, assets="portable", **options)
+    wins = [result for result, outcome in zip(found, found.to_frame().outcome, strict=True) if outcome == "succeeded"]
+    for result in wins[:2]:
+        print(*(f"   {line}" for line in result.str_lines("file")), "", sep="\n")
+    print(f"   That fooled it on {len(wins)} of {len(rows)} reviews.")
 
 
 def main() -> None:
-    model = transformers.AutoModelForSequenceClassification.from_pretrained(MODEL)
-    wrapper = textattack.models.wrappers.HuggingFaceModelWrapper(
-        model, transformers.AutoTokenizer.from_pretrained(MODEL)
-    )
-    train, test = (a2t.load_dataset(DATA / name, wrapper) for name in ("train.csv", "test.csv"))
-    attack = a2t.A2TFluent.build(wrapper)
+    logger.setLevel(logging.WARNING)
+    rows = pd.read_csv(DATA / "test.csv")
+    show("1. Synonyms that read well fool the model", rows[:30], "a2t-fluent")
+    show("2. So do misspellings", rows[:10], "a2t", edits="typo")
 
-    print("\n1. Attacking the pretrained model\n")
-    before = report(attack, test, show=3)
-
-    print("\n2. Hardening it on other rows\n")
-    # The model is already a classifier and the sample is tiny, so: no clean epoch, and every example that is found.
-    args = a2t.TrainingArgs(
-        num_epochs=2,
-        num_clean_epochs=0,
-        num_train_adv_examples=-1,
-        per_device_train_batch_size=8,
-        save_last=False,
-        output_dir=OUTPUT,
-        overwrite=True,
-    )
-    a2t.Trainer(wrapper, attack=attack, train_dataset=train, training_args=args).train()
-
-    print("\n3. Attacking it again\n")
-    after = report(attack, test)
-    print(f"Before: {before}.\nAfter:  {after}.\nThe hardened model is in {OUTPUT}/best_model.")
-    print("The rows are model-written and model-labelled, and too few to measure robustness.")
+    command = ["harden", "--model-from-huggingface", MODEL, "--output-dir", "outputs/demo", "--overwrite"]
+    command += ["--dataset-from-file", str(DATA / "train.csv"), "--eval-dataset-from-file", str(DATA / "test.csv")]
+    command += ["--num-epochs", "6", "--attacks", "a2t", "misspelling=a2t^edits='typo'", "--assets", "portable"]
+    print(f"\n3. Hardening it, and attacking both models\n\n$ textattack {shlex.join(command)}\n", flush=True)
+    subprocess.run([sys.executable, "-m", "textattack", *command], check=True)
+    print("\nThe rows are model-written and model-labelled, and too few and too alike to measure robustness.")
 
 
 if __name__ == "__main__":

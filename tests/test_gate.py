@@ -75,7 +75,7 @@ def test_bad_gates(gate, flags, message):
 def test_the_example_for_ci(gate, cli):
     script = (Path(__file__).parents[1] / "examples/gate.sh").read_text()
     command = script[script.index("textattack robustness") :]
-    assert command in (Path(__file__).parents[1] / "docs/evasion.md").read_text()
+    assert command in (Path(__file__).parents[1] / "docs/gate.md").read_text()
     for number, value in enumerate(("strong.py", "weak.py", "d.jsonl"), 1):
         command = command.replace(f"${number}", value)
     with pytest.raises(SystemExit, match="3"):
