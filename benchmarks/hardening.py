@@ -83,11 +83,12 @@ def train(task: Task, rows: Path, seed: int, hardened: str) -> None:
     common = ["--dataset-from-file", rows / "train.jsonl", "--eval-dataset-from-file", rows / "validation.jsonl"]
     common += ["--num-epochs", 2, "--learning-rate", 1e-4, "--random-seed", seed, "--assets", "portable", "--resume"]
     harden = ["harden", "--max-clean-cost", task.clean_cost, "--attacks", "a2t", "-n", 5, *task.harden]
-    for name, command in {
+    commands: dict[str, list[Any]] = {
         "start": ["train", "--model-name-or-path", BACKBONE],
         "natural": ["train", "--model-name-or-path", folder / "start"],
         hardened: [*harden, "--model-from-huggingface", folder / "start"],
-    }.items():
+    }
+    for name, command in commands.items():
         if not (done := folder / f"{name}.done").exists():
             words = map(str, [*command, *common, "--output-dir", folder / name])
             subprocess.run([sys.executable, "-m", "textattack", *words], check=True)

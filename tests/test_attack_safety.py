@@ -7,6 +7,7 @@ import queue
 import random
 import re
 import shutil
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
@@ -62,7 +63,9 @@ def interrupt(attack, *flags):
 
 
 def logs():
-    return {path.name: path.read_text() for path in Path().glob("a.*")}
+    """On some processors, a score's last digits depend on the rows that shared its batch."""
+    rounded = partial(re.sub, r"\d\.\d{7,}", lambda score: f"{float(score[0]):.4f}")
+    return {path.name: rounded(path.read_text()) for path in Path().glob("a.*")}
 
 
 def edit_model(change):

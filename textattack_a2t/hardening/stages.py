@@ -17,6 +17,7 @@ from textattack_a2t.data.dataset import LABEL, classified, table_of
 from textattack_a2t.data.labels import classes_of
 from textattack_a2t.data.sources import Hints
 from textattack_a2t.decisions import decide, harmless_rows
+from textattack_a2t.engine.victims.transformer import TransformerVictim
 from textattack_a2t.errors import A2TError, at_least
 from textattack_a2t.evaluation import attacks, protocol
 from textattack_a2t.hardening import outcome, rows, schedule, tokenizer
@@ -64,7 +65,8 @@ class Hardening:
         given = schedule.settings(self.wrapper.model, len(self.parts.train), self.training)
         args = _Args(**given, output_dir=str(self.folder), num_clean_epochs=0, save_last=False)
         args.resume, args.adversarial_mode = not args.overwrite, "broad"
-        natural = dataclasses.replace(args, output_dir=str(self.folder / NATURAL), adversarial_mode="paper")
+        natural = dataclasses.replace(args, adversarial_mode="paper")
+        natural.output_dir = str(self.folder / NATURAL)
         natural.hardening = {"the stage": NATURAL}
         chosen, notes = self._check(args, natural)
         self._announce(args, len(chosen))
@@ -111,7 +113,7 @@ class Hardening:
         return chosen, notes
 
     def _announce(self, args: _Args, attacks: int) -> None:
-        victim, train = victim_of(self.wrapper), self.parts.train
+        victim, train = TransformerVictim(self.wrapper.model, self.wrapper.tokenizer), self.parts.train
         cost = schedule.seconds_a_row(victim, rows.texts_of(train), args.per_device_train_batch_size)
         passes = len(train) * (not self.fine_tuned) + (len(train) + len(self.unlabelled)) * schedule.HARDENING_COST
         tested = len(self.parts.test) if self.num_examples == -1 else min(self.num_examples, len(self.parts.test))

@@ -164,7 +164,7 @@ def _texts(tokenizer: Any, inputs: Any) -> list[Columns]:
     """A Trainer's batch holds only tokens. Those that the tokenizer puts around each text part a pair."""
     around = {*tokenizer("a", "a")["input_ids"]} & {*tokenizer.all_special_ids} - {tokenizer.unk_token_id}
     around.add(tokenizer.pad_token_id)
-    rows = []
+    rows: list[Columns] = []
     for ids in inputs["input_ids"].tolist():
         runs = [list(run) for marks, run in groupby(ids, around.__contains__) if not marks]
         texts = tokenizer.batch_decode(runs, clean_up_tokenization_spaces=False) or [""]
