@@ -20,12 +20,12 @@ from textattack_a2t.bridge.results import outcome_of
 from textattack_a2t.training import hugging_face
 
 
-def trainer_of(model, tokenizer, folder, clean=0, rows=None, share=None, **settings):
+def trainer_of(model, tokenizer, folder, clean=0, rows=None, ours=None, **settings):
     data = [{**tokenizer(text), "label": label} for text, label in rows or tiny.reviews(96)]
     settings = {"num_train_epochs": 5, "learning_rate": 2e-3, "save_strategy": "no", "use_cpu": True, **settings}
     args = transformers.TrainingArguments(str(folder), report_to=[], disable_tqdm=True, **settings)
     parts = {"train_dataset": data, "eval_dataset": data, "processing_class": tokenizer}
-    parts.update({} if share is None else {"hardened_share": share})
+    parts.update(ours or {})
     return HardeningTrainer(model, args, num_clean_epochs=clean, synonyms=tiny.SYNONYMS, **parts)
 
 
@@ -46,8 +46,10 @@ def test_it_hardens(wrapper, build, tmp_path, lora):
     model, before = wrapper.model, fooled(build, wrapper.model, wrapper.tokenizer)
     settings = {"eval_strategy": "epoch"}
     if lora:
+        torch.manual_seed(1)  # On so small a model, how far an adapter gets depends on where it starts.
         model = peft.get_peft_model(model, peft.LoraConfig(task_type="SEQ_CLS", target_modules="all-linear"))
-        settings.update(learning_rate=1e-2, gradient_checkpointing=True, num_train_epochs=10, share=1)
+        settings.update(learning_rate=5e-3, gradient_checkpointing=True, num_train_epochs=20)
+        settings.update(ours={"hardened_share": 1})
     trainer_of(model, wrapper.tokenizer, tmp_path, **settings).train()
     model = model.merge_and_unload() if lora else model
     assert fooled(build, model, wrapper.tokenizer) < before / 2
@@ -83,7 +85,7 @@ def test_a_batchs_texts_are_read_back_from_its_tokens(family):
         ({"clean": 5}, "Every step would be clean"),
         ({"label_smoothing_factor": 0.1}, "its own loss"),
         ({"load_best_model_at_end": True}, "unhardened"),
-        ({"share": 60}, "hardened_share"),
+        ({"ours": {"hardened_share": 60}}, "hardened_share"),
         ({"rows": [("good", 0.5), ("bad", 1.0)]}, "scores"),
     ],
 )
