@@ -32,8 +32,12 @@ def main() -> None:
 
     command = ["harden", "--model-from-huggingface", MODEL, "--output-dir", "outputs/demo", "--overwrite"]
     command += ["--dataset-from-file", str(DATA / "train.csv"), "--eval-dataset-from-file", str(DATA / "test.csv")]
-    command += ["--num-epochs", "6", "--attacks", "a2t", "misspelling=a2t^edits='typo'", "--assets", "portable"]
-    print(f"\n3. Hardening it, and attacking both models\n\n$ textattack {shlex.join(command)}\n", flush=True)
+    command += ["--edits", "typo", "--num-epochs", "5", "--attacks", "a2t", "typo=a2t^edits='typo'"]
+    command += ["--assets", "portable"]
+    print(
+        f"\n3. Hardening it against misspellings, and attacking both models\n\n$ textattack {shlex.join(command)}\n",
+        flush=True,
+    )
     subprocess.run([sys.executable, "-m", "textattack", *command], check=True)
     print("\nThe rows are model-written and model-labelled, and too few and too alike to measure robustness.")
 
