@@ -32,14 +32,14 @@ def main() -> None:
 
     command = ["harden", "--model-from-huggingface", MODEL, "--output-dir", "outputs/demo", "--overwrite"]
     command += ["--dataset-from-file", str(DATA / "train.csv"), "--eval-dataset-from-file", str(DATA / "test.csv")]
-    command += ["--edits", "typo", "--num-epochs", "5", "--attacks", "a2t", "typo=a2t^edits='typo'"]
-    command += ["--assets", "portable"]
+    command += ["--num-epochs", "3", "--assets", "portable", "--attacks", "a2t"]
+    command += [f"{kind}=a2t^edits={kind!r}" for kind in ("typo", "look-alike")]
     print(
-        f"\n3. Hardening it against misspellings, and attacking both models\n\n$ textattack {shlex.join(command)}\n",
+        f"\n3. Hardening it, and attacking both models\n\n$ textattack {shlex.join(command)}\n",
         flush=True,
     )
     subprocess.run([sys.executable, "-m", "textattack", *command], check=True)
-    print("\nThe rows are model-written and model-labelled, and too few and too alike to measure robustness.")
+    print("\nThe rows are model-written and model-labelled, and too few to teach much against typos.")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ def measure_of(summary: dict[str, Any]) -> str:
 def verdict(summary: dict[str, Any]) -> list[str]:
     (first, _), *others = summary["models"].items()
     attacks, rows = list(summary["attacks"]), len(summary["data"]["row_ids"])
-    threat = attacks[0] if len(attacks) == 1 else f"all {len(attacks)} attacks"
+    threat = attacks[0] if len(attacks) == 1 else "both attacks" if len(attacks) == 2 else f"all {len(attacks)} attacks"
     compared = [" ".join(_compared(name, first, model, measure_of(summary))) for name, model in others]
     sentences = []
     for name, model in summary["models"].items():
