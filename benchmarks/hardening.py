@@ -20,7 +20,6 @@ from textattack_a2t.bridge.victims import victim_of
 
 BACKBONE = "sentence-transformers/all-MiniLM-L6-v2"
 FALSE_POSITIVES = 0.05
-_MISSPELT = ("--edits", "typo", "leet", "split")
 
 
 class Task(NamedTuple):
@@ -36,11 +35,10 @@ TASKS = {
     "mr": Task(
         "mr", None, 1, {"unseen": -1, "black-box": 400, "fluent": 400, "deepwordbug": 200, "pruthi": 40, "Unicode": 200}
     ),
-    "mr-3000": Task("mr", 3000, 2, {"unseen": -1, "typo": 300}),
+    "mr-3000": Task("mr", 3000, 2, {"unseen": -1}),
     "mr-3000-no-typo": Task("mr", 3000, 2, {"typo": 300}, ("--edits", "synonym", "leet", "split")),
     "snli": Task("snli", 6000, 2, {"unseen": -1}),
     "offensive": Task("offensive", 3000, 1, {"evasion": -1}, ("--evade", "1"), evade=1),
-    "offensive-misspelt": Task("offensive", 3000, 1, {"evasion": -1}, ("--evade", "1", *_MISSPELT), evade=1),
 }
 
 

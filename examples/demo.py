@@ -39,7 +39,7 @@ def main() -> None:
         flush=True,
     )
     subprocess.run([sys.executable, "-m", "textattack", *command], check=True)
-    print("\nThe rows are model-written and model-labelled, and too few to teach much against typos.")
+    print("\nThe rows are model-written and model-labelled, and too few and too alike to measure robustness.")
 
 
 if __name__ == "__main__":
