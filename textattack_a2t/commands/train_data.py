@@ -1,6 +1,5 @@
 """The rows that `textattack train` trains on, and those that choose its best epoch."""
 
-import copy
 import random
 from contextlib import suppress
 from pathlib import Path
@@ -14,7 +13,7 @@ from textattack_a2t.assets import python_files
 from textattack_a2t.commands import flags, inputs
 from textattack_a2t.data import sources
 from textattack_a2t.data.columns import find_columns
-from textattack_a2t.data.dataset import TableDataset, classified, scored
+from textattack_a2t.data.dataset import TableDataset, classified, scored, with_rows
 from textattack_a2t.data.labels import Classes
 from textattack_a2t.data.table import Table
 from textattack_a2t.errors import A2TError
@@ -102,7 +101,5 @@ def _divided(whole: TableDataset) -> tuple[TableDataset, TableDataset | None]:
     if not held:
         return whole, None
     logger.info(f"There is no validation split, so {len(held)} training rows are held out to choose best_model.")
-    train, evaluation = copy.copy(whole), copy.copy(whole)
-    train._dataset = [row for index, row in enumerate(whole._dataset) if index not in held]
-    evaluation._dataset = [whole._dataset[index] for index in sorted(held)]
-    return train, evaluation
+    train = [row for index, row in enumerate(whole._dataset) if index not in held]
+    return with_rows(whole, train), with_rows(whole, [whole._dataset[index] for index in sorted(held)])

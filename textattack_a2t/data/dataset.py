@@ -1,5 +1,6 @@
 """A checked table as a TextAttack data set."""
 
+import copy
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -118,3 +119,9 @@ def classified(
 
 def scored(table: Table, columns: Columns) -> TableDataset:
     return TableDataset(table, columns, read_scores(table, labels_column(table, columns)), None)
+
+
+def with_rows(dataset: TableDataset, rows: list[Any]) -> TableDataset:
+    part = copy.copy(dataset)
+    part._dataset = rows
+    return part

@@ -1,13 +1,12 @@
 """Which rows train, which choose the blend, and which are reported on."""
 
-import copy
 import random
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from textattack.shared import logger
 
-from textattack_a2t.data.dataset import TableDataset
+from textattack_a2t.data.dataset import TableDataset, with_rows
 from textattack_a2t.engine.decision import Decision
 from textattack_a2t.engine.text import Columns
 from textattack_a2t.engine.victims import Victim
@@ -92,9 +91,3 @@ def _shuffled(dataset: TableDataset) -> list[Columns]:
 
 def _only(dataset: TableDataset, texts: set[Columns]) -> TableDataset:
     return with_rows(dataset, [row for row in dataset._dataset if row[0] in texts])
-
-
-def with_rows(dataset: TableDataset, rows: list[Any]) -> TableDataset:
-    part = copy.copy(dataset)
-    part._dataset = rows
-    return part
