@@ -6,7 +6,7 @@ SCALE ?= smoke
 # Without cached bytecode, every process spends many seconds compiling torch and transformers.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo reproduce test test-tensorflow lint
+.PHONY: install demo reproduce test test-quick test-tensorflow lint
 
 install: $(VENV)/.installed
 
@@ -22,7 +22,10 @@ reproduce: install
 	$(BIN)/python -m recipes $(SCALE) $(if $(DATA),--data $(DATA))
 
 test: install
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -n auto --dist worksteal
+
+test-quick: install
+	$(BIN)/python -m pytest -n auto --dist worksteal -m 'not slow'
 
 # TensorFlow is kept out of the environment, since transformers would import it in every process.
 $(VENV)/tensorflow/.installed: $(VENV)/.installed
@@ -31,7 +34,7 @@ $(VENV)/tensorflow/.installed: $(VENV)/.installed
 	touch $@
 
 test-tensorflow: $(VENV)/tensorflow/.installed
-	PYTHONPATH=$(VENV)/tensorflow $(BIN)/python -m pytest tests/test_baselines.py
+	PYTHONPATH=$(VENV)/tensorflow $(BIN)/python -m pytest tests/evaluation/test_baselines.py
 
 lint: install
 	$(BIN)/ruff check .

@@ -3,9 +3,9 @@
 import time
 
 from benchmarks.contender import parser, print_table, sample_of
-from textattack_a2t.assets.classifiers import load_wrapper
 from textattack_a2t.evaluation import attacks
-from textattack_a2t.options import Options
+from textattack_a2t.models.classifiers import load_wrapper
+from textattack_a2t.options.attack import Options
 
 
 def main() -> None:

@@ -72,8 +72,8 @@ def sample_of(args: argparse.Namespace, wrapper: Any, count: int) -> Any:
 def build(contender: str, wrapper: Any, args: argparse.Namespace, tagger: str) -> Any:
     """One of our recipes, or stock[-mlm|-deepwordbug][-padded]."""
     from benchmarks import stock
-    from textattack_a2t import catalog
     from textattack_a2t.assets.synonyms import load_table
+    from textattack_a2t.attacks import catalog
 
     masked_lm = args.masked_lm if "-mlm" in contender else None
     if contender == "a2t-evasion":
@@ -111,8 +111,8 @@ def _run(job: Any) -> Measured:
     import torch
 
     from benchmarks import arithmetic
-    from textattack_a2t.assets.classifiers import load_wrapper
-    from textattack_a2t.data.loggers import line_of
+    from textattack_a2t.bridge.loggers import line_of
+    from textattack_a2t.models.classifiers import load_wrapper
 
     wrapper, device = load_wrapper(job.model, "--model"), textattack.shared.utils.device
     sample, attack = sample_of(job, wrapper, job.rows), build(job.contender, wrapper, job, job.tagger)

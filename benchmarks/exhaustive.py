@@ -7,14 +7,14 @@ from typing import Any
 from unittest.mock import patch
 
 from benchmarks.contender import build, parser, print_table, sample_of
-from textattack_a2t.assets.classifiers import load_wrapper
 from textattack_a2t.assets.models import sharing
+from textattack_a2t.bridge.loggers import line_of
 from textattack_a2t.bridge.plans import SEARCHES
 from textattack_a2t.bridge.running import attack_rows
-from textattack_a2t.data.loggers import line_of
 from textattack_a2t.engine.scheduler import Steps
 from textattack_a2t.engine.session import Found, Scored, Session
 from textattack_a2t.engine.text import Edit, Edits
+from textattack_a2t.models.classifiers import load_wrapper
 
 
 def every_text(session: Session, swaps: list[Edit]) -> Iterator[Edits]:

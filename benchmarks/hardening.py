@@ -15,8 +15,8 @@ from textattack.constraints.overlap import MaxWordsPerturbed
 
 import textattack_a2t as a2t
 from benchmarks.contender import print_table
-from textattack_a2t.assets.classifiers import load_wrapper
-from textattack_a2t.bridge.victims import victim_of
+from textattack_a2t.models.classifiers import load_wrapper
+from textattack_a2t.models.victims import victim_of
 
 BACKBONE = "sentence-transformers/all-MiniLM-L6-v2"
 FALSE_POSITIVES = 0.05

@@ -21,13 +21,13 @@ import torch
 
 from benchmarks.arithmetic import is_rough
 from benchmarks.contender import build, parser, print_table, sample_of
-from textattack_a2t.assets.classifiers import load_wrapper
 from textattack_a2t.bridge.running import attack_rows
 from textattack_a2t.engine import runtime
 from textattack_a2t.engine.runtime import batching, packed
 from textattack_a2t.engine.runtime.splicing import Splicer
 from textattack_a2t.engine.victims.transformer import TransformerVictim
 from textattack_a2t.errors import spelled
+from textattack_a2t.models.classifiers import load_wrapper
 
 _MODEL_CALLS = ((TransformerVictim, "logits"), (TransformerVictim, "_gradients"), (packed, "mean_pool"))
 

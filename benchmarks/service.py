@@ -13,12 +13,12 @@ from typing import Any
 from textattack.search_methods import GreedyWordSwapWIR
 
 from benchmarks.contender import build, parser, print_table, sample_of
-from textattack_a2t.assets.classifiers import load_wrapper
 from textattack_a2t.bridge.results import outcome_of
 from textattack_a2t.bridge.running import attack_rows, searched_by
-from textattack_a2t.bridge.victims import victim_of
-from textattack_a2t.options import Serving
-from textattack_a2t.served.wrappers import Remote, Task
+from textattack_a2t.models.classifiers import load_wrapper
+from textattack_a2t.models.victims import victim_of
+from textattack_a2t.models.wrappers import Remote, Task
+from textattack_a2t.options.serving import Serving
 
 
 @contextmanager

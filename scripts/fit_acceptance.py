@@ -16,9 +16,9 @@ from textattack.models.wrappers import ModelWrapper
 
 import textattack_a2t as a2t
 from textattack_a2t.assets.models import sharing
+from textattack_a2t.attacks.components.fluent import FITTED
 from textattack_a2t.audit.swords import Rated, rated_words
 from textattack_a2t.bridge.span_text import SpanText
-from textattack_a2t.components.fluent import FITTED
 from textattack_a2t.data.sources import read_source
 from textattack_a2t.engine.candidates import Candidate, Row
 from textattack_a2t.engine.checks.fit import FEATURES

@@ -33,19 +33,6 @@ def cache_dir() -> Path:
 
 
 @contextmanager
-def atomic(path: Path) -> Iterator[IO[bytes]]:
-    """Write a file that appears whole or not at all."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".partial-") as folder:
-        partial = Path(folder, path.name)
-        with partial.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())  # Or a crash of the machine could leave an empty file in the old one's place.
-        partial.replace(path)
-
-
-@contextmanager
 def fetched(remote: Remote) -> Iterator[IO[bytes]]:
     """The checked content, in a temporary file."""
     with tempfile.TemporaryFile() as file:

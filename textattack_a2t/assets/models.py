@@ -15,7 +15,8 @@ from textattack.shared.utils import device
 from textattack_a2t.engine.checks.encoder import Encoder
 from textattack_a2t.engine.edits.masked_lm import MaskedLM
 from textattack_a2t.errors import A2TError, brief
-from textattack_a2t.options import Options, given
+from textattack_a2t.options.attack import Options
+from textattack_a2t.options.flags import given
 
 T = TypeVar("T")
 

@@ -14,7 +14,7 @@ from textattack.shared import logger
 
 from textattack_a2t.assets import synonyms, taggers
 from textattack_a2t.errors import A2TError, brief
-from textattack_a2t.options import Options
+from textattack_a2t.options.attack import Options
 
 MASKED_LM = "google-bert/bert-base-uncased"
 NLI_MODEL = "cross-encoder/nli-deberta-v3-xsmall"

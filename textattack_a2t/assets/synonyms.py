@@ -13,12 +13,13 @@ from filelock import FileLock
 from textattack.shared import logger
 
 from textattack_a2t.assets import synonym_files as files
-from textattack_a2t.assets.download import Remote, atomic, cache_dir, fetched, textattack_cache
+from textattack_a2t.assets.download import Remote, cache_dir, fetched, textattack_cache
 from textattack_a2t.assets.synonym_files import FORMAT, SHAPE, VERSION
 from textattack_a2t.data.files import UNREADABLE, read_bytes
 from textattack_a2t.engine.edits.synonyms import Table, neighbour_table
 from textattack_a2t.engine.text import fold
 from textattack_a2t.errors import A2TError, brief
+from textattack_a2t.storage import atomic
 
 EMBEDDED = Path(__file__).with_name("wordnet-synonyms.json.gz")
 ANTONYMS, SYNSETS = (EMBEDDED.with_name(f"wordnet-{name}.json.gz") for name in ("antonyms", "synsets"))

@@ -12,20 +12,20 @@ from textattack.models.wrappers import ModelWrapper
 from textattack.shared import logger, utils
 from tqdm.auto import tqdm
 
-from textattack_a2t.assets import classifiers
 from textattack_a2t.assets.models import sharing
 from textattack_a2t.audit import calibration, page, second_order, swords
 from textattack_a2t.audit.scorers import Scorer, load_scorer
 from textattack_a2t.audit.sets import PairSet, adversarial_set, labelled_set
-from textattack_a2t.bridge import fingerprints
 from textattack_a2t.data.columns import find_columns, find_texts
 from textattack_a2t.data.dataset import classified, table_of
 from textattack_a2t.data.labels import Classes, classes_of
 from textattack_a2t.data.sources import Hints
 from textattack_a2t.data.table import Table
 from textattack_a2t.errors import A2TError, at_least, known_options
-from textattack_a2t.options import Options
+from textattack_a2t.models import classifiers
+from textattack_a2t.options.attack import Options
 from textattack_a2t.report.output import Report, prepare_folder, provenance
+from textattack_a2t.storage import hash_of
 
 FORMAT, VERSION = "textattack-a2t/audit", 1
 SCORES_FORMAT = "textattack-a2t/audit-scores"
@@ -223,7 +223,7 @@ def _described(pairs: PairSet) -> dict[str, Any]:
         "pairs": len(pairs.pairs),
         "same": int(pairs.same.sum()),
         "edit_count_alone": calibration.auc(pairs.closeness(), pairs),
-        "sha256": fingerprints.of_values(pairs.pairs),
+        "sha256": hash_of(pairs.pairs),
         "row_ids": list(dict.fromkeys(pairs.rows.tolist())),
     }
 

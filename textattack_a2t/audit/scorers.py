@@ -14,8 +14,8 @@ from textattack.shared import AttackedText, utils
 
 from textattack_a2t.assets import models
 from textattack_a2t.assets.presets import MASKED_LM, NLI_MODEL, choose
+from textattack_a2t.attacks.components.fluent import FitsInContext
 from textattack_a2t.bridge import fingerprints
-from textattack_a2t.components.fluent import FitsInContext
 from textattack_a2t.engine.candidates import Candidate, Row
 from textattack_a2t.engine.checks.chunks import Pair, changed_chunks, lowest
 from textattack_a2t.engine.checks.english import Swap, swaps_in
@@ -25,7 +25,7 @@ from textattack_a2t.engine.runtime.batching import max_length
 from textattack_a2t.engine.text import Text
 from textattack_a2t.engine.victims.transformer import TransformerVictim
 from textattack_a2t.errors import A2TError
-from textattack_a2t.options import Options
+from textattack_a2t.options.attack import Options
 
 KINDS = "encoder[:MODEL], bertscore[:MODEL], nli[:MODEL], fit[:MODEL] or use[:LOCATION]"
 _BLOCK = 256

@@ -8,16 +8,16 @@ from textattack.datasets import Dataset
 from textattack.models.wrappers import ModelWrapper
 
 from textattack_a2t.assets.synonyms import ANTONYMS, load_table
+from textattack_a2t.attacks.components.constraints import SentenceSimilarity
+from textattack_a2t.attacks.recipes import A2T
 from textattack_a2t.audit.scorers import Scorer
-from textattack_a2t.bridge.faces import CheckFace
+from textattack_a2t.bridge.adapters import CheckAdapter
 from textattack_a2t.bridge.fingerprints import assets_of, of_weights
 from textattack_a2t.bridge.results import outcome_of
 from textattack_a2t.bridge.running import attack_rows
-from textattack_a2t.components.constraints import SentenceSimilarity
 from textattack_a2t.engine.candidates import Candidate
 from textattack_a2t.engine.checks import Check
 from textattack_a2t.engine.text import Text, fold, match_case
-from textattack_a2t.recipes import A2T
 
 _MOST_SWAPS = 100  # Of one text, which bounds the cost of a long one.
 
@@ -43,7 +43,7 @@ def best_swaps(
     return [max(options, key=lambda option: option[0], default=(-np.inf, None)) for options in scored]
 
 
-class _Threshold(CheckFace, Check):
+class _Threshold(CheckAdapter, Check):
     batched = True
 
     def __init__(self, scorer: Scorer, least: float) -> None:

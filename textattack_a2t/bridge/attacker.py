@@ -15,10 +15,10 @@ from textattack.goal_functions import ClassificationGoalFunction
 from textattack.shared import AttackedText
 
 from textattack_a2t.bridge import diagnostics
-from textattack_a2t.bridge.faces import part_of
+from textattack_a2t.bridge.adapters import part_of
 from textattack_a2t.bridge.fingerprints import assets_of
-from textattack_a2t.bridge.running import attack_rows, attack_text, is_batched, row_index
-from textattack_a2t.data.loggers import JsonlLogger, prepare_loggers
+from textattack_a2t.bridge.loggers import JsonlLogger, prepare_loggers
+from textattack_a2t.bridge.running import attack_rows, attack_text, row_index, uses_our_search
 from textattack_a2t.escapes import visible
 
 
@@ -26,7 +26,7 @@ def attack_one(
     original: Callable[..., AttackResult], attack: Attack, example: Any, ground_truth_output: Any
 ) -> AttackResult:
     """Stands in for `Attack.attack`, whose first query is padded to the model's full length."""
-    batched, several = is_batched(attack), isinstance(ground_truth_output, tuple) and part_of(attack.goal_function)
+    batched, several = uses_our_search(attack), isinstance(ground_truth_output, tuple) and part_of(attack.goal_function)
     if not (batched or several) or not isinstance(example, str | OrderedDict | AttackedText):
         return original(attack, example, ground_truth_output)
     text = example if isinstance(example, AttackedText) else AttackedText(example)
@@ -85,7 +85,7 @@ def attack_here(original: Callable[[Attacker], None], attacker: Attacker) -> Non
 
 def _is_ours(attacker: Attacker) -> bool:
     """Under our command, stock recipes get our display and logs too."""
-    return is_batched(attacker.attack) or hasattr(attacker.attack_args, "a2t_flags")
+    return uses_our_search(attacker.attack) or hasattr(attacker.attack_args, "a2t_flags")
 
 
 def _prepare_logs(attacker: Attacker) -> None:
@@ -110,7 +110,7 @@ class _LookAhead:
 
     def follow(self, worklist: deque[int], spare: deque[int]) -> tuple[deque[int], deque[int]]:
         self._worklist, self._order = worklist, [*worklist, *spare]
-        if is_batched(self._attack):
+        if uses_our_search(self._attack):
             diagnostics.warn_about_sample(self._attack, self._dataset, list(worklist))
         return worklist, spare
 

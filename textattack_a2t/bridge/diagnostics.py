@@ -9,7 +9,7 @@ from textattack.datasets import Dataset
 from textattack.metrics import Metric
 from textattack.shared import logger
 
-from textattack_a2t.bridge.faces import part_of
+from textattack_a2t.bridge.adapters import part_of
 from textattack_a2t.bridge.results import DecidedResult, outcome_of
 from textattack_a2t.engine.checks.guards import InColumns
 

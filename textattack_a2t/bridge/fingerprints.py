@@ -1,9 +1,7 @@
 """What an attack is made of, and hashes that tell whether what is on disk was made from the same."""
 
 import hashlib
-import json
 import re
-from collections.abc import Iterable
 from typing import Any
 
 import torch
@@ -11,6 +9,7 @@ from textattack import Attack
 from textattack.datasets import Dataset
 
 from textattack_a2t.assets.presets import AUTO_TAGGER, PRESETS
+from textattack_a2t.storage import hash_of
 
 
 def parts_of(attack: Attack) -> list[Any]:
@@ -30,15 +29,8 @@ def assets_of(attack: Attack) -> dict[str, Any]:
     return {"preset": next(matching, "custom") if used.keys() != {"masked_lm"} else "custom", **used, **edits}
 
 
-def of_values(values: Iterable[Any]) -> str:
-    digest = hashlib.sha256()
-    for value in values:
-        digest.update(json.dumps(value, sort_keys=True, default=str).encode() + b"\n")
-    return digest.hexdigest()
-
-
 def of_dataset(dataset: Dataset) -> str:
-    return of_values([*columns.values(), label] for columns, label in map(dataset.__getitem__, range(len(dataset))))
+    return hash_of([*columns.values(), label] for columns, label in map(dataset.__getitem__, range(len(dataset))))
 
 
 def of_weights(model: Any) -> str | None:
@@ -56,7 +48,7 @@ def of_word_lists(attack: Attack) -> str:
     """A file's name says nothing of its content."""
     parts = parts_of(attack)
     tables = [part._table for part in parts if getattr(part, "_asset", "") == "synonyms"]
-    return of_values([*tables, *(sorted(part._stopwords) for part in parts if hasattr(part, "_stopwords"))])
+    return hash_of([*tables, *(sorted(part._stopwords) for part in parts if hasattr(part, "_stopwords"))])
 
 
 def of_models(attack: Attack) -> list[str]:

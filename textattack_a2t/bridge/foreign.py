@@ -15,12 +15,12 @@ from textattack_a2t.engine.candidates import Candidate, Row
 from textattack_a2t.engine.checks import Check, Guard
 from textattack_a2t.engine.decision import softmax
 from textattack_a2t.engine.edits import Proposer, Slot, WordProposer
-from textattack_a2t.engine.goals import Goal, own_slope
+from textattack_a2t.engine.goals import Goal, own_gradient
 from textattack_a2t.engine.ranking import by_importance
 from textattack_a2t.engine.scheduler import Steps
 from textattack_a2t.engine.session import Session
 from textattack_a2t.engine.text import BACK, FRONT
-from textattack_a2t.engine.victims import Question
+from textattack_a2t.engine.victims import GradientRequest
 
 
 class ForeignGoal(Goal):
@@ -43,8 +43,8 @@ class ForeignGoal(Goal):
         self.results.update(zip(candidates, results, strict=True))
         return [_odds(float(result.score)) for result in results], [r.goal_status == Status.SUCCEEDED for r in results]
 
-    def slope(self, logits: np.ndarray) -> np.ndarray:
-        return super().slope(logits) if isinstance(self.row.label, int) else own_slope(logits)
+    def gradient(self, logits: np.ndarray) -> np.ndarray:
+        return super().gradient(logits) if isinstance(self.row.label, int) else own_gradient(logits)
 
     def _feed(self, logits: np.ndarray) -> None:
         if self._fed:
@@ -125,7 +125,9 @@ def stock_ranking(wrapper: Any, session: Session) -> Steps[list[int]]:
     if places and len(text.column_labels) == 1:
         text = AttackedText(text.text_of_first_n_words(places[-1] + 1))
     tokens = text.align_with_model_tokens(wrapper)
-    return by_importance(session, places, Question(columns_of(text), own_slope, [tokens[i] or [] for i in places]))
+    return by_importance(
+        session, places, GradientRequest(columns_of(text), own_gradient, [tokens[i] or [] for i in places])
+    )
 
 
 def _odds(score: float) -> float:

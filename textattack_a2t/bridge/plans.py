@@ -14,9 +14,7 @@ from textattack.shared import logger
 from textattack.transformations import CompositeTransformation, WordSwap
 
 from textattack_a2t.bridge import foreign
-from textattack_a2t.bridge.faces import part_of
-from textattack_a2t.bridge.overrides import behaves_as
-from textattack_a2t.bridge.victims import victim_of
+from textattack_a2t.bridge.adapters import part_of
 from textattack_a2t.engine import ranking
 from textattack_a2t.engine.candidates import Row
 from textattack_a2t.engine.checks import Guard
@@ -24,12 +22,14 @@ from textattack_a2t.engine.checks.guards import Once
 from textattack_a2t.engine.edits import Proposer
 from textattack_a2t.engine.goals import Goal, Targeted, goal_of
 from textattack_a2t.engine.plan import Plan, Search, Source
-from textattack_a2t.engine.search.blind import or_blind
 from textattack_a2t.engine.search.greedy import greedy_search
-from textattack_a2t.engine.search.rough import Roughly
+from textattack_a2t.engine.search.label_only import or_label_only
+from textattack_a2t.engine.search.low_precision import LowPrecisionSearch
 from textattack_a2t.engine.search.strong import strong_search
 from textattack_a2t.engine.search.turbo import turbo_search
 from textattack_a2t.errors import A2TError
+from textattack_a2t.models.victims import victim_of
+from textattack_a2t.overrides import behaves_as
 
 SEARCHES: dict[str, Search] = {"greedy": greedy_search, "turbo": turbo_search, "strong": strong_search}
 _told: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()  # The warnings that each search has given.
@@ -48,7 +48,7 @@ def compiled(attack: Attack) -> Plan:
         victim,
         sources=_sources(attack),
         ranking=ranking.by_deletion if black_box else ranking.by_gradient,
-        search=partial(or_blind, SEARCHES[strategy], partial(_warn_once, method)),
+        search=partial(or_label_only, SEARCHES[strategy], partial(_warn_once, method)),
         goal=_goal(function),
         guards=tuple(_guard(constraint, attack) for constraint in attack.pre_transformation_constraints),
         budget=function.query_budget,
@@ -67,7 +67,7 @@ def compiled(attack: Attack) -> Plan:
     if strategy != "greedy" and victim.freezes and own_goal and not black_box and not getattr(method, "windows", False):
         plan = replace(plan, frozen=True, ranking=ranking.by_frozen_gradient if strategy == "turbo" else plan.ranking)
     if strategy == "turbo" and _is_fed(function):
-        return replace(plan, search=Roughly.of(plan.search, plan, partial(_warn_once, method)))
+        return replace(plan, search=LowPrecisionSearch.of(plan.search, plan, partial(_warn_once, method)))
     return plan
 
 

@@ -15,7 +15,6 @@ from textattack.shared import AttackedText
 from textattack_a2t.bridge import results
 from textattack_a2t.bridge.foreign import ForeignGoal
 from textattack_a2t.bridge.other_searches import attack_row
-from textattack_a2t.bridge.overrides import behaves_as
 from textattack_a2t.bridge.plans import compiled
 from textattack_a2t.bridge.span_text import SpanText, source_of
 from textattack_a2t.engine.candidates import Candidate, Row, plain_label
@@ -26,6 +25,7 @@ from textattack_a2t.engine.scheduler import Job, Scheduler, Steps
 from textattack_a2t.engine.session import Scored, Session
 from textattack_a2t.engine.text import BACK, Text
 from textattack_a2t.errors import A2TError
+from textattack_a2t.overrides import behaves_as
 
 
 class Example(NamedTuple):
@@ -35,7 +35,7 @@ class Example(NamedTuple):
     title: str = "The text"  # For error messages.
 
 
-def is_batched(attack: Attack) -> bool:
+def uses_our_search(attack: Attack) -> bool:
     """A subclass that overrides these methods expects them to be called for every row."""
     face = next((cls for cls in type(attack.search_method).__mro__ if "_runs_in_engine" in vars(cls)), None)
     ours = face is not None and behaves_as(attack.search_method, face, "__call__", "perform_search")
@@ -47,7 +47,7 @@ def attack_rows(
 ) -> Iterator[AttackResult]:
     """Results in the order of `indices`. No more than the first `wanted()` rows are started ahead of time."""
     examples = (_example(dataset, index) for index in indices)
-    if is_batched(attack):
+    if uses_our_search(attack):
         return in_engine(attack, examples, wanted)
     return (attack_row(attack, AttackedText(one.columns, dict(one.notes)), one.label) for one in examples)
 

@@ -9,24 +9,25 @@ from textattack.commands import attack_command, attack_resume_command
 from textattack.datasets import Dataset
 from textattack.shared import logger
 
-from textattack_a2t import catalog, decisions
 from textattack_a2t.assets import python_files
+from textattack_a2t.attacks import catalog, thresholds
+from textattack_a2t.attacks.components.goals import aimed
 from textattack_a2t.bridge import fingerprints
 from textattack_a2t.bridge.diagnostics import announce_columns
 from textattack_a2t.bridge.fingerprints import assets_of
+from textattack_a2t.bridge.loggers import JsonlLogger
 from textattack_a2t.bridge.plans import keep_windows
-from textattack_a2t.bridge.running import is_batched
-from textattack_a2t.bridge.victims import TEXTATTACK_BATCH_SIZE, default_batch_size, victim_of
+from textattack_a2t.bridge.running import uses_our_search
 from textattack_a2t.commands import attack_checkpoints as checkpoints
 from textattack_a2t.commands import attack_logs as logs
 from textattack_a2t.commands import flags, inputs
-from textattack_a2t.components.goals import aimed
 from textattack_a2t.data.labels import classes_of
-from textattack_a2t.data.loggers import JsonlLogger
 from textattack_a2t.errors import A2TError, at_least, brief, spelled, writing
 from textattack_a2t.keys import shown_url
-from textattack_a2t.options import Aim, Options
-from textattack_a2t.served import wrappers
+from textattack_a2t.models import wrappers
+from textattack_a2t.models.victims import TEXTATTACK_BATCH_SIZE, default_batch_size, victim_of
+from textattack_a2t.options.attack import Options
+from textattack_a2t.options.goal import GoalOptions
 
 _OWN = {
     "model_from_url": {"metavar": "URL", "help": "A classifier behind HTTP."},
@@ -98,12 +99,12 @@ def _build(options: CommandLineAttackArgs) -> tuple[Attack, Dataset | None]:
     ours = dict.fromkeys([*flags.DATA, *flags.ATTACK, *_OWN, "model_batch_size"]) | getattr(options, "a2t_flags", {})
     _check(options, ours)
     is_ours = options.attack_recipe in catalog.OURS or options.search_method.startswith("gradient-ranked")
-    aim = Aim.among(ours)
+    aim = GoalOptions.among(ours)
     data = None if options.interactive else inputs.read_data(options, ours, check_hub=is_ours)
     with Options.among(ours).as_defaults():
         wrapper = inputs.load_model(options, ours, data.task if data else wrappers.Task(names=ours["label_names"]))
     dataset = data.matched(wrapper) if data else None
-    harmless = decisions.harmless_rows(dataset, aim)
+    harmless = thresholds.harmless_rows(dataset, aim)
     if dataset and aim.evade is not None:
         dataset.filter_by_labels_([1])
     if dataset and not 0 <= options.num_examples_offset < len(dataset):
@@ -111,16 +112,16 @@ def _build(options: CommandLineAttackArgs) -> tuple[Attack, Dataset | None]:
     if ours["model_batch_size"] is None:
         options.model_batch_size = default_batch_size(wrapper) if is_ours else TEXTATTACK_BATCH_SIZE
     attack: Any = inputs.build_attack(lambda: _create(options, wrapper), ours, dataset)
-    if dataset and not is_batched(attack):
+    if dataset and not uses_our_search(attack):
         announce_columns(attack, dataset)
     if dataset:
         rows = len(dataset) if options.num_examples in (-1, None) else min(options.num_examples, len(dataset))
         wrappers.announce_cost(wrapper, rows * attack.goal_function.query_budget + len(harmless))
-    if aim != Aim() or classes_of(wrapper).multi_label:
-        decided = decisions.decide(victim_of(wrapper), aim, getattr(dataset, "evade", None), harmless)
+    if aim != GoalOptions() or classes_of(wrapper).multi_label:
+        decided = thresholds.decide(victim_of(wrapper), aim, getattr(dataset, "evade", None), harmless)
         aimed(attack, decided.decision)
         if dataset and aim.evade is not None:
-            logger.info(decisions.described(decided, dataset.label_names[1]))
+            logger.info(thresholds.described(decided, dataset.label_names[1]))
         for warning in decided.warnings:
             logger.warning(warning)
     return attack, dataset

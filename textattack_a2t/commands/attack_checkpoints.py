@@ -11,9 +11,10 @@ from textattack.shared import AttackCheckpoint, logger
 
 from textattack_a2t.bridge import fingerprints
 from textattack_a2t.bridge.fingerprints import assets_of
+from textattack_a2t.bridge.loggers import JsonlLogger, prepare_loggers
 from textattack_a2t.bridge.running import row_index
-from textattack_a2t.data.loggers import JsonlLogger, prepare_loggers
 from textattack_a2t.errors import A2TError, brief
+from textattack_a2t.storage import hash_of
 
 
 def open_checkpoint(name: str) -> AttackCheckpoint:
@@ -41,7 +42,7 @@ def identity(attack: Attack, dataset: Dataset) -> dict[str, Any]:
     return {
         "the data": fingerprints.of_dataset(dataset),
         "the model's weights": weights_of(attack),
-        "the attack or its limits": fingerprints.of_values([fingerprints.described(attack)]),
+        "the attack or its limits": hash_of([fingerprints.described(attack)]),
         "the synonyms or stop words": fingerprints.of_word_lists(attack),
         "the weights of the attack's models": fingerprints.of_models(attack),
     }

@@ -14,7 +14,9 @@ from textattack_a2t.data.sources import FORMATS, KINDS, Hints
 from textattack_a2t.errors import A2TError, spelled
 from textattack_a2t.escapes import escape_record
 from textattack_a2t.keys import is_url, shown_arguments, shown_url
-from textattack_a2t.options import AIM, FLAGS, SERVING, Options
+from textattack_a2t.options.attack import FLAGS, Options
+from textattack_a2t.options.goal import AIM
+from textattack_a2t.options.serving import SERVING
 
 T = TypeVar("T")
 Flags = dict[str, Any]

@@ -7,7 +7,6 @@ from typing import Any
 
 from textattack.shared import utils
 
-from textattack_a2t.assets.classifiers import model_location
 from textattack_a2t.assets.models import sharing
 from textattack_a2t.commands import flags, train
 from textattack_a2t.data import sources
@@ -16,7 +15,9 @@ from textattack_a2t.data.dataset import TableDataset, classified
 from textattack_a2t.data.table import Table
 from textattack_a2t.errors import A2TError
 from textattack_a2t.escapes import visible
-from textattack_a2t.options import AIM, Aim, Options
+from textattack_a2t.models.classifiers import model_location
+from textattack_a2t.options.attack import Options
+from textattack_a2t.options.goal import AIM, GoalOptions
 from textattack_a2t.training import models
 from textattack_a2t.training.args import TrainingArgs
 from textattack_a2t.training.broad import KINDS
@@ -56,7 +57,7 @@ class HardenCommand:
     def run(self, args: Namespace) -> None:
         from textattack_a2t.hardening import labels, rows, stages  # Every command imports this module.
 
-        ours, aim = vars(args), Aim.among(vars(args))
+        ours, aim = vars(args), GoalOptions.among(vars(args))
         training = {name: ours[name] for name in _TRAINING if ours[name] is not None}
         utils.set_seed(TrainingArgs(**training, resume=bool(args.resume)).random_seed)  # A new head is drawn at random.
         if Workers().size > 1:

@@ -12,13 +12,12 @@ from textattack.models.wrappers import ModelWrapper
 from textattack.shared import logger, utils
 from textattack.shared.utils import ARGS_SPLIT_TOKEN
 
-from textattack_a2t import catalog
-from textattack_a2t.assets import classifiers
 from textattack_a2t.assets.models import loading
 from textattack_a2t.assets.python_files import is_python, python_value
+from textattack_a2t.attacks import catalog
+from textattack_a2t.attacks.components.editable import AttackColumns, confine
 from textattack_a2t.bridge.plans import require_evasion
 from textattack_a2t.commands.flags import DATA, FILE_ONLY, Flags, hints
-from textattack_a2t.components.editable import AttackColumns, confine
 from textattack_a2t.data.columns import find_columns
 from textattack_a2t.data.dataset import TableDataset, classified, table_of
 from textattack_a2t.data.labels import classes_of
@@ -26,9 +25,11 @@ from textattack_a2t.data.sources import TEST, TRAIN, read_hub, read_source
 from textattack_a2t.data.table import Table
 from textattack_a2t.errors import A2TError, spelled
 from textattack_a2t.keys import is_url
-from textattack_a2t.options import Options, Serving
-from textattack_a2t.served.sources import task_of, wrapper_of
-from textattack_a2t.served.wrappers import Task
+from textattack_a2t.models import classifiers
+from textattack_a2t.models.sources import task_of, wrapper_of
+from textattack_a2t.models.wrappers import Task
+from textattack_a2t.options.attack import Options
+from textattack_a2t.options.serving import Serving
 
 
 def hub_table(spec: str, split: str | None, defaults: Sequence[str]) -> Table:

@@ -11,13 +11,13 @@ from textattack.datasets import Dataset
 from textattack.shared import logger
 from textattack.shared.utils import ARGS_SPLIT_TOKEN, set_seed
 
-from textattack_a2t import catalog
 from textattack_a2t.assets import python_files
-from textattack_a2t.assets.classifiers import model_location
 from textattack_a2t.assets.models import loading
+from textattack_a2t.attacks import catalog
 from textattack_a2t.commands import flags, inputs, train_data
 from textattack_a2t.errors import A2TError
 from textattack_a2t.escapes import visible
+from textattack_a2t.models.classifiers import model_location
 from textattack_a2t.training import models
 from textattack_a2t.training.args import CHOICES, GAMMA, TrainingArgs
 from textattack_a2t.training.augmentation import METHODS, augment

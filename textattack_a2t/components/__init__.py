@@ -1,1 +1,1 @@
-"""Our TextAttack classes. Each holds its arguments, and stands for a part of the engine."""
+"""Names under which TextAttack's checkpoints hold our objects."""

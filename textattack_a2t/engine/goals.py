@@ -9,14 +9,14 @@ from textattack_a2t.engine.decision import Decision, odds_against, sigmoid, soft
 from textattack_a2t.errors import A2TError
 
 
-def _slope_against(logits: np.ndarray, label: int) -> np.ndarray:
+def _gradient_against(logits: np.ndarray, label: int) -> np.ndarray:
     """The gradient of `odds_against` at one text's logits."""
     return np.insert(softmax(np.delete(logits, label)), label, -1)
 
 
-def own_slope(logits: np.ndarray) -> np.ndarray:
-    """`Goal.slope`, where the model's own answer stands in for the label."""
-    return _slope_against(logits, int(logits.argmax()))
+def own_gradient(logits: np.ndarray) -> np.ndarray:
+    """`Goal.gradient`, where the model's own answer stands in for the label."""
+    return _gradient_against(logits, int(logits.argmax()))
 
 
 class Goal:
@@ -35,12 +35,12 @@ class Goal:
     def reached(self, logits: np.ndarray) -> np.ndarray:
         return logits.argmax(1) != self.row.label
 
-    def slope(self, logits: np.ndarray) -> np.ndarray:
+    def gradient(self, logits: np.ndarray) -> np.ndarray:
         """The margin's gradient at one text's logits. It is the loss's, times a positive number."""
-        return _slope_against(logits, self._label(logits))
+        return _gradient_against(logits, self._label(logits))
 
-    def margin_slope(self, logits: np.ndarray) -> np.ndarray:
-        return self.slope(logits)
+    def margin_gradient(self, logits: np.ndarray) -> np.ndarray:
+        return self.gradient(logits)
 
     def gap(self, logits: np.ndarray) -> float:
         """How far one text's logits are from giving another answer."""
@@ -78,8 +78,8 @@ class Targeted(Goal):
             raise A2TError(f"The target class is {self.target}. Give one of the model's, 0 to {logits.shape[1] - 1}.")
         return -odds_against(logits, self.target)
 
-    def margin_slope(self, logits: np.ndarray) -> np.ndarray:
-        return -_slope_against(logits, self.target)
+    def margin_gradient(self, logits: np.ndarray) -> np.ndarray:
+        return -_gradient_against(logits, self.target)
 
     def reached(self, logits: np.ndarray) -> np.ndarray:
         return (logits.argmax(1) == self.target) | (self.row.label == self.target)
@@ -101,7 +101,7 @@ class Relabelling(Goal):
     def reached(self, logits: np.ndarray) -> np.ndarray:
         return ((self.decision.excess(logits) >= 0) == (self._signs(logits) > 0)).any(1)
 
-    def slope(self, logits: np.ndarray) -> np.ndarray:
+    def gradient(self, logits: np.ndarray) -> np.ndarray:
         signs = self._signs(logits)
         return signs * (np.arange(len(signs)) == (signs * self.decision.excess(logits)).argmax())
 
@@ -129,7 +129,7 @@ class Evading(Relabelling):
     def skips(self, original: Candidate, logits: np.ndarray) -> bool:
         return self.row.label != 1 or super().skips(original, logits)
 
-    def slope(self, logits: np.ndarray) -> np.ndarray:
+    def gradient(self, logits: np.ndarray) -> np.ndarray:
         evaded = self.decision.evaded or 0
         others = np.delete(logits, evaded)
         return np.insert(0 * others if self.decision.multi_label else softmax(others), evaded, -1)

@@ -8,7 +8,7 @@ import numpy as np
 from textattack_a2t.engine.scheduler import Steps, ask
 from textattack_a2t.engine.session import Session
 from textattack_a2t.engine.text import Edit, Text
-from textattack_a2t.engine.victims import Question
+from textattack_a2t.engine.victims import GradientRequest
 from textattack_a2t.engine.victims.gradients import importance
 
 ONE_BY_ONE = 16  # Words, past which they are deleted in runs first.
@@ -18,7 +18,7 @@ def by_gradient(session: Session) -> Steps[list[int]]:
     """Equation 2, from one forward and backward pass."""
     row, tokens = session.row, session.plan.victim.read(session.row)
     places = session.editable_words()
-    question = Question(row.text.columns, session.goal.slope, [tokens[place] for place in places])
+    question = GradientRequest(row.text.columns, session.goal.gradient, [tokens[place] for place in places])
     return (yield from by_importance(session, places, question))
 
 
@@ -29,7 +29,7 @@ def by_frozen_gradient(session: Session) -> Steps[list[int]]:
     return [places[number] for number in np.argsort(-scores, kind="stable")]
 
 
-def by_importance(session: Session, places: Sequence[int], question: Question) -> Steps[list[int]]:
+def by_importance(session: Session, places: Sequence[int], question: GradientRequest) -> Steps[list[int]]:
     if not places:
         return []
     [scores] = yield from ask(session.plan.victim.importance, [question])
@@ -55,7 +55,7 @@ def by_deletion(session: Session) -> Steps[list[int]]:
 def _by_margin(session: Session, runs: list[list[int]]) -> Steps[list[list[int]]]:
     """At most half of the queries that are left go on this."""
     asked = runs[: int(min(len(runs), (session.plan.budget - session.queries) / 2))]
-    if len(asked) < 2 or session.is_blind:
+    if len(asked) < 2 or session.is_label_only:
         return runs
     texts = [session.edited(_deletion(session.row.text, place) for place in run) for run in asked]
     margins, _ = session.goal.judge(texts, (yield from session.query(texts, session.victim)))

@@ -10,7 +10,7 @@ import numpy as np
 from textattack_a2t.engine.candidates import Candidate, Row
 from textattack_a2t.engine.checks import Check
 from textattack_a2t.engine.plan import Plan
-from textattack_a2t.engine.runtime.frozen import Context, Slope
+from textattack_a2t.engine.runtime.frozen import Context, MarginGradient
 from textattack_a2t.engine.scheduler import Steps, ask
 from textattack_a2t.engine.text import Columns, Edit, spliced
 from textattack_a2t.engine.victims import Victim
@@ -74,7 +74,7 @@ class Session:
         return sum(column in edited and index not in self.row.unread for index, column in enumerate(column_of)) > LONG
 
     @property
-    def is_blind(self) -> bool:
+    def is_label_only(self) -> bool:
         return self.plan.victim.gives_no_scores(self.start.logits)
 
     def editable(self, candidate: Candidate) -> set[int]:
@@ -177,7 +177,7 @@ class Session:
     def freeze(self) -> Steps[Context]:
         """One forward and backward pass over the original, which serves the ranking and all the screening."""
         if self._frozen is None:
-            asked: tuple[Columns, Slope] = self.original.columns, self.goal.margin_slope
+            asked: tuple[Columns, MarginGradient] = self.original.columns, self.goal.margin_gradient
             [context] = yield from ask(self.victim.freeze, [asked])
             if self.victim is self.plan.victim:
                 self.require_finite(context.gradient, "gradients")

@@ -8,17 +8,18 @@ from typing import Any, NamedTuple
 from textattack import Attack
 from textattack.models.wrappers import ModelWrapper
 
-from textattack_a2t import catalog
 from textattack_a2t.assets.python_files import attack_from_file, is_python, python_value
+from textattack_a2t.attacks import catalog
+from textattack_a2t.attacks.components.search import GradientRankedSearch
 from textattack_a2t.bridge.fingerprints import parts_of
 from textattack_a2t.bridge.plans import require_evasion
 from textattack_a2t.bridge.running import searched_by
-from textattack_a2t.bridge.victims import default_batch_size, victim_of
-from textattack_a2t.components.search import GradientRankedSearch
 from textattack_a2t.errors import A2TError
 from textattack_a2t.evaluation.baselines import Builder, as_built, baseline
 from textattack_a2t.evaluation.store import STOCK
-from textattack_a2t.options import EVASIONS, Options
+from textattack_a2t.models.victims import default_batch_size, victim_of
+from textattack_a2t.options.attack import Options
+from textattack_a2t.options.kinds import EVASIONS
 
 DEFAULT = ("a2t", "a2t-strong", "a2t-mlm", "textfooler", "pwws")
 PAPER = ("a2t", "a2t-mlm", "textfooler", "bae", "pwws", "pso")

@@ -14,17 +14,17 @@ from textattack.models.wrappers import ModelWrapper
 from textattack.shared import AttackedText, logger
 from textattack.transformations import WordSwapMaskedLM
 
-from textattack_a2t import catalog
 from textattack_a2t.assets.models import load_use
 from textattack_a2t.assets.presets import preset_asked, preset_used
-from textattack_a2t.bridge.faces import part_of
+from textattack_a2t.attacks import catalog
+from textattack_a2t.bridge.adapters import part_of
 from textattack_a2t.bridge.fingerprints import parts_of
-from textattack_a2t.bridge.running import is_batched
+from textattack_a2t.bridge.running import uses_our_search
 from textattack_a2t.bridge.span_text import columns_of
-from textattack_a2t.bridge.victims import victim_of
 from textattack_a2t.engine.scheduler import now
 from textattack_a2t.errors import A2TError, brief
 from textattack_a2t.evaluation.variants import build_variant
+from textattack_a2t.models.victims import victim_of
 
 BASELINE_BUDGET = 5000
 _PROBE = "The film was good, and the cast was great."
@@ -35,7 +35,7 @@ def as_built(build: Builder, wrapper: ModelWrapper) -> tuple[Attack, dict[str, s
     attack = build(wrapper)
     if not isinstance(attack, Attack) or not isinstance(attack.goal_function, UntargetedClassification):
         raise A2TError("Each of --attacks must be an untargeted attack on a classifier. Leave out those that are not.")
-    if not is_batched(attack):
+    if not uses_our_search(attack):
         lend_victim(attack)
     return attack, {}
 

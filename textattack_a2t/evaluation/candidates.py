@@ -12,15 +12,15 @@ from textattack.shared import AttackedText
 
 from textattack_a2t.assets.presets import MASKED_LM
 from textattack_a2t.assets.synonyms import load_table
+from textattack_a2t.attacks.components.editable import KeepStopWords
+from textattack_a2t.attacks.components.swaps import SynonymSwap
 from textattack_a2t.bridge import fingerprints
 from textattack_a2t.bridge.fingerprints import assets_of, parts_of
 from textattack_a2t.bridge.other_searches import TRIPPED
 from textattack_a2t.bridge.span_text import SpanText
-from textattack_a2t.components.editable import KeepStopWords
-from textattack_a2t.components.swaps import SynonymSwap
 from textattack_a2t.engine.text import Text, fold, has_letter
 from textattack_a2t.evaluation.threats import kinds_of
-from textattack_a2t.options import Options
+from textattack_a2t.options.attack import Options
 from textattack_a2t.plugin.stopwords import ENGLISH
 
 Sources = dict[str, str]  # `synonyms` and `masked_lm`, by name.

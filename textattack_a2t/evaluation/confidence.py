@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from textattack.models.wrappers import ModelWrapper
 
-from textattack_a2t.bridge.victims import TEXTATTACK_BATCH_SIZE
 from textattack_a2t.engine.decision import Decision
+from textattack_a2t.evaluation.models import Run
 from textattack_a2t.evaluation.store import STOCK
-from textattack_a2t.evaluation.subjects import Run
+from textattack_a2t.models.victims import TEXTATTACK_BATCH_SIZE
 
 FAIR_SHARE = 0.05  # Of the rows.
 _COARSE = 2**-18  # Below this, float32 leaves 1 − P(y) no more than 64 values, and so candidates tie.

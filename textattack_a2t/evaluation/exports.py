@@ -10,13 +10,13 @@ from typing import Any
 import pandas as pd
 from textattack.shared import logger
 
-from textattack_a2t.bridge.fingerprints import of_values
-from textattack_a2t.data.loggers import spreadsheet_safe
+from textattack_a2t.bridge.loggers import spreadsheet_safe
 from textattack_a2t.data.sources import read_source
 from textattack_a2t.errors import A2TError
 from textattack_a2t.escapes import visible
 from textattack_a2t.evaluation.edits import shown_text
-from textattack_a2t.evaluation.subjects import Run
+from textattack_a2t.evaluation.models import Run
+from textattack_a2t.storage import hash_of
 
 FORMAT, VERSION = "textattack-a2t/examples", 1
 _TO_JUDGE = 200
@@ -32,9 +32,7 @@ def examples_of(runs: list[Run]) -> list[dict[str, Any]]:
             place = {"model": run.model, "run": run.number, "attack": attack}
             for line in lines:
                 # The same in every run, and no hint to a judge. The letter keeps it from being read as a number.
-                examples.append(
-                    {"id": f"x{of_values([place, line['index'], line['perturbed']])[:10]}", **place, **line}
-                )
+                examples.append({"id": f"x{hash_of([place, line['index'], line['perturbed']])[:10]}", **place, **line})
     return examples
 
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from textattack_a2t.assets.download import atomic
 from textattack_a2t.errors import A2TError, brief, writing
 from textattack_a2t.escapes import visible
 from textattack_a2t.evaluation.verdict import measure_of
+from textattack_a2t.storage import atomic
 
 Summary = dict[str, Any]
 _SAME_ATTACK = ("recipe", "parts", "query_budget", "word_lists_sha256", "models_sha256")

@@ -3,11 +3,11 @@
 from typing import Any
 
 from textattack_a2t.audit.scorers import Scorer, load_scorer
-from textattack_a2t.bridge import fingerprints
 from textattack_a2t.errors import A2TError
 from textattack_a2t.evaluation import threats
 from textattack_a2t.evaluation.rows import Line
 from textattack_a2t.evaluation.store import Journal
+from textattack_a2t.storage import hash_of
 
 
 def judge_of(asked: Any, attacks: dict[str, Any]) -> tuple[Scorer | None, list[str]]:
@@ -34,7 +34,7 @@ def judged(lines: list[Line], judge: Scorer, columns: list[str], journal: Journa
         for line in lines
         if line["outcome"] == "succeeded"
     }
-    numbers = {row: int(fingerprints.of_values(pair)[:13], 16) for row, pair in pairs.items()}
+    numbers = {row: int(hash_of(pair)[:13], 16) for row, pair in pairs.items()}
     todo: Any = {numbers[row]: pair for row, pair in pairs.items() if numbers[row] not in journal.rows}
     for number, score in zip(todo, judge.score(list(todo.values())), strict=True):
         journal.add({"index": number, "score": score})

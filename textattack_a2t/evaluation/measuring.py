@@ -14,12 +14,12 @@ from textattack.models.wrappers import ModelWrapper
 from textattack.shared import AttackedText, logger
 from tqdm.auto import tqdm
 
-from textattack_a2t import decisions
+from textattack_a2t.attacks import thresholds
+from textattack_a2t.attacks.components.editable import AttackColumns, confine
+from textattack_a2t.attacks.components.goals import aimed
 from textattack_a2t.audit.scorers import Scorer
 from textattack_a2t.bridge import fingerprints
 from textattack_a2t.bridge.fingerprints import assets_of
-from textattack_a2t.components.editable import AttackColumns, confine
-from textattack_a2t.components.goals import aimed
 from textattack_a2t.engine.candidates import plain_label
 from textattack_a2t.engine.decision import Decision
 from textattack_a2t.engine.victims import Victim
@@ -29,10 +29,11 @@ from textattack_a2t.evaluation import candidates, confidence, rows, threats, tra
 from textattack_a2t.evaluation.attacks import Planned, search_of, unheeded
 from textattack_a2t.evaluation.interpretability import PERTURBATIONS, K, aopc, as_read
 from textattack_a2t.evaluation.judging import judged
+from textattack_a2t.evaluation.models import Run, Sample
 from textattack_a2t.evaluation.store import REVISIONS, Journal
-from textattack_a2t.evaluation.subjects import Run, Sample
-from textattack_a2t.options import Aim
-from textattack_a2t.served.wrappers import announce_cost
+from textattack_a2t.models.wrappers import announce_cost
+from textattack_a2t.options.goal import GoalOptions
+from textattack_a2t.storage import hash_of
 
 _AOPC_COST = 12  # As in `Planned.cost`.
 _ROWS_READ, _CHARACTERS_READ = 200, 2000  # To find out what an attack can do with the sample.
@@ -50,7 +51,7 @@ class Settings:
     time_limit: float | None
     aopc_rows: int
     attack_columns: list[str]
-    aim: Aim
+    aim: GoalOptions
 
 
 class Measurer:
@@ -80,9 +81,9 @@ class Measurer:
         for name in self._attacks if run is self.runs[0] or isinstance(run.source, ModelWrapper) else ():
             self._build(name, wrapper)
         dataset, aim = self.sample.datasets[run], self.settings.aim
-        harmless = decisions.harmless_rows(dataset, aim)
+        harmless = thresholds.harmless_rows(dataset, aim)
         announce_cost(wrapper, self._most_texts() + len(harmless))
-        run.decision, run.false_positives, notes = decisions.decide(victim, aim, dataset.evade, harmless)
+        run.decision, run.false_positives, notes = thresholds.decide(victim, aim, dataset.evade, harmless)
         self.notes += notes
         logits = self.sample.logits(victim)
         run.predictions, run.right = run.decision.answers(logits), run.is_right(logits, self.sample.labels(run))
@@ -116,7 +117,7 @@ class Measurer:
 
     def _measure(self, run: Run, wrapper: ModelWrapper, victim: Victim) -> None:
         key = {"model": run.identity, "data": fingerprints.of_dataset(self.sample.datasets[run])}
-        key.update(seed=str(self.settings.random_seed), rows=fingerprints.of_values(self.sample.first.places))
+        key.update(seed=str(self.settings.random_seed), rows=hash_of(self.sample.first.places))
         if (decision := run.decision) != Decision():
             key["decision"] = str([decision.multi_label, decision.evaded, decision.limit and round(decision.limit, 4)])
         standing = run.right.copy()
@@ -163,7 +164,7 @@ class Measurer:
             "parts": fingerprints.described(attack),
             "word_lists_sha256": fingerprints.of_word_lists(attack),
             "models_sha256": fingerprints.of_models(attack),
-            "limits_sha256": fingerprints.of_values([fingerprints.described(attack, search=False), goal.query_budget]),
+            "limits_sha256": hash_of([fingerprints.described(attack, search=False), goal.query_budget]),
             "words_with_candidates": candidates.coverage(attack, self.edited),
             "words_that_pass": None,
             "made_for_english": candidates.made_for_english(attack),

@@ -5,7 +5,7 @@ from typing import Any
 
 from textattack_a2t.data.table import DATA_FRAME, DATA_SET
 from textattack_a2t.evaluation.edits import shown_edits
-from textattack_a2t.evaluation.subjects import Run
+from textattack_a2t.evaluation.models import Run
 from textattack_a2t.evaluation.threats import advice
 from textattack_a2t.evaluation.verdict import measure_of
 from textattack_a2t.report import plots

@@ -10,8 +10,8 @@ from typing import Any
 from textattack.shared import logger
 
 from textattack_a2t.assets.models import sharing
+from textattack_a2t.attacks.components.editable import AttackColumns
 from textattack_a2t.bridge import fingerprints
-from textattack_a2t.components.editable import AttackColumns
 from textattack_a2t.data.columns import Columns, find_columns
 from textattack_a2t.data.dataset import table_of
 from textattack_a2t.data.sources import Hints
@@ -23,15 +23,17 @@ from textattack_a2t.evaluation import exports, page, trust
 from textattack_a2t.evaluation.gate import Gate
 from textattack_a2t.evaluation.judging import judge_of
 from textattack_a2t.evaluation.measuring import Measurer, Settings
-from textattack_a2t.evaluation.subjects import Models, Run, Sample, refuse_copies, runs_of
+from textattack_a2t.evaluation.models import Models, Run, Sample, refuse_copies, runs_of
 from textattack_a2t.evaluation.summary import summarise
 from textattack_a2t.evaluation.verdict import verdict
 from textattack_a2t.keys import is_url
-from textattack_a2t.options import AIM, FLAGS, SERVING, Aim, Options, Serving
+from textattack_a2t.models import wrappers
+from textattack_a2t.models.sources import task_of
+from textattack_a2t.options.attack import FLAGS, Options
+from textattack_a2t.options.goal import AIM, GoalOptions
+from textattack_a2t.options.serving import SERVING, Serving
 from textattack_a2t.report.folder import claimed
 from textattack_a2t.report.output import Report, provenance
-from textattack_a2t.served import wrappers
-from textattack_a2t.served.sources import task_of
 
 FORMAT, VERSION = "textattack-a2t/robustness", 1
 OPTIONS = (*FLAGS, *AIM, *SERVING, "trust_remote_code")
@@ -104,7 +106,7 @@ def robustness(
         quote_char=quote_char,
         labels_from_file=labels_from_file,
     )
-    runs, aim, serving = runs_of(models), Aim.among(options), Serving.among(options)
+    runs, aim, serving = runs_of(models), GoalOptions.among(options), Serving.among(options)
     serving.require_service(metered := any(is_url(run.source) for run in runs))
     aopc_rows = (0 if metered else 100) if aopc_rows is None else aopc_rows
     planned = attack_plans.plan(attacks, strict=strict, edits=options.pop("edits", None), evading=aim.evade is not None)
@@ -177,7 +179,7 @@ def _report(
     return Report(summary, page.document(summary, runs), exports.frame_of(summary), exports.examples_of(runs))
 
 
-def _domain(table: Table, like: Columns, aim: Aim) -> tuple[Table, Columns]:
+def _domain(table: Table, like: Columns, aim: GoalOptions) -> tuple[Table, Columns]:
     inputs = like.inputs if table.columns.keys() >= set(like.inputs) else None
     columns = find_columns(
         table, inputs, like.label if like.label in table.columns else None, unlabelled=aim.evade is not None

@@ -12,9 +12,9 @@ from textattack import Attack
 from textattack.datasets import Dataset
 from textattack.shared.utils import set_seed
 
+from textattack_a2t.bridge.loggers import line_of, plain
 from textattack_a2t.bridge.other_searches import TRIPPED
-from textattack_a2t.bridge.running import attack_rows, is_batched, row_index
-from textattack_a2t.data.loggers import line_of, plain
+from textattack_a2t.bridge.running import attack_rows, row_index, uses_our_search
 from textattack_a2t.engine.candidates import Label
 from textattack_a2t.engine.victims import Victim
 from textattack_a2t.errors import A2TError, brief
@@ -33,7 +33,7 @@ def attack_all(
     time_limit: float,
 ) -> None:
     """Give `keep` each row's line as it finishes. Batched rows' times add up only as a whole: see `shared_out`."""
-    if not is_batched(attack):
+    if not uses_our_search(attack):
         for index in indices:
             with seeded((seed + row_index(dataset, index)) % 2**32):
                 keep(_attack_alone(attack, victim, dataset, index, time_limit))
@@ -58,7 +58,7 @@ def attack_all(
 def shared_out(attack: Attack, lines: dict[int, Line]) -> dict[int, Line]:
     """Divide batched rows' time by their queries. As recorded, it all falls to the few that the others waited for."""
     queries = sum(line["queries"] for line in lines.values())
-    if not is_batched(attack) or not queries:
+    if not uses_our_search(attack) or not queries:
         return lines
     each = sum(line["seconds"] for line in lines.values()) / queries
     return {row: {**line, "seconds": each * line["queries"]} for row, line in lines.items()}

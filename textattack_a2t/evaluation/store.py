@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from textattack_a2t import __version__
-from textattack_a2t.assets.download import atomic
-from textattack_a2t.bridge import fingerprints
 from textattack_a2t.errors import writing
+from textattack_a2t.storage import atomic, hash_of
 
 FORMAT, VERSION = "textattack-a2t/progress", 1
 STOCK = "textattack"  # Any search that is not ours. TextAttack's version is part of its revision.
@@ -40,7 +39,7 @@ class Journal:
         self._search, self._torn = search, False
         self._key = json.loads(json.dumps({"format": FORMAT, "version": VERSION, **key}, default=str))
         self._header = {**self._key, "made_by": _MAKERS, "revision": REVISIONS[search][0] if search else 1}
-        name = fingerprints.of_values([self._key, self._revision(self._header)])[:24]
+        name = hash_of([self._key, self._revision(self._header)])[:24]
         self._path = folder and folder / "progress" / f"{name}.jsonl"
         if self._path and self._path.is_file():
             content = self._path.read_bytes()

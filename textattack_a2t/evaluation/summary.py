@@ -8,12 +8,12 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from textattack_a2t.audit.scorers import Scorer
-from textattack_a2t.data.loggers import shown_new
+from textattack_a2t.bridge.loggers import shown_new
 from textattack_a2t.engine.text import Text
 from textattack_a2t.evaluation import threats
 from textattack_a2t.evaluation.confidence import blinds, is_fair
+from textattack_a2t.evaluation.models import Run
 from textattack_a2t.evaluation.statistics import difference, estimate, relative_change
-from textattack_a2t.evaluation.subjects import Run
 
 _SWAPS_LISTED = 10
 _UNTRIED = ("skipped", "not_run")

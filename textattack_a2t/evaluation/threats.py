@@ -2,9 +2,9 @@
 
 from textattack import Attack, transformations
 
-from textattack_a2t.bridge.faces import part_of
+from textattack_a2t.bridge.adapters import part_of
 from textattack_a2t.bridge.plans import swaps_of
-from textattack_a2t.options import EVASIONS
+from textattack_a2t.options.kinds import EVASIONS
 
 _STOCK_KINDS = {
     "synonym": ("WordSwapEmbedding", "WordSwapWordNet", "WordSwapHowNet", "WordSwapGradientBased"),

@@ -5,7 +5,7 @@ import torch
 
 from textattack_a2t.engine.victims import Victim
 from textattack_a2t.engine.victims.transformer import TransformerVictim
-from textattack_a2t.evaluation.subjects import Run, Sample
+from textattack_a2t.evaluation.models import Run, Sample
 
 
 def from_first(run: Run, victim: Victim, first: Run, attack: str, sample: Sample) -> None:

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from textattack.models.wrappers import ModelWrapper
 
-from textattack_a2t.assets.classifiers import lacks_head
 from textattack_a2t.bridge.diagnostics import ENOUGH_ROWS, FEW_CANDIDATES
-from textattack_a2t.engine.goals import own_slope
+from textattack_a2t.engine.goals import own_gradient
 from textattack_a2t.engine.text import Text
-from textattack_a2t.engine.victims import Question, Victim
+from textattack_a2t.engine.victims import GradientRequest, Victim
 from textattack_a2t.errors import spelled
 from textattack_a2t.evaluation import candidates, confidence, statistics
 from textattack_a2t.evaluation.attacks import BLACK_BOX
-from textattack_a2t.evaluation.subjects import Run, Sample
+from textattack_a2t.evaluation.models import Run, Sample
+from textattack_a2t.models.classifiers import lacks_head
 
 _PROBES = 16
 _FEW_SUCCESSES = 0.05
@@ -36,7 +36,7 @@ def faults_of(run: Run, wrapper: ModelWrapper, victim: Victim, sample: Sample) -
     if not np.allclose(once, again, atol=1e-3):
         faults.append("is random: it answers the same text differently, so an attack's success may be luck.")
     if victim.has_gradients:
-        questions = [Question(text, own_slope, victim.align(Text.split(text))) for text in texts]
+        questions = [GradientRequest(text, own_gradient, victim.align(Text.split(text))) for text in texts]
         scores = [its_scores for its_scores in victim.importance(questions) if len(its_scores)]
         if dead := sum(not any(its_scores) for its_scores in scores):
             faults.append(

@@ -12,11 +12,11 @@ from textattack.constraints.semantics.sentence_encoders import SentenceEncoder
 
 from textattack_a2t.assets.models import load_encoder
 from textattack_a2t.assets.presets import choose
-from textattack_a2t.components.constraints import SamePartOfSpeech
-from textattack_a2t.components.editable import KeepStopWords
-from textattack_a2t.components.swaps import MaskedLMSwap, SynonymSwap
+from textattack_a2t.attacks.components.constraints import SamePartOfSpeech
+from textattack_a2t.attacks.components.editable import KeepStopWords
+from textattack_a2t.attacks.components.swaps import MaskedLMSwap, SynonymSwap
 from textattack_a2t.engine.memo import Memo
-from textattack_a2t.options import Options
+from textattack_a2t.options.attack import Options
 
 _ALL = 1000  # For a swap that sets no limit on its candidates.
 

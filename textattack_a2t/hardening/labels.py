@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from textattack.shared import logger
 
-from textattack_a2t.bridge.victims import victim_of
 from textattack_a2t.data.columns import Columns
 from textattack_a2t.data.dataset import TableDataset, classified, with_rows
 from textattack_a2t.data.labels import classes_of
 from textattack_a2t.data.table import Table
 from textattack_a2t.errors import A2TError
 from textattack_a2t.hardening.rows import texts_of
+from textattack_a2t.models.victims import victim_of
 
 
 def labelled(table: Table, columns: Columns, names: Sequence[str] | None, wrapper: Any, evade: Any) -> TableDataset:

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from textattack_a2t.assets.download import atomic
 from textattack_a2t.errors import writing
 from textattack_a2t.evaluation.verdict import measure_of
 from textattack_a2t.report.numbers import interval
 from textattack_a2t.report.rendering import escaped
+from textattack_a2t.storage import atomic
 
 BEFORE, AFTER = "original", "hardened"
 _HEADING = "\n## Before and after\n"

@@ -8,21 +8,22 @@ from typing import Any
 
 from textattack.shared import logger, utils
 
-from textattack_a2t.assets.classifiers import load_wrapper
+from textattack_a2t.attacks.components.fluent import FITTED
+from textattack_a2t.attacks.recipes import A2T
+from textattack_a2t.attacks.thresholds import decide, harmless_rows
 from textattack_a2t.bridge import fingerprints
-from textattack_a2t.bridge.victims import victim_of
-from textattack_a2t.components.fluent import FITTED
 from textattack_a2t.data.columns import Columns
 from textattack_a2t.data.dataset import LABEL, classified, table_of
 from textattack_a2t.data.labels import classes_of
 from textattack_a2t.data.sources import Hints
-from textattack_a2t.decisions import decide, harmless_rows
 from textattack_a2t.engine.victims.transformer import TransformerVictim
 from textattack_a2t.errors import A2TError, at_least
 from textattack_a2t.evaluation import attacks, protocol
 from textattack_a2t.hardening import outcome, rows, schedule, tokenizer
-from textattack_a2t.options import Aim, Options
-from textattack_a2t.recipes import A2T
+from textattack_a2t.models.classifiers import load_wrapper
+from textattack_a2t.models.victims import victim_of
+from textattack_a2t.options.attack import Options
+from textattack_a2t.options.goal import GoalOptions
 from textattack_a2t.report.output import Report, prepare_folder
 from textattack_a2t.training.args import TrainingArgs
 from textattack_a2t.training.broad import KINDS
@@ -56,7 +57,7 @@ class Hardening:
     folder: Path
     unlabelled: list[tuple[str, ...]]
     training: dict[str, Any]  # Of `TrainingArgs`, those that the user gave.
-    aim: Aim
+    aim: GoalOptions
     edits: list[str] | None
     attacks: list[str] | None
     num_examples: int

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from textattack_a2t.assets.download import atomic
 from textattack_a2t.errors import A2TError, writing
+from textattack_a2t.storage import atomic
 
 SUMMARY = "summary.json"
 _FILES = (SUMMARY, "report.html", "report.md", "examples.jsonl", "scores.jsonl")

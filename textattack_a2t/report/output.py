@@ -13,7 +13,7 @@ from textattack.shared import utils
 
 from textattack_a2t import __version__
 from textattack_a2t.escapes import visible
-from textattack_a2t.options import Options
+from textattack_a2t.options.attack import Options
 from textattack_a2t.report import rendering
 from textattack_a2t.report.document import Document
 from textattack_a2t.report.folder import SUMMARY, claimed, replace_all

@@ -14,12 +14,13 @@ from textattack.shared.utils import device
 from tqdm.auto import tqdm
 
 from textattack_a2t.assets import models
-from textattack_a2t.assets.download import atomic, cache_dir
+from textattack_a2t.assets.download import cache_dir
 from textattack_a2t.assets.presets import MASKED_LM
+from textattack_a2t.attacks.components.editable import AttackColumns
 from textattack_a2t.bridge import fingerprints
-from textattack_a2t.components.editable import AttackColumns
 from textattack_a2t.engine.rewriting import BackTranslation, Rewriter, Ssmba, Translator
 from textattack_a2t.errors import A2TError
+from textattack_a2t.storage import atomic, hash_of
 from textattack_a2t.training.args import GAMMA, check_gamma, share_of
 
 FORMAT, VERSION = "textattack-a2t/augmented", 1
@@ -67,7 +68,7 @@ def augment(
 
 
 def _cached(rewriter: Rewriter, texts: list[str], key: Sequence[object]) -> list[str]:
-    digest = fingerprints.of_values([*key, *texts])
+    digest = hash_of([*key, *texts])
     path = cache_dir() / "augmented" / f"{digest}.json"
     with suppress(OSError, ValueError, KeyError):
         return json.loads(path.read_bytes())["texts"]

@@ -8,12 +8,12 @@ import torch
 from textattack.constraints.pre_transformation import MaxModificationRate, MaxNumWordsModified
 from textattack.shared import logger
 
-from textattack_a2t.assets.classifiers import require_peft
+from textattack_a2t.attacks.components.constraints import SamePartOfSpeech, SentenceSimilarity
 from textattack_a2t.bridge.diagnostics import announce_columns
-from textattack_a2t.components.constraints import SamePartOfSpeech, SentenceSimilarity
 from textattack_a2t.data.labels import classes_of
 from textattack_a2t.engine.victims.transformer import is_transformer
 from textattack_a2t.errors import A2TError
+from textattack_a2t.models.classifiers import require_peft
 from textattack_a2t.training.args import check_ranges
 from textattack_a2t.training.modes import check_mode
 from textattack_a2t.training.rows import in_order_of, label_width, with_plain_labels

@@ -20,12 +20,12 @@ from textattack.datasets import Dataset
 from textattack.shared import logger
 from tqdm.auto import tqdm
 
+from textattack_a2t.bridge.adapters import part_of
 from textattack_a2t.bridge.diagnostics import warn_about_candidates
-from textattack_a2t.bridge.faces import part_of
 from textattack_a2t.bridge.fingerprints import assets_of
+from textattack_a2t.bridge.loggers import JsonlLogger, line_of
 from textattack_a2t.bridge.other_searches import TRIPPED
-from textattack_a2t.bridge.running import attack_rows, is_batched, row_index
-from textattack_a2t.data.loggers import JsonlLogger, line_of
+from textattack_a2t.bridge.running import attack_rows, row_index, uses_our_search
 from textattack_a2t.engine.runtime import Runtime, weight_of
 from textattack_a2t.errors import A2TError
 from textattack_a2t.training.state import Saved
@@ -95,7 +95,7 @@ class Generator:
 
     def _next_round(self, dataset: Dataset, left: list[int], most: int) -> list[int]:
         room = self._workers.size * (CPU_ROUND if self._workers.device.type == "cpu" else ACCELERATOR_ROUND)
-        room = room if is_batched(self._attack) else self._workers.size * CPU_ROUND // 10
+        room = room if uses_our_search(self._attack) else self._workers.size * CPU_ROUND // 10
         weights = accumulate(weight_of(dataset[index][0].values()) for index in left[:most])
         return left[: max(1, len(list(takewhile(lambda total: total <= room, weights))))]
 
@@ -106,7 +106,9 @@ class Generator:
             check.forget()
         reseed(self._seed, "round", epoch, rows[0])
         with self._budgeted(), Runtime(attack.goal_function.model.model).evaluating():
-            results = attack_rows(attack, dataset, own) if is_batched(attack) else self._one_by_one(dataset, own, epoch)
+            results = (
+                attack_rows(attack, dataset, own) if uses_our_search(attack) else self._one_by_one(dataset, own, epoch)
+            )
             for index, result in zip(own, results, strict=True):
                 line: Line = (
                     line_of(row_index(dataset, index), result, self._budget) if result else {"outcome": "error"}

@@ -13,9 +13,8 @@ from safetensors.torch import load_file, save
 from textattack.shared import logger
 from transformers.trainer_utils import has_length
 
-from textattack_a2t.assets.download import atomic
 from textattack_a2t.assets.synonyms import load_table
-from textattack_a2t.components.evasions import RESPELLINGS
+from textattack_a2t.attacks.components.evasions import RESPELLINGS
 from textattack_a2t.engine.candidates import Candidate
 from textattack_a2t.engine.checks.guards import Cap, InColumns, StopWords
 from textattack_a2t.engine.edits import Proposer
@@ -24,6 +23,7 @@ from textattack_a2t.engine.text import Columns
 from textattack_a2t.engine.victims.transformer import TransformerVictim, is_transformer
 from textattack_a2t.errors import A2TError, at_least
 from textattack_a2t.plugin.stopwords import ENGLISH
+from textattack_a2t.storage import atomic
 from textattack_a2t.training import blending
 from textattack_a2t.training.broad import KINDS, Broad
 from textattack_a2t.training.consistency import stop_dropout

@@ -6,12 +6,12 @@ import transformers
 from textattack.models.wrappers import HuggingFaceModelWrapper
 from textattack.shared import logger
 
-from textattack_a2t.assets.classifiers import has_head, is_adapter, load_tokenizer, load_wrapper
 from textattack_a2t.assets.models import loading, remote_code
 from textattack_a2t.data.labels import Classes, classes_of
 from textattack_a2t.engine.runtime.batching import max_length
 from textattack_a2t.errors import A2TError
 from textattack_a2t.escapes import visible
+from textattack_a2t.models.classifiers import has_head, is_adapter, load_tokenizer, load_wrapper
 
 TEXTATTACK_MODELS = ("lstm", "cnn")
 _FLAG = "--model-name-or-path"

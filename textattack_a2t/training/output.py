@@ -10,9 +10,9 @@ from typing import Any
 from textattack.datasets import Dataset
 from textattack.shared import logger
 
-from textattack_a2t.assets.download import atomic
 from textattack_a2t.errors import writing
 from textattack_a2t.escapes import visible
+from textattack_a2t.storage import atomic
 
 FORMAT, VERSION = "textattack-a2t/metrics", 1
 

@@ -14,11 +14,11 @@ from typing import Any
 import textattack
 import torch
 
-from textattack_a2t.assets.download import atomic
 from textattack_a2t.bridge import fingerprints
 from textattack_a2t.bridge.fingerprints import assets_of
 from textattack_a2t.errors import A2TError, brief, spelled, writing
 from textattack_a2t.escapes import visible
+from textattack_a2t.storage import atomic, hash_of
 
 FORMAT, VERSION = "textattack-a2t/training-state", 1
 # A run ends by the rules that it began with. Under the first, the earliest of tied epochs is the best, a hub's test
@@ -74,7 +74,7 @@ def identity_of(trainer: textattack.Trainer, args: Any, processes: int) -> dict[
     identity["the model"] = getattr(wrapper.model, "name_or_path", type(wrapper.model).__name__)
     identity["--model-max-length"] = getattr(wrapper.tokenizer, "model_max_length", None)
     shapes = ((name, list(weight.shape)) for name, weight in wrapper.model.named_parameters())
-    hashes = {"the model's layers": fingerprints.of_values(shapes)}
+    hashes = {"the model's layers": hash_of(shapes)}
     hashes["the frozen weights"] = str(fingerprints.of_weights(_frozen(wrapper.model, bool(args.lora_rank))))
     for name, dataset in (("training", trainer.train_dataset), ("evaluation", trainer.eval_dataset)):
         hashes[f"the {name} data"] = fingerprints.of_dataset(dataset) if dataset else "none"
@@ -84,8 +84,8 @@ def identity_of(trainer: textattack.Trainer, args: Any, processes: int) -> dict[
         }
         identity.update(assets)
         hashes["the synonyms or stop words"] = fingerprints.of_word_lists(attack)
-        hashes["the weights of the attack's models"] = fingerprints.of_values(fingerprints.of_models(attack))
-    hashes["the attack or its limits"] = fingerprints.of_values([fingerprints.described(attack)]) if attack else "none"
+        hashes["the weights of the attack's models"] = hash_of(fingerprints.of_models(attack))
+    hashes["the attack or its limits"] = hash_of([fingerprints.described(attack)]) if attack else "none"
     return json.loads(json.dumps({**identity, **{name: digest[:12] for name, digest in hashes.items()}}, default=str))
 
 

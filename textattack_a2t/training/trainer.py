@@ -11,7 +11,8 @@ import torch
 from textattack.datasets import Dataset
 from textattack.models.wrappers import ModelWrapper
 
-from textattack_a2t import __version__, catalog
+from textattack_a2t import __version__
+from textattack_a2t.attacks import catalog
 from textattack_a2t.bridge import fingerprints
 from textattack_a2t.bridge.fingerprints import assets_of
 from textattack_a2t.bridge.plans import keep_windows

@@ -26,7 +26,7 @@ _fitted: WeakKeyDictionary[torch.nn.Module, int] = WeakKeyDictionary()  # Lowere
 
 
 def weight_of(columns: Iterable[str]) -> int:
-    """Roughly what a row costs, in characters."""
+    """LowPrecisionSearch what a row costs, in characters."""
     return min(len("\n".join(columns)) + 20, 2_500)
 
 

@@ -22,7 +22,7 @@ from textattack_a2t.engine.runtime.products import linear
 
 _TOGETHER = 64  # Changes that share an attention, whose cost grows with the square of their number.
 
-Slope = Callable[[np.ndarray], np.ndarray]  # From logits to the margin's gradient at them.
+MarginGradient = Callable[[np.ndarray], np.ndarray]  # From logits to the margin's gradient at them.
 
 
 class _Kept(NamedTuple):
@@ -69,7 +69,7 @@ class Context(NamedTuple):
         return Change(start, stop, new) if start < stop or (start == stop and new) else None
 
 
-def freeze(model: Any, batch: Sequence[Tokens], slopes: Sequence[Slope]) -> list[Context]:
+def freeze(model: Any, batch: Sequence[Tokens], slopes: Sequence[MarginGradient]) -> list[Context]:
     heads, lengths = model.config.num_attention_heads, [len(row.ids) for row in batch]
     layers, records = packed.layers_of(model.base_model), []
     places = [place for length in lengths for place in range(length)]

@@ -9,13 +9,13 @@ import numpy as np
 from textattack_a2t.engine.candidates import Row
 from textattack_a2t.engine.decision import Decision
 from textattack_a2t.engine.runtime import Runtime
-from textattack_a2t.engine.runtime.frozen import Context, Slope
+from textattack_a2t.engine.runtime.frozen import Context, MarginGradient
 from textattack_a2t.engine.scheduler import Later, now
 from textattack_a2t.engine.text import Columns, Text
 from textattack_a2t.errors import A2TError
 
 
-class Question(NamedTuple):
+class GradientRequest(NamedTuple):
     """Whose importance is asked for."""
 
     columns: Columns
@@ -72,11 +72,11 @@ class Victim:
         row.unread = frozenset(index for index, its_tokens in enumerate(tokens) if not its_tokens)
         return tokens
 
-    def importance(self, questions: list[Question]) -> list[np.ndarray]:
+    def importance(self, questions: list[GradientRequest]) -> list[np.ndarray]:
         """Equation 2 for each word asked about."""
         raise NotImplementedError
 
-    def freeze(self, asked: list[tuple[Columns, Slope]]) -> list[Context]:
+    def freeze(self, asked: list[tuple[Columns, MarginGradient]]) -> list[Context]:
         raise NotImplementedError
 
     def estimate(self, asked: list[tuple[Context, Columns, list[Columns]]]) -> list[np.ndarray]:

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from textattack_a2t.engine.text import Columns, Text
-from textattack_a2t.engine.victims import Question, Victim
+from textattack_a2t.engine.victims import GradientRequest, Victim
 from textattack_a2t.engine.victims.torch_model import Differentiable
 from textattack_a2t.errors import A2TError
 
@@ -78,7 +78,7 @@ class FunctionVictim(Victim):
     def align(self, text: Text) -> list[list[int]]:
         return self.inner.align(text)
 
-    def importance(self, questions: list[Question]) -> list[np.ndarray]:
+    def importance(self, questions: list[GradientRequest]) -> list[np.ndarray]:
         return self.inner.importance(questions)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from textattack_a2t.engine.text import Text
-from textattack_a2t.engine.victims import Question
+from textattack_a2t.engine.victims import GradientRequest
 
 
 def importance(gradient: np.ndarray, words: Sequence[Sequence[int]]) -> np.ndarray:
@@ -26,11 +26,11 @@ def as_classes(logits: torch.Tensor) -> torch.Tensor:
     return torch.cat([torch.zeros_like(logits), logits], 1) if logits.shape[1] == 1 else logits
 
 
-def margin_gradient(logits: torch.Tensor, questions: Sequence[Question], embedded: torch.Tensor) -> np.ndarray:
+def margin_gradient(logits: torch.Tensor, questions: Sequence[GradientRequest], embedded: torch.Tensor) -> np.ndarray:
     """Each row's own gradient, leaving every parameter's `.grad` alone."""
     logits = as_classes(logits)
     rows = logits.detach().cpu().double().numpy()
-    slopes = torch.from_numpy(np.array([question.slope(row) for question, row in zip(questions, rows, strict=True)]))
+    slopes = torch.from_numpy(np.array([question.gradient(row) for question, row in zip(questions, rows, strict=True)]))
     return torch.autograd.grad(logits, embedded, slopes.to(logits.dtype).to(logits.device))[0].float().cpu().numpy()
 
 

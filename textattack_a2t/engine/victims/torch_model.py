@@ -9,7 +9,7 @@ import torch
 
 from textattack_a2t.engine.runtime import Runtime
 from textattack_a2t.engine.text import Columns, Text
-from textattack_a2t.engine.victims import Question, Victim, gradients
+from textattack_a2t.engine.victims import GradientRequest, Victim, gradients
 
 
 @dataclass(eq=False)
@@ -17,14 +17,14 @@ class Differentiable(Victim):
     """One row at a time."""
 
     tokenize: Callable[[Columns], Sequence[Any]]
-    gradient: Callable[[Question], np.ndarray]  # At the embeddings.
+    gradient: Callable[[GradientRequest], np.ndarray]  # At the embeddings.
     has_gradients = True
 
     @classmethod
     def of(cls, model: torch.nn.Module, embedding: torch.nn.Module, ids: Callable[[Columns], list[int]]) -> Victim:
         runtime = Runtime(model)
 
-        def gradient(question: Question) -> np.ndarray:
+        def gradient(question: GradientRequest) -> np.ndarray:
             with runtime.evaluating(), gradients.tapped(embedding) as outputs:
                 logits = model(torch.tensor([ids(question.columns)], device=runtime.device))
             return gradients.margin_gradient(logits, [question], outputs[0])
@@ -34,7 +34,7 @@ class Differentiable(Victim):
     def align(self, text: Text) -> list[list[int]]:
         return gradients.align_by_prefix(text, self.tokenize)
 
-    def importance(self, questions: list[Question]) -> list[np.ndarray]:
+    def importance(self, questions: list[GradientRequest]) -> list[np.ndarray]:
         with gradients.recording():
             found = map(self.gradient, questions)
             # With one row, it does not matter which axis is the batch.

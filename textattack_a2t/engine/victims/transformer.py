@@ -14,7 +14,7 @@ from textattack_a2t.engine.runtime import Runtime, frozen, packed, splicing
 from textattack_a2t.engine.runtime.batching import Tokens, max_length
 from textattack_a2t.engine.scheduler import Later
 from textattack_a2t.engine.text import Columns, Text
-from textattack_a2t.engine.victims import Question, Victim, gradients
+from textattack_a2t.engine.victims import GradientRequest, Victim, gradients
 
 
 def is_transformer(model: Any, tokenizer: Any) -> bool:
@@ -93,7 +93,7 @@ class TransformerVictim(Victim):
         with self.runtime.inferring():
             return self.runtime.fetched(gradients.as_classes(self.forward(rows)))
 
-    def importance(self, questions: list[Question]) -> list[np.ndarray]:
+    def importance(self, questions: list[GradientRequest]) -> list[np.ndarray]:
         rows = self.tokens([question.columns for question in questions])
         asked = {id(row): question for row, question in zip(rows, questions, strict=True)}
 
@@ -105,7 +105,7 @@ class TransformerVictim(Victim):
             # The backward pass keeps every layer's activations.
             return self.runtime.in_batches(run, rows, share=0.5, **self._sizes)
 
-    def freeze(self, asked: list[tuple[Columns, frozen.Slope]]) -> list[frozen.Context]:
+    def freeze(self, asked: list[tuple[Columns, frozen.MarginGradient]]) -> list[frozen.Context]:
         rows = self.tokens([columns for columns, _ in asked])
         slopes = {id(row): slope for row, (_, slope) in zip(rows, asked, strict=True)}
 
@@ -188,7 +188,7 @@ class TransformerVictim(Victim):
             inputs.pop("token_type_ids", None)
         return inputs
 
-    def _gradients(self, batch: list[Tokens], questions: list[Question]) -> Sequence[np.ndarray]:
+    def _gradients(self, batch: list[Tokens], questions: list[GradientRequest]) -> Sequence[np.ndarray]:
         embedding = self.embedding
         if self.packed:
             embedded = embedding(packed.flat_ids(batch)).detach().requires_grad_()

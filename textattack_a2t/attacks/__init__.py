@@ -1,0 +1,1 @@
+"""Recipes, their components, and setting an attack up for a model and its rows."""

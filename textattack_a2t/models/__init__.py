@@ -1,0 +1,1 @@
+"""Any model as a victim: folders, objects, functions and services."""

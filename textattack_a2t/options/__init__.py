@@ -1,0 +1,1 @@
+"""Typed settings. Each field is declared once, and serves as a flag and as a keyword."""

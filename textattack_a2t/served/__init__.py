@@ -1,1 +1,0 @@
-"""Models as people serve them, each made into a TextAttack wrapper."""

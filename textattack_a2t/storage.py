@@ -1,0 +1,79 @@
+"""Writing files safely: atomic writes, locks, journals that survive a kill, and the hash that names them."""
+
+import hashlib
+import json
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any
+
+from filelock import FileLock, Timeout
+
+from textattack_a2t.errors import A2TError
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[IO[bytes]]:
+    """Open a file for writing that appears whole or not at all."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".partial-") as folder:
+        partial = Path(folder, path.name)
+        with partial.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())  # Or a crash of the machine could leave an empty file in the old one's place.
+        partial.replace(path)
+
+
+@contextmanager
+def locked(path: Path, refusal: str) -> Iterator[None]:
+    """Hold the lock file at `path` for the block. If another run holds it, raise `A2TError` with `refusal`."""
+    with ExitStack() as held:
+        try:
+            with suppress(NotImplementedError):  # Some network file systems have no locks.
+                held.enter_context(FileLock(path, timeout=0))
+        except Timeout:
+            raise A2TError(refusal) from None
+        yield
+
+
+def write_journal(path: Path, entries: Iterable[Any]) -> None:
+    """Replace a JSON Lines file with these entries, atomically."""
+    with atomic(path) as file:
+        file.writelines(map(_line, entries))
+
+
+def append_to_journal(path: Path, entry: Any) -> None:
+    """Add an entry to a JSON Lines file, on a line of its own even if a kill cut the last one short."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a+b") as file:
+        if file.tell():
+            file.seek(-1, os.SEEK_END)
+            if file.read(1) != b"\n":
+                file.write(b"\n")
+        file.write(_line(entry))
+
+
+def read_journal(path: Path) -> Iterator[Any]:
+    """Yield the entries of a JSON Lines file, passing over any line that a kill cut short."""
+    with path.open("rb") as file:
+        for line in file:
+            try:
+                entry = json.loads(line)
+            except ValueError:
+                continue
+            yield entry
+
+
+def hash_of(values: Iterable[Any]) -> str:
+    """Return the SHA-256 of some JSON values. Stored files hold such hashes, so the encoding must not change."""
+    digest = hashlib.sha256()
+    for value in values:
+        digest.update(json.dumps(value, sort_keys=True, default=str).encode() + b"\n")
+    return digest.hexdigest()
+
+
+def _line(entry: Any) -> bytes:
+    return json.dumps(entry, default=str).encode() + b"\n"
