@@ -57,8 +57,10 @@ class Runtime:
         return min(_fitted.get(self._model, _MOST_TOKENS), CPU_TOKENS if device.type == "cpu" else most)
 
     @property
-    def is_rough(self) -> bool:
+    def is_low_precision(self) -> bool:
         return self._precision is not nullcontext
+
+    is_rough = is_low_precision
 
     def approximate(self) -> "Runtime":
         """One that evaluates the model, as its weights are now, in fewer bits."""

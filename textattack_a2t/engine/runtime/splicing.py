@@ -10,6 +10,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from textattack_a2t.engine.runtime.batching import Tokens, tokens_of
+from textattack_a2t.engine.runtime.tokenizing import call_tokenizer
 
 _KNOWN_RUNS, _KNOWN_SENTENCES, _LONG = 2**17, 2**12, 400
 _LONGEST_RUN = 64  # A longer one is not worth remembering.
@@ -51,7 +52,7 @@ _runs_of: WeakKeyDictionary[Any, tuple[Any, _Runs | None]] = WeakKeyDictionary()
 
 def called(tokenizer: Any, rows: Sequence[tuple[str, ...]], limit: int) -> Any:
     inputs = [row[0] if len(row) == 1 else row for row in rows]
-    return tokenizer(inputs, truncation=True, max_length=limit, return_attention_mask=False)
+    return call_tokenizer(tokenizer, inputs, truncation=True, max_length=limit, return_attention_mask=False)
 
 
 class Splicer:

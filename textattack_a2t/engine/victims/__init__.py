@@ -19,7 +19,7 @@ class GradientRequest(NamedTuple):
     """Whose importance is asked for."""
 
     columns: Columns
-    slope: Callable[[np.ndarray], np.ndarray]  # From the text's logits to the margin's gradient at them.
+    gradient: Callable[[np.ndarray], np.ndarray]  # From the text's logits to the margin's gradient at them.
     words: Sequence[Sequence[int]]  # Each word's token positions.
 
 

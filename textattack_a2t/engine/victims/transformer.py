@@ -12,6 +12,7 @@ import torch
 
 from textattack_a2t.engine.runtime import Runtime, frozen, packed, splicing
 from textattack_a2t.engine.runtime.batching import Tokens, max_length
+from textattack_a2t.engine.runtime.tokenizing import call_tokenizer
 from textattack_a2t.engine.scheduler import Later
 from textattack_a2t.engine.text import Columns, Text
 from textattack_a2t.engine.victims import GradientRequest, Victim, gradients
@@ -73,7 +74,7 @@ class TransformerVictim(Victim):
         size = 12 * self.max_length
         while size < len(column):
             head = column[: max(column.rfind(" ", 0, size), size // 2)]
-            if len(self.tokenizer(head, verbose=False)["input_ids"]) > 2 * self.max_length:
+            if len(call_tokenizer(self.tokenizer, head, verbose=False)["input_ids"]) > 2 * self.max_length:
                 return head
             size *= 2
         return column
