@@ -30,7 +30,7 @@ _HOMES = {
     "attack": "attacks.one_call",
     "audit_constraint": "audit.protocol",
     "augment": "training.augmentation",
-    "load_dataset": "data.dataset",
+    "load_dataset": "data.rows",
     "robustness": "evaluation.protocol",
 }
 __all__ = sorted(_HOMES)

@@ -131,16 +131,19 @@ def _check_texts(table: Table, column: str) -> None:
         if not isinstance(cell, str):
             problem = "is missing" if cell is None else f"is {cell!r:.60}, not a string"
             raise A2TError(f"{table.where(index)}: {column!r} {problem}. Give the row a text, or delete it.")
-        if len(cell) > limits.TEXT_CHARACTERS:
-            raise A2TError(
-                f"{table.where(index)}: {column!r} is over the limit of {limits.TEXT_CHARACTERS:,} characters a text. "
-                "Shorten it: a model reads only its start."
-            )
-        try:
-            cell.encode()
-        except UnicodeEncodeError as error:  # Tokenizers refuse it.
-            raise A2TError(
-                f"{table.where(index)}: {column!r} holds {cell[error.start]!a}, half of a character. Delete that."
-            ) from error
+        check_text(cell, f"{table.where(index)}: {column!r}")
     if empty := [index for index, cell in enumerate(cells) if not cell.strip()]:
         logger.warning(f"{table.where(empty[0])}: {column!r} is empty. Such rows ({len(empty)}) cannot be attacked.")
+
+
+def check_text(text: str, subject: str) -> None:
+    """Refuse a text that is over the size limit, or that no tokenizer would take. `subject` opens the message."""
+    if len(text) > limits.TEXT_CHARACTERS:
+        raise A2TError(
+            f"{subject} is over the limit of {limits.TEXT_CHARACTERS:,} characters a text. "
+            "Shorten it: a model reads only its start."
+        )
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        raise A2TError(f"{subject} holds {text[error.start]!a}, half of a character. Delete that.") from error

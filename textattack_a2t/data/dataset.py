@@ -2,126 +2,167 @@
 
 import copy
 from collections.abc import Iterable, Sequence
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import datasets
-import pandas as pd
 from textattack.datasets import Dataset
 from textattack.shared import logger
 
-from textattack_a2t.data.columns import Columns, find_columns, labels_column
+from textattack_a2t.data.columns import Columns, labels_column
 from textattack_a2t.data.label_sets import read_any, read_holds
-from textattack_a2t.data.labels import UNLABELLED, Classes, class_number, classes_of, names_in, read_scores
-from textattack_a2t.data.sources import TEST, Hints, read_source
+from textattack_a2t.data.labels import UNLABELLED, Classes, class_number, names_in, read_scores
+from textattack_a2t.data.sources import TEST, read_source
 from textattack_a2t.data.table import DATA_SET, Table
 from textattack_a2t.errors import A2TError
+from textattack_a2t.options.data import DataOptions
 
 LABEL = "label"
+Texts = tuple[str, ...]  # One text, or a pair.
+Evade = str | int | Sequence[str | int] | None  # The harmful classes, by name or number.
+
+
+class LabelledRow(NamedTuple):
+    """One row of a `TableDataset`."""
+
+    texts: Texts
+    label: Any  # A class number, a 0 or 1 for each class, or a regression's target.
+    source_index: int  # The row's index in its file, from 0.
 
 
 class TableDataset(Dataset):
-    """Remembers each row's place in its table, through shuffling and filtering."""
+    """A TextAttack data set that knows its classes, and each row's index in its file through shuffling and filtering.
 
-    evade: int | None = None  # If set, a label is 1 where this one of the model's classes holds, and 0 where not.
+    If `evaded` holds any of the model's class numbers, a row's label is 1 if it has any of those classes, else 0.
+    """
+
+    evaded: tuple[int, ...] = ()
 
     def __init__(self, table: Table, columns: Columns, labels: Sequence[Any], classes: Classes | None) -> None:
         texts = zip(*(table.columns[column] for column in columns.inputs), strict=True)
-        rows = list(zip(texts, labels, table.places or range(len(labels)), strict=True))
-        kept = [row for row in rows if classes is None or row[1] != UNLABELLED]
+        indices = table.places or range(len(labels))
+        rows = [LabelledRow(*row) for row in zip(texts, labels, indices, strict=True)]
+        kept = [row for row in rows if classes is None or row.label != UNLABELLED]
         if not kept:
             raise A2TError(f"{table.name}: every label is -1, which means none. Use a file or split with labels.")
         if len(kept) < len(rows):
             logger.warning(f"{table.name}: {len(rows) - len(kept)} unlabelled rows (label -1) are left out.")
         super().__init__(kept, input_columns=columns.inputs, label_names=classes.names if classes else None)
+        self.name = table.name
         self.classes = classes
 
-    def filter_by_labels_(self, labels_to_keep: Iterable[int]) -> None:
-        """A row with several labels stays if any of them is asked for."""
-        kept, labels = set(labels_to_keep), {row[1] for row in self._dataset}
-        sets = {label for label in labels if isinstance(label, tuple) and any(label[n : n + 1] == (1,) for n in kept)}
-        super().filter_by_labels_(kept | sets)
-
-    def source_index(self, index: int) -> int:
-        return self._dataset[index][2]
+    @property
+    def rows(self) -> Sequence[LabelledRow]:
+        """The rows, in their present order."""
+        return self._dataset
 
     @property
-    def places(self) -> list[int]:
-        return [row[2] for row in self._dataset]
+    def texts(self) -> list[Texts]:
+        """Each row's text or pair of texts, as a tuple."""
+        return [row.texts for row in self.rows]
+
+    @property
+    def labels(self) -> list[Any]:
+        """Each row's label."""
+        return [row.label for row in self.rows]
+
+    @property
+    def source_indices(self) -> list[int]:
+        """Each row's index in its file."""
+        return [row.source_index for row in self.rows]
+
+    places = source_indices
+
+    @property
+    def evade(self) -> int | None:
+        """The first of `evaded`."""
+        return self.evaded[0] if self.evaded else None
+
+    @evade.setter
+    def evade(self, number: int | None) -> None:
+        self.evaded = () if number is None else (number,)
+
+    def source_index(self, index: int) -> int:
+        """Return the index in its file of the row that is now at `index`."""
+        return self.rows[index].source_index
+
+    def with_rows(self, rows: Iterable[tuple[Texts, Any, int]]) -> "TableDataset":
+        """Return a data set like this one that holds other rows."""
+        other = copy.copy(self)
+        other._dataset = [LabelledRow(*row) for row in rows]
+        return other
+
+    def with_labels(self, labels: Iterable[Any]) -> "TableDataset":
+        """Return the same texts under these labels, which are the model's classes. Nothing is evaded in the result."""
+        other = self.with_rows(row._replace(label=label) for row, label in zip(self.rows, labels, strict=True))
+        other.evaded = ()
+        other.label_names = self.classes.names if self.classes else None
+        return other
+
+    def filter_by_labels_(self, labels_to_keep: Iterable[int]) -> None:
+        """Keep only the rows that have one of these labels. A multi-label row stays if it has any of them."""
+        wanted = set(labels_to_keep)
+
+        def is_wanted(label: Any) -> bool:
+            if isinstance(label, tuple):
+                return any(holds and number in wanted for number, holds in enumerate(label))
+            return label in wanted
+
+        self._dataset = [row for row in self.rows if is_wanted(row.label)]
 
 
-def load_dataset(
-    source: str | Path | pd.DataFrame | datasets.Dataset | datasets.DatasetDict,
-    model: Any = None,
-    *,
-    input_columns: str | Sequence[str] | None = None,
-    label_column: str | None = None,
-    label_names: Sequence[str] | None = None,
-    split: str | None = None,
-    encoding: str | None = None,
-    data_format: str | None = None,
-    quote_char: str | None = None,
-    labels_from_file: str | Path | None = None,
-) -> Dataset:
-    """Read and check labelled texts.
-
-    Args:
-        source: A data file, a folder of splits, a data frame, or a `datasets` data set.
-        model: A model or its wrapper, whose classes the labels are matched to. Without one, names are numbered in
-            alphabetical order. For a multi-label model or data, a row's label is a 0 or 1 for each class.
-        input_columns: One column, or the two of a pair. Inferred where that is possible, as is `label_column`.
-        label_names: The name of each of the data's classes, from class 0 up.
-        split: Of a folder, or a workbook's sheet. By default the first of test, validation and train that exists.
-        encoding: Of a text file that is in neither Unicode nor Windows-1252.
-        data_format: Of a file whose name does not say it: `csv`, `tsv`, `json`, `lines` and so on.
-        quote_char: What a CSV file puts around a cell, if not a double quotation mark, or `none`.
-        labels_from_file: A file with a label for each of the source's rows.
-    """
-    file = {"data_format": data_format, "quote_char": quote_char}
-    hints = Hints.of(encoding, input_columns, label_column, labels_from_file=labels_from_file, **file)
-    table = read_source(source, split or TEST, hints)
-    columns = find_columns(table, input_columns, label_column)
-    return classified(table, columns, label_names, None if model is None else classes_of(model))
+def source_index(dataset: Dataset, index: int) -> int:
+    """Return a row's index in its file, for any TextAttack data set. One that does not know gives `index`."""
+    return dataset.source_index(index) if hasattr(dataset, "source_index") else index
 
 
-def table_of(source: Any, split: str | None, hints: Hints) -> Table:
-    """Any source that `load_dataset` takes, or a TextAttack data set."""
+def evaded_classes(dataset: Dataset | None) -> tuple[int, ...]:
+    """Return the model's numbers of the classes that any TextAttack data set's label 1 stands for under `--evade`."""
+    return dataset.evaded if isinstance(dataset, TableDataset) else ()
+
+
+def table_of(source: Any, split: str | Sequence[str] | None, options: DataOptions) -> Table:
+    """Read any source that `load_rows` takes."""
     if not isinstance(source, Dataset):
-        return read_source(source, split or TEST, hints)
-    if hints.labels_from_file:
+        return read_source(source, split or TEST, options)
+    if options.labels_from_file:
         raise A2TError("A TextAttack data set has its own labels. Leave out --labels-from-file.")
-    rows, names = [source[index] for index in range(len(source))], source.label_names
-    columns: dict[str, Any] = {name: [texts[name] for texts, _ in rows] for name in source.input_columns}
-    columns[LABEL] = [label for _, label in rows]
-    table = Table(DATA_SET, columns, {LABEL: list(names)} if names else {}, inputs=tuple(source.input_columns))
-    table.places = source.places if isinstance(source, TableDataset) else None
+    examples = [source[index] for index in range(len(source))]
+    table = Table(DATA_SET, {}, inputs=tuple(source.input_columns))
+    for column in source.input_columns:
+        table.columns[column] = [texts[column] for texts, _ in examples]
+    table.columns[LABEL] = [label for _, label in examples]
+    if source.label_names:
+        table.class_names[LABEL] = list(source.label_names)
+    if isinstance(source, TableDataset):
+        table.places = source.source_indices
     return table
 
 
 def classified(
-    table: Table, columns: Columns, names: Sequence[str] | None, model: Classes | None, evade: str | int | None = None
+    table: Table, columns: Columns, names: Sequence[str] | None, model: Classes | None, evade: Evade = None
 ) -> TableDataset:
-    """With `evade`, one of the model's classes, a row's label is 1 if that one holds and 0 if not."""
-    if evade is None:
+    """Match a table's labels to a model's classes. See `Rows.labelled`."""
+    if evade is None or evade in ((), []):
         return TableDataset(table, columns, *read_any(table, columns, names, model))
     model = model or read_any(table, columns, names, None)[1]
     classes = model.named(names_in(table, columns.label, names))
-    holds, number = read_holds(table, columns, names, model, evade), class_number(classes, evade)
-    dataset, name = TableDataset(table, columns, holds, classes), classes.name_of(number)
+    labels = evade if isinstance(evade, list | tuple) else [evade]
+    evaded = tuple(dict.fromkeys(class_number(classes, label) for label in labels))
+    holds = read_holds(table, columns, names, model, evaded)
+    dataset = TableDataset(table, columns, holds, classes)
+    name = " or ".join(classes.name_of(number) for number in evaded)
     if 1 not in holds:
         raise A2TError(
             f"{table.name} has no row with the label {name!r}. Give --evade another, or check --label-column and "
             "--label-names."
         )
-    dataset.evade, dataset.label_names = number, [f"not {name}", name]
+    dataset.evaded = evaded
+    dataset.label_names = [f"not {name}", name]
     return dataset
 
 
 def scored(table: Table, columns: Columns) -> TableDataset:
+    """Read a table's labels as the targets of a regression."""
     return TableDataset(table, columns, read_scores(table, labels_column(table, columns)), None)
 
 
-def with_rows(dataset: TableDataset, rows: list[Any]) -> TableDataset:
-    part = copy.copy(dataset)
-    part._dataset = rows
-    return part
+with_rows = TableDataset.with_rows

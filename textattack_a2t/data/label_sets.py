@@ -31,44 +31,57 @@ def read_any(
 
 
 def read_holds(
-    table: Table, columns: Columns, given: Sequence[str] | None, model: Classes, label: str | int
+    table: Table, columns: Columns, given: Sequence[str] | None, model: Classes, evaded: Sequence[int]
 ) -> list[int]:
-    """1 for each row that has this one of the model's labels, and 0 for the others."""
+    """Return 1 for each row that has any of these classes of the model, and 0 for the others."""
     column, names = columns.label, names_in(table, columns.label, given)
-    number = class_number(model.named(names), label)
-    name = model.named(names).name_of(number)
+    harmful = [model.named(names).name_of(number) for number in evaded]
+    harmful_keys = set(map(key_of, harmful))
+    if not column and not columns.marks:
+        return [1] * table.size
     if not column:
-        return _read_marks(table, name) if columns.marks else [1] * table.size
+        marks = zip(*(_read_marks(table, name) for name in harmful), strict=True)
+        return [1 if 1 in row else min(row) for row in marks]
     cells, known = table.columns[column], set(map(key_of, model.named(names).known_as()))
-    own = names or _one_and_rest(cells, name, known)
+    own = names or _harmful_and_rest(cells, harmful, known)
     keys = set(map(key_of, own or ()))
-    if own and key_of(name) in keys and (column in table.class_names or (len(keys) == 2 and keys - known)):
+    if (
+        own
+        and keys & harmful_keys
+        and (column in table.class_names or (len(keys - harmful_keys) == 1 and keys - known))
+    ):
         # Such as clean and toxic: the model need not know the rest.
         given, model = own, Classes(len(own), own)
-        number = class_number(model, name)
+        evaded = [class_number(model, name) for name in harmful if key_of(name) in keys]
     elif _is_yes_or_no(cells):
-        if model.multi_label or key_of(column) == key_of(name) or (not names and _too_few_classes(cells, model)):
+        if model.multi_label or key_of(column) in harmful_keys or (not names and _too_few_classes(cells, model)):
             return _read_marks(table, column)
-        if number == 0 and not names:
+        if 0 in evaded and not names:
             logger.warning(
-                f"{table.name}: the labels are taken for the model's class numbers, so the rows with 0 are {name!r}. "
-                "If those with 1 are, give --label-names the data's classes, from 0 up."
+                f"{table.name}: the labels are taken for the model's class numbers, so the rows with 0 are "
+                f"{model.name_of(0)!r}. If those with 1 are, give --label-names the data's classes, from 0 up."
             )
     several = model.multi_label or _has_lists(table, column, given or names or model.names)
     labels, _ = read_any(table, columns, given, model._replace(multi_label=several))
-    return [
-        row[number] if isinstance(row, tuple) else row if row == UNLABELLED else int(row == number) for row in labels
-    ]
+    return [_has_any(label, evaded) for label in labels]
 
 
-def _one_and_rest(cells: Sequence[Any], name: str, known: set[str]) -> list[str] | None:
-    """The column's two words, if they are this label and one that the model does not know."""
-    others = set(map(key_of, cells)) - {str(UNLABELLED)}
-    if len(others) != 2 or key_of(name) not in others:
+def _has_any(label: Label, evaded: Sequence[int]) -> int:
+    if isinstance(label, tuple):
+        return max(label[number] for number in evaded)
+    return UNLABELLED if label == UNLABELLED else int(label in evaded)
+
+
+def _harmful_and_rest(cells: Sequence[Any], harmful: list[str], known: set[str]) -> list[str] | None:
+    """The column's words, if they are harmful labels and just one other, which the model does not know."""
+    keys = set(map(key_of, cells)) - {str(UNLABELLED)}
+    present = [name for name in harmful if key_of(name) in keys]
+    others = keys - set(map(key_of, harmful))
+    if len(others) != 1 or not present:
         return None
-    (other,) = others - {key_of(name)}
+    (other,) = others
     word = other and other not in known and whole_of(other) is None and items_of(other) == [other]
-    return [other, name] if word and not any(cell is None or is_list(cell) for cell in cells) else None
+    return [other, *present] if word and not any(cell is None or is_list(cell) for cell in cells) else None
 
 
 def _too_few_classes(cells: Sequence[Any], model: Classes) -> bool:

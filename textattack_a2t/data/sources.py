@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -16,6 +17,7 @@ from textattack_a2t.data.grids import table_of_grid
 from textattack_a2t.data.records import read_json
 from textattack_a2t.data.table import DATA_FRAME, DATA_SET, Table, check_shape, counted
 from textattack_a2t.errors import A2TError, brief
+from textattack_a2t.options.data import DataOptions
 
 T = TypeVar("T")
 
@@ -29,37 +31,13 @@ _LINES = ".lines"  # A text on each line, which no file's name says.
 FORMATS = ", ".join(kind[1:] for kind in (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx", _LINES))
 
 
-class Hints(NamedTuple):
-    """What the user has said of a file."""
+Hints = DataOptions
 
-    encoding: str | None = None
-    columns: tuple[str, ...] = ()
-    data_format: str | None = None
-    quote_char: str | None = None
-    labels_from_file: str | Path | None = None
 
-    @classmethod
-    def of(
-        cls,
-        encoding: str | None,
-        inputs: str | Sequence[str] | None,
-        label: str | None,
-        *,
-        data_format: str | None = None,
-        quote_char: str | None = None,
-        labels_from_file: str | Path | None = None,
-    ) -> "Hints":
-        data_format = data_format and data_format.lower().lstrip(".")
-        if data_format and f".{data_format}" not in (*_SUFFIXES, _LINES):
-            raise A2TError(f"--data-format is {data_format!r}. Give one of {FORMATS}.")
-        if quote_char is not None and quote_char != "none" and (len(quote_char) != 1 or quote_char in ",;|\t\r\n "):
-            raise A2TError(f"--quote-char is {quote_char!r}. Give one character that is no separator, or none.")
-        columns = tuple(filter(None, [*([inputs] if isinstance(inputs, str) else inputs or ()), label]))
-        return cls(encoding, columns, data_format, quote_char, labels_from_file)
+class HubDataset(NamedTuple):
+    """A data set on the hub, as TextAttack writes it: name^subset^split, of which only the name is needed."""
 
-    def for_other_file(self) -> "Hints":
-        """Without what is particular to the main file."""
-        return self._replace(labels_from_file=None)
+    spec: str
 
 
 class NoSuchSplit(A2TError):
@@ -85,6 +63,10 @@ def read_hub(name: str, subset: str | None, split: str | Sequence[str]) -> Table
 
 
 def _read(source: Any, split: str | Sequence[str], hints: Hints) -> Table:
+    if isinstance(source, HubDataset):
+        hints.refuse_file_options()
+        name, subset, own_split = [*source.spec.split("^"), "", ""][:3]
+        return read_hub(name, subset or None, split if isinstance(split, str) else own_split or split)
     if isinstance(source, datasets.DatasetDict):
         source = _choose(DATA_SET, source, split)
     if isinstance(source, datasets.Dataset):
@@ -98,7 +80,7 @@ def _read(source: Any, split: str | Sequence[str], hints: Hints) -> Table:
 
 
 def _with_labels(table: Table, path: Path, hints: Hints) -> Table:
-    other = _read_file(path.expanduser(), TEST, hints._replace(data_format=_LINES[1:]))
+    other = _read_file(path.expanduser(), TEST, replace(hints, data_format=_LINES[1:]))
     labels = {"label": next(iter(other.columns.values()))} if len(other.columns) == 1 else other.columns
     if other.size != table.size:
         raise A2TError(
@@ -122,7 +104,7 @@ def _kind_of(path: Path, hints: Hints) -> str | None:
     if suffix in _SUFFIXES and suffix != ".txt":
         return suffix
     if hints.data_format or hints.labels_from_file:
-        return f".{hints.data_format}" if hints.data_format else _LINES
+        return f".{hints.format}" if hints.data_format else _LINES
     return suffix if suffix == ".txt" else None
 
 
@@ -143,8 +125,8 @@ def _read_file(path: Path, split: str | Sequence[str], hints: Hints) -> Table:
             texts = [line.rstrip("\r\n") for line in file]
             return Table(name, {"text": texts}, lines=range(1, len(texts) + 1))
         if kind in _DELIMITED:
-            return read_delimited(file, _DELIMITED[kind], hints.columns, hints.quote_char)
-        return read_json(file, hints.columns, partial(_choose, name, split=split))
+            return read_delimited(file, _DELIMITED[kind], hints.named_columns, hints.quote_char)
+        return read_json(file, hints.named_columns, partial(_choose, name, split=split))
     except A2TError:
         raise
     except (*UNREADABLE, RecursionError, SyntaxError) as error:  # The last is that of broken XML.
@@ -156,9 +138,9 @@ def _workbook(name: str, content: bytes, split: str | Sequence[str], hints: Hint
 
     sheets = read_sheets(name, content)
     if len(sheets) <= 1:
-        return table_of_grid(name, next(iter(sheets.values()), []), hints.columns)
+        return table_of_grid(name, next(iter(sheets.values()), []), hints.named_columns)
     title = _choose(name, {title: title for title in sheets}, split)
-    return table_of_grid(f"{name} ({title})", sheets[title], hints.columns)
+    return table_of_grid(f"{name} ({title})", sheets[title], hints.named_columns)
 
 
 def _read_folder(folder: Path, split: str | Sequence[str], hints: Hints) -> Table:
