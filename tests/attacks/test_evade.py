@@ -75,7 +75,7 @@ def test_a_multi_label_model_that_the_probes_miss_is_not_misread(files):
     def model(texts):
         return [[0.9, 0.9] if "film" in text else [0.25, 0.75] for text in texts]
 
-    with pytest.raises(A2TError, match="--multi-label"):
+    with pytest.raises(A2TError, match="`multi_label`"):
         attack(model, "a film", **files.options)
     assert attack(model, "a film", multi_label=True, **files.options).to_frame().perturbed_output[0] == [0, 1]
 
@@ -141,9 +141,9 @@ def test_multi_label_models_in_all_three_commands(cli, files, multi_label, wrapp
     ("options", "message"),
     [
         ({"evade": "rude"}, "no class 'rude'"),
-        ({"threshold": 0.3}, "Name it with --evade"),
+        ({"threshold": 0.3}, "Name it with `evade`"),
         ({"evade": 1, "threshold": 1}, "between 0 and 1"),
-        ({"false_positive_rate": 0.1}, "Give --evade"),
+        ({"false_positive_rate": 0.1}, "Give `evade`"),
         ({"evade": 1, "false_positive_rate": np.nan}, "share under 1"),
     ],
 )

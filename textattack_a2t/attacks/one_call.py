@@ -121,7 +121,7 @@ def attack(
         logger.warning(warning)
     rows = attack_rows(aimed(built, decided.decision), dataset, range(len(dataset)))
     found = [results.displayable(one, budget) for one in tqdm(rows, total=len(dataset), delay=2, leave=False)]
-    diagnostics.warn_about_results(found)
+    diagnostics.warn_about_records([results.record_of(0, one) for one in found])
     wrappers.finish(wrapper)
     lines = [line_of(row_index(dataset, index), result, budget) for index, result in enumerate(found)]
     return Attacked(
@@ -160,7 +160,7 @@ def _labelled(
     victim, classes = victim_of(wrapper), classes_of(wrapper)
     if columns.label or aim.evade is not None:
         dataset = classified(table, columns, names, classes, aim.evade)
-        return dataset, thresholds.decide(victim, aim, dataset.evade, thresholds.harmless_rows(dataset, aim))
+        return dataset, thresholds.decide(victim, aim, dataset.evaded, thresholds.harmless_rows(dataset, aim))
     decided = thresholds.decide(victim, aim, None, [])
     rows = list(zip(*(table.columns[column] for column in columns.inputs), strict=True))
     logits = victim.logits_of(rows, [f"The text at index {index}" for index in range(len(rows))])

@@ -1,15 +1,17 @@
-"""Batching under TextAttack's own `Attack.attack` and `Attacker`, whose loop, loggers and summary stay in charge."""
+"""Our runner under TextAttack's own `Attack.attack` and `Attacker`, whose loop, loggers and summary stay in charge.
+
+The plugin routes four of TextAttack's methods to the functions here, each of which is handed the original.
+"""
 
 import copy
-import random
 from collections import OrderedDict, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
+from contextlib import closing
 from typing import Any
 
-import numpy as np
-import torch
-from textattack import Attack, Attacker
+from textattack import Attack, AttackArgs, Attacker
 from textattack.attack_results import AttackResult, SkippedAttackResult
+from textattack.datasets import Dataset
 from textattack.goal_function_results import GoalFunctionResultStatus as Status
 from textattack.goal_functions import ClassificationGoalFunction
 from textattack.shared import AttackedText
@@ -18,74 +20,79 @@ from textattack_a2t.bridge import diagnostics
 from textattack_a2t.bridge.adapters import part_of
 from textattack_a2t.bridge.fingerprints import assets_of
 from textattack_a2t.bridge.loggers import JsonlLogger, prepare_loggers
-from textattack_a2t.bridge.running import attack_rows, attack_text, row_index, uses_our_search
+from textattack_a2t.bridge.our_search import attack_text
+from textattack_a2t.bridge.plans import uses_our_search
+from textattack_a2t.bridge.processes import ALONE, Processes
+from textattack_a2t.bridge.records import Record
+from textattack_a2t.bridge.results import record_of, result_of
+from textattack_a2t.bridge.runner import Runner
+from textattack_a2t.bridge.seeding import keeping_random_state
 from textattack_a2t.escapes import visible
+
+
+class CommandAttacker(Attacker):
+    """The attacker of our command. Stock recipes too get our runner and logs, and processes share the rows."""
+
+    def __init__(self, attack: Attack, dataset: Dataset, attack_args: AttackArgs, processes: Processes = ALONE) -> None:
+        super().__init__(attack, dataset, attack_args)
+        self.processes = processes
 
 
 def attack_one(
     original: Callable[..., AttackResult], attack: Attack, example: Any, ground_truth_output: Any
 ) -> AttackResult:
-    """Stands in for `Attack.attack`, whose first query is padded to the model's full length."""
-    batched, several = uses_our_search(attack), isinstance(ground_truth_output, tuple) and part_of(attack.goal_function)
-    if not (batched or several) or not isinstance(example, str | OrderedDict | AttackedText):
+    """Stand in for `Attack.attack`, whose first query is padded to the model's full length."""
+    has_several_labels = isinstance(ground_truth_output, tuple) and part_of(attack.goal_function)
+    is_text = isinstance(example, str | OrderedDict | AttackedText)
+    if not is_text or not (uses_our_search(attack) or has_several_labels):
         return original(attack, example, ground_truth_output)
     text = example if isinstance(example, AttackedText) else AttackedText(example)
-    if batched:
+    if uses_our_search(attack):
         return attack_text(attack, text, ground_truth_output)
     start, _ = attack.goal_function.init_attack_example(text, ground_truth_output)  # The original takes one label.
     return SkippedAttackResult(start) if start.goal_status == Status.SKIPPED else attack._attack(start)
 
 
 def attack_dataset(original: Callable[[Attacker], list[AttackResult]], attacker: Attacker) -> list[AttackResult]:
-    """Stands in for `Attacker.attack_dataset`, which seeds the global generators."""
+    """Stand in for `Attacker.attack_dataset`: leave the caller's random state as it was, and warn at the end."""
     if not _is_ours(attacker):
         return original(attacker)
-    python, numpy = random.getstate(), np.random.get_state()
-    try:
-        with torch.random.fork_rng(devices=range(torch.cuda.device_count() * torch.cuda.is_initialized())):
-            results = original(attacker)
-    finally:
-        random.setstate(python)
-        np.random.set_state(numpy)
+    with keeping_random_state():
+        results = original(attacker)
     if isinstance(attacker.attack.goal_function, ClassificationGoalFunction) and not attacker.attack_args.silent:
-        diagnostics.warn_about_results(results)
+        diagnostics.warn_about_records([record_of(number, result) for number, result in enumerate(results)])
     return results
 
 
 def attack_in_workers(original: Callable[[Attacker], None], attacker: Attacker) -> None:
-    """Stands in for `Attacker._attack_parallel`."""
+    """Stand in for `Attacker._attack_parallel`, which `AttackArgs(parallel=True)` asks for, to give it our logs."""
     if _is_ours(attacker):
         _prepare_logs(attacker)
     original(attacker)
 
 
 def attack_here(original: Callable[[Attacker], None], attacker: Attacker) -> None:
-    """Stands in for `Attacker._attack`."""
-    manager = attacker.attack_log_manager
-    logs = [log for log in manager.loggers if isinstance(log, JsonlLogger)]
-    if _is_ours(attacker):
-        _prepare_logs(attacker)
-    elif not logs:
+    """Stand in for `Attacker._attack`: run its loop with the answers coming from our runner."""
+    if not _is_ours(attacker):
         original(attacker)
         return
-
-    # The loop runs on a copy, so that the user's attacker is never left holding the stand-in.
-    runner = copy.copy(attacker)
-    runner.attack = ahead = _LookAhead(attacker, logs)
-    runner._get_worklist = lambda *args: ahead.follow(*attacker._get_worklist(*args))
-    if attacker._checkpoint:
-        ahead.follow(attacker._checkpoint.worklist, attacker._checkpoint.worklist_candidates)
-    try:
-        original(runner)
-    except BaseException:
-        ahead.log_waiting()
-        manager.flush()
-        raise
+    _prepare_logs(attacker)
+    with closing(_LookAhead(attacker)) as ahead:
+        # The loop runs on a copy, so that the user's attacker is never left holding the look-ahead.
+        looping = copy.copy(attacker)
+        looping.attack = ahead
+        looping._get_worklist = lambda *args: ahead.follow(*attacker._get_worklist(*args))
+        if attacker._checkpoint:
+            ahead.follow(attacker._checkpoint.worklist, attacker._checkpoint.worklist_candidates)
+        try:
+            original(looping)
+        except BaseException:
+            attacker.attack_log_manager.flush()
+            raise
 
 
 def _is_ours(attacker: Attacker) -> bool:
-    """Under our command, stock recipes get our display and logs too."""
-    return uses_our_search(attacker.attack) or hasattr(attacker.attack_args, "a2t_flags")
+    return isinstance(attacker, CommandAttacker) or uses_our_search(attacker.attack)
 
 
 def _prepare_logs(attacker: Attacker) -> None:
@@ -97,45 +104,48 @@ def _prepare_logs(attacker: Attacker) -> None:
 
 
 class _LookAhead:
-    """Takes the attack's place in `Attacker`'s loop, and has the answer to each call under way before it comes.
+    """Takes the attack's place in `Attacker`'s loop, which asks for one row at a time, so that rows can share batches.
 
-    Every entry of the worklist will be attacked, and new ones are drawn from the spare rows in order.
+    It knows which rows will be asked for: every entry of the worklist, and then spare rows in their order.
     """
 
-    def __init__(self, attacker: Attacker, logs: list[JsonlLogger]) -> None:
-        self._attack, self._dataset, self._logs = attacker.attack, attacker.dataset, logs
-        self._order: list[int] = []
-        self._results: Iterator[AttackResult] | None = None
+    def __init__(self, attacker: Attacker) -> None:
+        processes = attacker.processes if isinstance(attacker, CommandAttacker) else ALONE
+        self._runner = Runner(attacker.attack, seed=attacker.attack_args.random_seed, processes=processes)
+        self._dataset = attacker.dataset
+        self._logs = [log for log in attacker.attack_log_manager.loggers if isinstance(log, JsonlLogger)]
+        self._records: Generator[Record, None, None] | None = None
         self._calls = 0
 
     def follow(self, worklist: deque[int], spare: deque[int]) -> tuple[deque[int], deque[int]]:
-        self._worklist, self._order = worklist, [*worklist, *spare]
-        if uses_our_search(self._attack):
-            diagnostics.warn_about_sample(self._attack, self._dataset, list(worklist))
+        """Take note of the loop's two lists of rows, and hand them back."""
+        diagnostics.announce_columns(self._runner.attack, self._dataset)
+        if uses_our_search(self._runner.attack):
+            diagnostics.warn_about_sample(self._dataset, list(worklist))
+        self._records = self._runner.records(
+            self._dataset, [*worklist, *spare], wanted=lambda: self._calls + len(worklist), left_over=self._log
+        )
         return worklist, spare
 
     def attack(self, _example: AttackedText, _label: Any) -> AttackResult:
+        """Return the result of the next row, which is the one that the loop has passed."""
+        assert self._records is not None
         self._calls += 1
-        if self._results is None:  # Only now has the loop moved the model to its device.
-            self._results = attack_rows(self._attack, self._dataset, self._order, self._wanted)
-        result = next(self._results)
-        self._log(self._calls - 1, result)
-        return result
+        record = next(self._records)
+        self._log(record)
+        return result_of(record)
 
-    def log_waiting(self) -> None:
-        """After an interruption, write the rows that had finished behind a slower one."""
-        for place, result in sorted(getattr(self._results, "finished", {}).items()):
-            self._log(place, result)
-
-    def _wanted(self) -> int:
-        return self._calls + len(self._worklist)
-
-    def _log(self, place: int, result: AttackResult) -> None:
-        for log in self._logs:
-            log.write(row_index(self._dataset, self._order[place]), result)
+    def close(self) -> None:
+        """Stop the runner. After an interruption, that logs the rows which had finished behind a slower one."""
+        if self._records is not None:
+            self._records.close()
 
     def cuda_(self) -> None:
-        self._attack.cuda_()
+        """Leave every model where it is. The loop would move the user's to the GPU."""
+
+    def _log(self, record: Record) -> None:
+        for log in self._logs:
+            log.write(record)
 
     def __str__(self) -> str:
-        return visible(str(self._attack))
+        return visible(str(self._runner.attack))

@@ -9,6 +9,7 @@ from textattack import Attack
 from textattack.datasets import Dataset
 
 from textattack_a2t.assets.presets import AUTO_TAGGER, PRESETS
+from textattack_a2t.bridge.adapters import printed_name_of
 from textattack_a2t.storage import hash_of
 
 
@@ -59,6 +60,6 @@ def of_models(attack: Attack) -> list[str]:
 
 def described(attack: Attack, *, search: bool = True) -> str:
     """Its parts and their settings, less what changes from one process to the next."""
-    parts = [type(attack.goal_function).__name__, *map(str, parts_of(attack)[not search :])]
+    parts = [printed_name_of(attack.goal_function), *map(str, parts_of(attack)[not search :])]
     text = re.sub(r" at 0x[0-9a-f]+|\(synonyms\):.*", "", "\n".join(parts))
     return " ".join(re.sub(r"\{(.*)\}", lambda listed: str(sorted(listed[1].split(", "))), text).split())

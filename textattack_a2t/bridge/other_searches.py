@@ -1,5 +1,15 @@
 """One row under a search method that is not ours, such that no text can trip it or its display."""
 
+import time
+from collections import OrderedDict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
 from textattack import Attack
 from textattack.attack_results import AttackResult
 from textattack.goal_function_results import GoalFunctionResultStatus as Status
@@ -7,16 +17,49 @@ from textattack.goal_functions import ClassificationGoalFunction
 from textattack.shared import AttackedText
 
 from textattack_a2t.bridge import results
+from textattack_a2t.bridge.adapters import GoalAdapter
+from textattack_a2t.bridge.our_search import Example
+from textattack_a2t.bridge.records import Record
 from textattack_a2t.bridge.span_text import SpanText, columns_of
 from textattack_a2t.engine.candidates import Candidate, Row
+from textattack_a2t.engine.runtime.tokenizing import keeping_settings
+from textattack_a2t.engine.scheduler import now
 from textattack_a2t.engine.text import Text, has_letter
+from textattack_a2t.engine.victims import Victim
 from textattack_a2t.errors import A2TError
+from textattack_a2t.overrides import replaced
 
-TRIPPED = (ValueError, IndexError, AssertionError)
+TRIPPED = (ValueError, IndexError, AssertionError)  # What TextAttack's parts raise on a text that they cannot handle.
 
 
-def attack_row(attack: Attack, text: AttackedText, label: object) -> AttackResult:
-    """Words are split as TextAttack splits them, and as we do only where that fails."""
+def attack_alone(attack: Attack, example: Example, *, time_limit: float, victim: Victim | None) -> Record:
+    """Attack one row, for at most about `time_limit` seconds.
+
+    With a `victim`, the search's queries are answered in our batches, and it sees only the part of the text that the
+    model reads: a stock search takes time with the square of a text's length, read or not.
+    """
+    goal = attack.goal_function
+    whole = tuple(example.columns.values())
+    read = victim.clip(whole) if victim else whole
+    text = AttackedText(OrderedDict(zip(example.columns, read, strict=True)), dict(example.notes))
+    with ExitStack() as stack:
+        stack.enter_context(keeping_settings(getattr(goal.model, "tokenizer", None)))
+        deadline = stack.enter_context(_deadline(attack, time_limit))
+        if victim and not isinstance(goal, GoalAdapter):  # Our own goal asks the victim already.
+            stack.enter_context(replaced(goal, "_call_model_uncached", partial(_probabilities, victim)))
+        result = _attack_any_text(attack, text, example.label)
+    record = results.record_of(example.position, result, goal.query_budget)
+    if deadline.passed and record.outcome == "failed":
+        record = replace(record, outcome="out_of_time")
+    if read == whole:
+        return record
+    unread = [column[len(start) :] for column, start in zip(whole, read, strict=True)]
+    perturbed = {name: start + rest for (name, start), rest in zip(record.perturbed.items(), unread, strict=True)}
+    return replace(record, original=dict(example.columns), perturbed=perturbed)
+
+
+def _attack_any_text(attack: Attack, text: AttackedText, label: object) -> AttackResult:
+    """Attack a text with its words split as TextAttack splits them or, where that fails, as we do."""
     if not isinstance(attack.goal_function, ClassificationGoalFunction):
         return attack.attack(text, label)
     if AttackedText.SPLIT_TOKEN not in text.text:  # TextAttack would drop whatever follows it.
@@ -32,9 +75,43 @@ def attack_row(attack: Attack, text: AttackedText, label: object) -> AttackResul
 
 def _attack(attack: Attack, text: AttackedText, label: object) -> AttackResult:
     goal = attack.goal_function
-    if not any(has_letter(text.words[index]) for index in attack.get_indices_to_order(text)[1]):
-        initial, _ = goal.init_attack_example(text, label)
-        if initial.goal_status == Status.SKIPPED:
-            return results.SkippedAttackResult(initial)
-        return results.NotAttackableAttackResult(initial, initial)
-    return results.displayable(attack.attack(text, label), goal.query_budget)
+    _, editable = attack.get_indices_to_order(text)
+    if any(has_letter(text.words[index]) for index in editable):
+        return results.displayable(attack.attack(text, label), goal.query_budget)
+    initial, _ = goal.init_attack_example(text, label)
+    if initial.goal_status == Status.SKIPPED:
+        return results.SkippedAttackResult(initial)
+    return results.NotAttackableAttackResult(initial, initial)
+
+
+def _probabilities(victim: Victim, texts: list[AttackedText]) -> Sequence[torch.Tensor]:
+    """Answer a goal function's queries in length-sorted batches, without needless padding."""
+    if not texts:
+        return []
+    logits = now(victim.predict([columns_of(text) for text in texts]))
+    if not np.isfinite(logits).all():
+        raise A2TError(f"The model's outputs are NaN or infinite on {texts[0].text!r:.80}. Check its weights.")
+    return list(torch.from_numpy(logits).float().softmax(1))  # Rounded as stock rounds them, since that decides ties.
+
+
+class _Deadline:
+    """Passes on a search's queries. Once time is up it says that they ran out, so the search returns its best."""
+
+    def __init__(self, query: Any, seconds: float) -> None:
+        self._query = query
+        self._moment = time.perf_counter() + seconds
+        self.passed = False
+
+    def __call__(self, *args: Any, **options: Any) -> tuple[Any, bool]:
+        if self.passed:
+            return [], True
+        answers, out_of_queries = self._query(*args, **options)
+        self.passed = time.perf_counter() > self._moment
+        return answers, out_of_queries or self.passed
+
+
+@contextmanager
+def _deadline(attack: Attack, seconds: float) -> Iterator[_Deadline]:
+    deadline = _Deadline(attack.search_method.get_goal_results, seconds)
+    with replaced(attack.search_method, "get_goal_results", deadline):
+        yield deadline

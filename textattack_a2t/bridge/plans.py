@@ -6,19 +6,20 @@ from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
-import numpy as np
 from textattack import Attack
 from textattack.constraints.pre_transformation import RepeatModification
 from textattack.goal_functions import ClassificationGoalFunction, TargetedClassification, UntargetedClassification
+from textattack.search_methods import SearchMethod
 from textattack.shared import logger
 from textattack.transformations import CompositeTransformation, WordSwap
 
 from textattack_a2t.bridge import foreign
-from textattack_a2t.bridge.adapters import part_of
+from textattack_a2t.bridge.adapters import Printed, part_of
 from textattack_a2t.engine import ranking
 from textattack_a2t.engine.candidates import Row
 from textattack_a2t.engine.checks import Guard
 from textattack_a2t.engine.checks.guards import Once
+from textattack_a2t.engine.decision import Decision
 from textattack_a2t.engine.edits import Proposer
 from textattack_a2t.engine.goals import Goal, Targeted, goal_of
 from textattack_a2t.engine.plan import Plan, Search, Source
@@ -35,53 +36,88 @@ SEARCHES: dict[str, Search] = {"greedy": greedy_search, "turbo": turbo_search, "
 _told: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()  # The warnings that each search has given.
 
 
+class EngineSearch(Printed, SearchMethod):
+    """A search method that the engine runs in TextAttack's place."""
+
+    strategy = "greedy"  # One of `SEARCHES`.
+    stock_conventions = False
+
+
+def uses_our_search(attack: Attack) -> bool:
+    """Tell whether the engine may run an attack. A subclass that overrides these methods expects calls for each row."""
+    classes = type(attack.search_method).__mro__
+    ours = next((cls for cls in classes if EngineSearch in cls.__bases__), None)
+    if ours is None or not behaves_as(attack.search_method, ours, "__call__", "perform_search"):
+        return False
+    return behaves_as(attack, Attack, "attack", "_attack", "get_transformations", "filter_transformations")
+
+
+def searched_by(search: SearchMethod, like: Attack) -> Attack:
+    """Return an attack with the parts of `like`, and another search method."""
+    constraints = like.pre_transformation_constraints + like.constraints
+    return Attack(like.goal_function, constraints, like.transformation, search)
+
+
+def decision_of(attack: Attack) -> Decision:
+    """Return how an attack's goal turns the model's logits into an answer."""
+    return part_of(attack.goal_function) or Decision()
+
+
 def compiled(attack: Attack) -> Plan:
-    """The attack as it stands now. One with someone else's search gets the paper's."""
-    function, method = attack.goal_function, attack.search_method
+    """Return the plan of an attack as it stands now. One with someone else's search gets the paper's."""
+    function = attack.goal_function
+    method = attack.search_method
     if function.query_budget < 1 or function.batch_size < 1:
         raise A2TError("--query-budget and --model-batch-size must be 1 or more.")
-    victim, strategy = victim_of(function.model, function.batch_size), getattr(method, "strategy", "greedy")
+    victim = victim_of(function.model, function.batch_size)
+    settings = method if isinstance(method, EngineSearch) else EngineSearch
+    warn = partial(_warn_once, method)
     black_box = method.is_black_box or not victim.has_gradients
     if black_box and not method.is_black_box:
-        _warn_once(method, "The model gives no gradients, so words are ranked by deleting them, as in a2t-black-box.")
+        warn("The model gives no gradients, so words are ranked by deleting them, as in a2t-black-box.")
+    own_goal = _own_goal(function)
+    foreign_goal = partial(foreign.ForeignGoal, function=function, fed=_is_fed(function))
     plan = Plan(
-        victim,
+        victim if _is_fed(function) else foreign.GradientsOnly(victim),
         sources=_sources(attack),
         ranking=ranking.by_deletion if black_box else ranking.by_gradient,
-        search=partial(or_label_only, SEARCHES[strategy], partial(_warn_once, method)),
-        goal=_goal(function),
+        search=partial(or_label_only, SEARCHES[settings.strategy], warn),
+        goal=own_goal or foreign_goal,
         guards=tuple(_guard(constraint, attack) for constraint in attack.pre_transformation_constraints),
         budget=function.query_budget,
     )
     if any(source.proposer.at_ends for source in plan.sources):
-        require_evasion(getattr(part_of(function), "evaded", None))
-    if not _is_fed(function):  # It calls the model in its own way, so the victim need not.
-        victim.predict = lambda rows: np.zeros((len(rows), 2))  # type: ignore[method-assign]
-    if getattr(method, "stock_conventions", False):
-        goal = (
-            plan.goal if part_of(function) else partial(foreign.ForeignGoal, function=function, fed=_is_fed(function))
+        require_evasion(decision_of(attack).evaded)
+    if settings.stock_conventions:
+        return replace(
+            plan,
+            goal=plan.goal if part_of(function) else foreign_goal,
+            ranking=plan.ranking if black_box else partial(foreign.stock_ranking, function.model),
+            search=partial(greedy_search, leaders_only=True),
+            cached=False,
         )
-        order = plan.ranking if black_box else partial(foreign.stock_ranking, function.model)
-        return replace(plan, goal=goal, ranking=order, search=partial(greedy_search, leaders_only=True), cached=False)
-    own_goal = getattr(plan.goal, "func", None) is not foreign.ForeignGoal  # Another's has no known gradient.
-    if strategy != "greedy" and victim.freezes and own_goal and not black_box and not getattr(method, "windows", False):
-        plan = replace(plan, frozen=True, ranking=ranking.by_frozen_gradient if strategy == "turbo" else plan.ranking)
-    if strategy == "turbo" and _is_fed(function):
-        return replace(plan, search=LowPrecisionSearch.of(plan.search, plan, partial(_warn_once, method)))
+    # A frozen context needs the margin's gradient, which is unknown for someone else's goal.
+    if settings.strategy != "greedy" and victim.freezes and own_goal and not black_box:
+        plan = replace(plan, frozen=True)
+    if settings.strategy == "turbo" and plan.frozen:
+        plan = replace(plan, ranking=ranking.by_frozen_gradient)
+    if settings.strategy == "turbo" and _is_fed(function):
+        plan = replace(plan, search=LowPrecisionSearch.of(plan.search, plan, warn))
     return plan
 
 
 def keep_windows(attack: Attack) -> None:
-    """For a run that release 0.1.0 began, whose searches screened on windows."""
-    attack.search_method.windows = True
+    """Do nothing."""
 
 
 def require_evasion(evaded: object) -> None:
+    """Refuse padding where no label is evaded."""
     if evaded is None:
         raise A2TError("Padding may change a text's true label, unless that is a harmful one. Give --evade, or no pad.")
 
 
 def swaps_of(attack: Attack) -> list[Any]:
+    """Return an attack's transformation, or each of those that a plain composite holds."""
     whole = attack.transformation
     return list(whole.transformations) if behaves_as(whole, CompositeTransformation, "__call__") else [whole]
 
@@ -97,8 +133,11 @@ def _sources(attack: Attack) -> tuple[Source, ...]:
 
 
 def _proposer(swap: Any) -> Proposer:
-    plain = behaves_as(swap, WordSwap, "__call__", "_get_transformations")
-    return part_of(swap) or (foreign.ForeignWords if plain else foreign.ForeignSwap)(swap, type(swap).__name__)
+    if part := part_of(swap):
+        return part
+    if behaves_as(swap, WordSwap, "__call__", "_get_transformations"):
+        return foreign.ForeignWords(swap, type(swap).__name__)
+    return foreign.ForeignSwap(swap, type(swap).__name__)
 
 
 def _guard(constraint: Any, attack: Attack) -> Guard:
@@ -107,18 +146,21 @@ def _guard(constraint: Any, attack: Attack) -> Guard:
     return part_of(constraint) or foreign.ForeignGuard(constraint, attack.transformation)
 
 
-def _goal(function: Any) -> Callable[[Row], Goal]:
+def _own_goal(function: Any) -> Callable[[Row], Goal] | None:
+    """Return the engine's form of a goal function, if it has one."""
     if decision := part_of(function):
         return partial(goal_of, decision)
-    if not function.maximizable and function.allow_skip:
-        if behaves_as(function, UntargetedClassification) and not function.target_max_score:
-            return Goal
-        if behaves_as(function, TargetedClassification):
-            return partial(Targeted, target=function.target_class)
-    return partial(foreign.ForeignGoal, function=function, fed=_is_fed(function))
+    if function.maximizable or not function.allow_skip:
+        return None
+    if behaves_as(function, UntargetedClassification) and not function.target_max_score:
+        return Goal
+    if behaves_as(function, TargetedClassification):
+        return partial(Targeted, target=function.target_class)
+    return None
 
 
 def _is_fed(function: Any) -> bool:
+    """Tell whether a goal function takes the model's outputs as they come, so that our batches can supply them."""
     calls = ("_call_model", "_call_model_uncached", "_process_model_outputs")
     return bool(part_of(function)) or behaves_as(function, ClassificationGoalFunction, *calls)
 

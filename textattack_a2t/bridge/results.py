@@ -1,22 +1,28 @@
-"""TextAttack's results with two more outcomes, and a display in which users' text stays text.
+"""TextAttack's results, with two more outcomes and a display in which users' text stays text, to and from records.
 
-TextAttack derives its logs' result types from these class names, and its checkpoints refer to them.
+TextAttack's logs take a result's type from these class names, and its checkpoints store them.
 """
 
 import html
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from textattack import attack_results as stock
 from textattack.goal_function_results import ClassificationGoalFunctionResult
+from textattack.goal_function_results import GoalFunctionResultStatus as Status
 from textattack.shared import AttackedText
 from textattack.shared.utils import color_from_label, color_text
 
-from textattack_a2t.bridge.span_text import columns_of, source_of
-from textattack_a2t.engine.session import Outcome
+from textattack_a2t.bridge.diffs import Swap, exact_swaps
+from textattack_a2t.bridge.records import Ending, Outcome, Record
+from textattack_a2t.bridge.span_text import finished_text, named_columns, source_of
+from textattack_a2t.engine.candidates import Candidate, plain_label
 from textattack_a2t.escapes import revealed, visible
 
 
 def inert(text: str, color_method: str | None) -> str:
+    """Escape a user's text for the kind of output that TextAttack's `color_method` stands for."""
     if color_method == "html":
         return html.escape(visible(text))
     return visible(text) if color_method else text
@@ -28,135 +34,217 @@ class DecidedResult(ClassificationGoalFunctionResult):
     @property
     def _processed_output(self) -> tuple[str, str]:
         names = self.attacked_text.attack_attrs.get("label_names") or range(len(self.raw_output))
-        held = [n for n, holds in enumerate(self.output) if holds] if isinstance(self.output, tuple) else [self.output]
-        return ", ".join(str(names[n]) for n in held) or "no label", color_from_label(sum(held))
+        if isinstance(self.output, tuple):
+            fired = [number for number, fires in enumerate(self.output) if fires]
+        else:
+            fired = [self.output]
+        return ", ".join(str(names[number]) for number in fired) or "no label", color_from_label(sum(fired))
 
     def get_colored_output(self, color_method: str | None = None) -> str:
+        """Show the labels that fire and, under evasion, the harmful score."""
         answer, color = self._processed_output
         score = "" if isinstance(self.output, tuple) else f" (score {self.raw_output[1]:.3g})"
         return color_text(inert(answer, color_method) + score, color, color_method)
 
 
-class _Display:
-    """Stock's display guesses the language, which is slow and raises on a text without letters."""
+class OurResult:
+    """Our counts and display. Stock's display guesses the language, which is slow and fails without letters."""
 
     original_result: Any
     perturbed_result: Any
+    outcome: Outcome
     words_tried = 0
     words_with_candidates = 0
-    screens = 0  # Passes of the victim that are no queries.
-    repeats = 0  # Texts that needed none.
+    screens = 0
+    repeats = 0
     _verdict: tuple[str, str] | None = None  # Shown in place of the second answer, and its colour.
 
     def goal_function_result_str(self, color_method: str | None = None) -> str:
-        before, after = self.original_result, self.perturbed_result
+        """Show the model's answer before and after the attack."""
+        before = self.original_result
+        after = self.perturbed_result
         first = before.get_colored_output(None), before.get_text_color_input()
         second = self._verdict or (after.get_colored_output(None), after.get_text_color_perturbed())
         return " --> ".join(
             color_text(inert(text, color_method), color, color_method) for text, color in (first, second)
         )
 
-    def __init_subclass__(cls) -> None:
-        if cls.__module__ == __name__:
-            cls.__module__ = "textattack_a2t.components.results"  # Where checkpoints look for it.
-
     def original_text(self, color_method: str | None = None) -> str:
+        """Show the text before the attack."""
         return _render(self.original_result.attacked_text, [], "", color_method)
 
     def perturbed_text(self, color_method: str | None = None) -> str:
+        """Show the text after the attack."""
         return _render(self.perturbed_result.attacked_text, [], "", color_method)
 
     def diff_color(self, color_method: str | None = None) -> tuple[str, str]:
-        before, after = self.original_result, self.perturbed_result
-        old, new = before.attacked_text, after.attacked_text
-        if (edits := new.attack_attrs.get("edits")) is not None:  # Spans of the original, so both are made from it.
-            base, olds = old, [(c, start, end, columns_of(old)[c][start:end]) for c, start, end, _, _ in edits]
-            news = [(*was[:3], revealed(was[3], *edit[3:])) for was, edit in zip(olds, edits, strict=True)]
-        else:
-            places = zip(range(old.num_words), new.attack_attrs["original_index_map"], strict=False)
-            kept = {i: j for i, j in places if 0 <= j < new.num_words and old.words[i] == new.words[j]}
-            base, olds, news = new, _words_but(old, {*kept}), _words_but(new, {*kept.values()})
-            news = [(*mark[:3], revealed("".join(was[3] for was in olds), mark[3], None)) for mark in news]
+        """Show both texts, with what was edited marked."""
+        before = self.original_result.attacked_text
+        after = self.perturbed_result.attacked_text
+        swaps = exact_swaps(named_columns(before), named_columns(after), _swaps_between(before, after))
+        olds = [swap._replace(new=swap.old) for swap in swaps]
+        news = [swap._replace(new=revealed(swap.old, swap.new, swap.kind)) for swap in swaps]
         return (
-            _render(old, olds, before.get_text_color_input(), color_method),
-            _render(base, news, after.get_text_color_perturbed(), color_method),
+            _render(before, olds, self.original_result.get_text_color_input(), color_method),
+            _render(before, news, self.perturbed_result.get_text_color_perturbed(), color_method),
         )
 
 
-Mark = tuple[int, int, int, str]  # A column, a span of it, and what is shown there.
+class SuccessfulAttackResult(OurResult, stock.SuccessfulAttackResult):
+    """The edited text fools the model."""
+
+    outcome = "succeeded"
 
 
-def _words_but(text: AttackedText, kept: set[int]) -> list[Mark]:
-    source = source_of(text)
-    return [(*source.span(index), word) for index, word in enumerate(source.words) if index not in kept]
+class MaximizedAttackResult(OurResult, stock.MaximizedAttackResult):
+    """The best text under a goal that has no end."""
+
+    outcome = "succeeded"
 
 
-def _render(text: AttackedText, marks: list[Mark], color: str, method: str | None) -> str:
-    lines = []
-    for number, (name, column) in enumerate(zip(text.column_labels, columns_of(text), strict=True)):
-        line, position = "", 0
-        for start, end, shown in (mark[1:] for mark in marks if mark[0] == number and (mark[3] or mark[1] < mark[2])):
-            line += inert(column[position:start], method) + color_text(inert(shown, method), color, method)
-            position = end
-        line += inert(column[position:], method)
-        label = color_text(inert(name.capitalize(), method), ("bold", "underline"), method)
-        lines.append(line if len(text.column_labels) == 1 else f"{label}: {line}")
-    return "\n".join(lines)
+class SkippedAttackResult(OurResult, stock.SkippedAttackResult):
+    """The model was wrong already."""
 
-
-class SuccessfulAttackResult(_Display, stock.SuccessfulAttackResult):
-    pass
-
-
-class MaximizedAttackResult(_Display, stock.MaximizedAttackResult):
-    pass
-
-
-class SkippedAttackResult(_Display, stock.SkippedAttackResult):
+    outcome = "skipped"
     _verdict = ("[SKIPPED]", "gray")
 
 
-class FailedAttackResult(_Display, stock.FailedAttackResult):
+class FailedAttackResult(OurResult, stock.FailedAttackResult):
+    """No candidate fools the model."""
+
+    outcome = "failed"
     _verdict = ("[FAILED]", "red")
 
 
 class OutOfBudgetAttackResult(FailedAttackResult):
     """The queries ran out while candidates were left."""
 
+    outcome = "out_of_budget"
     _verdict = ("[OUT OF BUDGET]", "red")
 
 
 class NotAttackableAttackResult(FailedAttackResult):
     """The model is right, and no editable word has a candidate."""
 
+    outcome = "not_attackable"
     _verdict = ("[NOT ATTACKABLE]", "red")
 
 
 BY_OUTCOME: dict[Outcome, Any] = {
-    "succeeded": SuccessfulAttackResult,
-    "failed": FailedAttackResult,
-    "out_of_budget": OutOfBudgetAttackResult,
-    "not_attackable": NotAttackableAttackResult,
+    cls.outcome: cls
+    for cls in (SuccessfulAttackResult, FailedAttackResult, OutOfBudgetAttackResult, NotAttackableAttackResult)
 }
 
 
-def displayable(result: stock.AttackResult, query_budget: float) -> stock.AttackResult:
-    """Give a stock result our display, and say whether it ran out of queries."""
-    before, after = result.original_result, result.perturbed_result
-    if isinstance(result, _Display):
-        return result
-    if isinstance(result, stock.SkippedAttackResult):
-        return SkippedAttackResult(before)
-    maximized = isinstance(result, stock.MaximizedAttackResult)
-    return (MaximizedAttackResult if maximized else BY_OUTCOME[outcome_of(result, query_budget)])(before, after)
-
-
 def outcome_of(result: stock.AttackResult, query_budget: float = float("inf")) -> Outcome:
-    """For any attack's result. A stock search does not say why it stopped, so its budget is needed."""
+    """Return the outcome of any attack's result. A stock search does not say why it stopped, so give its budget."""
+    if isinstance(result, OurResult):
+        return result.outcome
     if isinstance(result, stock.SkippedAttackResult):
         return "skipped"
     if not isinstance(result, stock.FailedAttackResult):
         return "succeeded"
-    if isinstance(result, _Display):
-        return next(outcome for outcome, cls in BY_OUTCOME.items() if type(result) is cls)
     return "out_of_budget" if result.num_queries >= query_budget else "failed"
+
+
+def displayable(result: stock.AttackResult, query_budget: float) -> stock.AttackResult:
+    """Give a stock result our display, and say whether it ran out of queries."""
+    if isinstance(result, OurResult):
+        return result
+    if isinstance(result, stock.SkippedAttackResult):
+        return SkippedAttackResult(result.original_result)
+    if isinstance(result, stock.MaximizedAttackResult):
+        return MaximizedAttackResult(result.original_result, result.perturbed_result)
+    return BY_OUTCOME[outcome_of(result, query_budget)](result.original_result, result.perturbed_result)
+
+
+def record_of(index: int, result: stock.AttackResult, query_budget: float = float("inf")) -> Record:
+    """Make the record of a result from a stock search or a checkpoint. `index` is its row in the user's data."""
+    before = result.original_result
+    after = result.perturbed_result
+    counts = result if isinstance(result, OurResult) else OurResult()
+    return Record(
+        index=index,
+        outcome=outcome_of(result, query_budget),
+        label=plain_label(before.ground_truth_output),
+        original=named_columns(before.attacked_text),
+        perturbed=named_columns(after.attacked_text),
+        swaps=tuple(_swaps_between(before.attacked_text, after.attacked_text)),
+        queries=result.num_queries,
+        screens=counts.screens,
+        original_output=plain_label(before.output),
+        perturbed_output=plain_label(after.output),
+        words_tried=counts.words_tried,
+        words_with_candidates=counts.words_with_candidates,
+        repeats=counts.repeats,
+        detail=result,
+    )
+
+
+def result_of(record: Record) -> stock.AttackResult:
+    """Make TextAttack's result for a record that the runner has just yielded."""
+    ending = record.detail
+    if ending is None:
+        raise ValueError("A record that was read from a file lacks the scores that TextAttack's result needs.")
+    if not isinstance(ending, Ending):
+        return ending
+    whole = tuple(record.original.values())
+    cls = DecidedResult if ending.thresholded else ClassificationGoalFunctionResult
+
+    def goal_result(candidate: Candidate, answer: Any, status: int, queries: int) -> Any:
+        text = finished_text(candidate, whole)
+        return cls(
+            text, answer.probabilities.astype(np.float32), answer.output, status, answer.score, queries, record.label
+        )
+
+    original = Candidate(ending.candidate.row)
+    if record.outcome == "skipped":
+        return SkippedAttackResult(goal_result(original, ending.before, Status.SKIPPED, 1))
+    before = goal_result(original, ending.before, Status.SEARCHING, 1)
+    status = Status.SUCCEEDED if record.succeeded else Status.SEARCHING
+    result = BY_OUTCOME[record.outcome](before, goal_result(ending.candidate, ending.after, status, record.queries))
+    return with_counts(result, record)
+
+
+def with_counts(result: Any, record: Record) -> stock.AttackResult:
+    """Copy our counts from a record to its result, where TextAttack's summary and checkpoints find them."""
+    result.words_tried = record.words_tried
+    result.words_with_candidates = record.words_with_candidates
+    result.screens = record.screens
+    result.repeats = record.repeats
+    return result
+
+
+def _swaps_between(before: AttackedText, after: AttackedText) -> list[Swap]:
+    """List the edits that our search noted, or else the words that a stock attack changed or deleted."""
+    edits = after.attack_attrs.get("edits")
+    if edits is None:
+        source = source_of(before)
+        moved_to = after.attack_attrs["original_index_map"][: before.num_words]
+        words = [after.words[index] if 0 <= index < after.num_words else "" for index in moved_to]
+        edits = [(*source.span(index), word, None) for index, word in enumerate(words) if word != before.words[index]]
+    names = before.column_labels
+    texts = named_columns(before)
+    return [
+        Swap(names[column], start, end, texts[names[column]][start:end], new, kind)
+        for column, start, end, new, kind in edits
+    ]
+
+
+def _render(text: AttackedText, marks: Sequence[Swap], color: str, method: str | None) -> str:
+    """Show a text with each mark's `new` in colour in its place. A pair has a line for each column."""
+    lines = []
+    for name, column in named_columns(text).items():
+        line = ""
+        position = 0
+        for mark in marks:
+            if mark.column == name and (mark.new or mark.old):
+                line += inert(column[position : mark.start], method)
+                line += color_text(inert(mark.new, method), color, method)
+                position = mark.end
+        line += inert(column[position:], method)
+        if len(text.column_labels) > 1:
+            heading = color_text(inert(name.capitalize(), method), ("bold", "underline"), method)
+            line = f"{heading}: {line}"
+        lines.append(line)
+    return "\n".join(lines)

@@ -13,11 +13,10 @@ from textattack_a2t.assets import python_files
 from textattack_a2t.attacks import catalog, thresholds
 from textattack_a2t.attacks.components.goals import aimed
 from textattack_a2t.bridge import fingerprints
-from textattack_a2t.bridge.diagnostics import announce_columns
+from textattack_a2t.bridge.attacker import CommandAttacker
 from textattack_a2t.bridge.fingerprints import assets_of
 from textattack_a2t.bridge.loggers import JsonlLogger
 from textattack_a2t.bridge.plans import keep_windows
-from textattack_a2t.bridge.running import uses_our_search
 from textattack_a2t.commands import attack_checkpoints as checkpoints
 from textattack_a2t.commands import attack_logs as logs
 from textattack_a2t.commands import flags, inputs
@@ -51,7 +50,7 @@ class AttackCommand(attack_command.AttackCommand):
             attack, dataset = _build(options)
             if options.checkpoint_interval:
                 options.a2t_identity = checkpoints.identity(attack, dataset)
-            attacker = Attacker(attack, dataset, options)
+            attacker = CommandAttacker(attack, dataset, options)
             with writing("a log", "file for it"):
                 attacker.attack_log_manager = manager = options.create_loggers_from_args(options)
             if ours["log_to_jsonl"]:
@@ -87,7 +86,7 @@ class AttackResumeCommand(attack_resume_command.AttackResumeCommand):
                 if isinstance(log, JsonlLogger) and not hasattr(log, "header"):  # Release 0.1.0 kept none.
                     manager.loggers[place] = _jsonl_log(options, attack)
             checkpoints.rewrite_logs(checkpoint, attack, dataset)
-            Attacker.from_checkpoint(attack, dataset, checkpoint).attack_dataset()
+            CommandAttacker.from_checkpoint(attack, dataset, checkpoint).attack_dataset()
 
     @staticmethod
     def register_subcommand(main_parser: Any) -> None:
@@ -112,13 +111,11 @@ def _build(options: CommandLineAttackArgs) -> tuple[Attack, Dataset | None]:
     if ours["model_batch_size"] is None:
         options.model_batch_size = default_batch_size(wrapper) if is_ours else TEXTATTACK_BATCH_SIZE
     attack: Any = inputs.build_attack(lambda: _create(options, wrapper), ours, dataset)
-    if dataset and not uses_our_search(attack):
-        announce_columns(attack, dataset)
     if dataset:
         rows = len(dataset) if options.num_examples in (-1, None) else min(options.num_examples, len(dataset))
         wrappers.announce_cost(wrapper, rows * attack.goal_function.query_budget + len(harmless))
     if aim != GoalOptions() or classes_of(wrapper).multi_label:
-        decided = thresholds.decide(victim_of(wrapper), aim, getattr(dataset, "evade", None), harmless)
+        decided = thresholds.decide(victim_of(wrapper), aim, getattr(dataset, "evaded", None), harmless)
         aimed(attack, decided.decision)
         if dataset and aim.evade is not None:
             logger.info(thresholds.described(decided, dataset.label_names[1]))
@@ -175,7 +172,7 @@ def _jsonl_log(options: CommandLineAttackArgs, attack: Attack, **more: Any) -> J
     data = options.dataset_from_file or options.dataset_from_huggingface
     header = {"attack": options.attack_recipe, "model": model, "data": data, "assets": assets_of(attack), **more}
     if decision := getattr(attack.goal_function, "decision", None):
-        header.update(evade=options.a2t_flags.get("evade"), threshold=decision.threshold)
+        header.update(evade=GoalOptions.among(options.a2t_flags).stored_evade, threshold=decision.threshold)
     budget = options.query_budget or attack.goal_function.query_budget
     return JsonlLogger(options.a2t_flags["log_to_jsonl"], budget, **header)
 

@@ -12,6 +12,7 @@ from textattack.shared import AttackCheckpoint, logger
 from textattack_a2t.bridge import fingerprints
 from textattack_a2t.bridge.fingerprints import assets_of
 from textattack_a2t.bridge.loggers import JsonlLogger, prepare_loggers
+from textattack_a2t.bridge.results import record_of
 from textattack_a2t.bridge.running import row_index
 from textattack_a2t.errors import A2TError, brief
 from textattack_a2t.storage import hash_of
@@ -74,7 +75,7 @@ def rewrite_logs(checkpoint: AttackCheckpoint, attack: Attack, dataset: Dataset)
         if isinstance(log, JsonlLogger):
             log.start()
             for index, result in zip(order, manager.results, strict=False):
-                log.write(row_index(dataset, index), result)
+                log.write(record_of(row_index(dataset, index), result, log.query_budget))
         elif isinstance(log, FileLogger) and not log.stdout:
             log.close()
             log.__init__(log.filename, color_method=log.color_method)

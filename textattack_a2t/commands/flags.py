@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from textattack_a2t.bridge.results import inert
 from textattack_a2t.data.sources import FORMATS, KINDS, Hints
-from textattack_a2t.errors import A2TError, spelled
+from textattack_a2t.errors import A2TError, naming_flags, spelled
 from textattack_a2t.escapes import escape_record
 from textattack_a2t.keys import is_url, shown_arguments, shown_url
 from textattack_a2t.options.attack import FLAGS, Options
@@ -108,12 +108,12 @@ def reporting(run: Callable[[Any, Namespace], None]) -> Callable[[Any, Namespace
         common = {**take(args, _EVERYWHERE), "command": shlex.join(["textattack", *shown_arguments(sys.argv[1:])])}
         logging.getLogger("transformers.modeling_utils").addFilter(escape_record)  # It quotes a model's name.
         try:
-            with Options.among(common).as_defaults():
+            with naming_flags(), Options.among(common).as_defaults():
                 run(command, args)
         except A2TError as error:
             if common["traceback"] or os.environ.get("TEXTATTACK_A2T_TRACEBACK"):
                 raise
-            sys.exit(f"textattack: error: {inert(' '.join(str(error).splitlines()), 'ansi')}")
+            sys.exit(f"textattack: error: {inert(' '.join(str(error.args[0]).splitlines()), 'ansi')}")
         except KeyboardInterrupt as stop:
             if common["traceback"]:
                 raise

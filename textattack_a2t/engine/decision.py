@@ -1,77 +1,114 @@
 """From logits to a model's answer. Every array of logits is [texts, classes], in float64."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from textattack_a2t.engine.candidates import Label
 
+_TIE_BREAK = 1e-12
+_BATCH_NOISE = 1e-4  # Batches move the last digits of a text's log-odds.
+
 
 def softmax(logits: np.ndarray) -> np.ndarray:
+    """Return the probabilities of rival classes."""
+    # The searches call this for every few texts, where scipy's takes several times as long.
     weights = np.exp(logits - logits.max(-1, keepdims=True))
     return weights / weights.sum(-1, keepdims=True)
 
 
 def sigmoid(odds: np.ndarray) -> np.ndarray:
-    return np.exp(-np.logaddexp(0, -odds))
+    """Return the probabilities that have these log-odds."""
+    return special.expit(odds)
+
+
+def log_odds(probability: float) -> float:
+    """Return log(p / (1 − p))."""
+    return float(special.logit(probability))
 
 
 def odds_against(logits: np.ndarray, label: int) -> np.ndarray:
-    """log((1 − P(label)) / P(label)). It orders texts as the paper's 1 − P(label) does, and never saturates."""
+    """Return log((1 − P(label)) / P(label)). It orders texts as the paper's 1 − P(label) does, and never saturates."""
     if logits.shape[1] == 2:
         return logits[:, 1 - label] - logits[:, label]
     return np.logaddexp.reduce(np.delete(logits, label, 1), 1) - logits[:, label]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Decision:
-    """How a served model's logits become its answer. By default that is the likeliest class."""
+    """How a served model's logits become its answer. By default that is the likeliest class.
 
-    multi_label: bool = False
-    limit: float | None = None  # The log-odds at which a label fires. Scores near 1 could not be told apart.
-    evaded: int | None = None  # If given, the answer is 1 where this label fires, and else 0.
+    Args:
+        multi_label: Whether each label fires on its own.
+        limit: The log-odds at which a label fires. As probabilities, thresholds near 1 could not be told apart.
+        evaded: The harmful labels. If there are any, the answer is 1 where one of them fires, and else 0.
+    """
+
+    multi_label: bool
+    limit: float | None
+    evaded: tuple[int, ...] | None
+
+    def __init__(
+        self, multi_label: bool = False, limit: float | None = None, evaded: int | tuple[int, ...] | None = None
+    ) -> None:
+        labels = (evaded,) if isinstance(evaded, int) else tuple(sorted(evaded or ()))
+        object.__setattr__(self, "multi_label", multi_label)
+        object.__setattr__(self, "limit", limit)
+        object.__setattr__(self, "evaded", labels or None)
 
     @property
     def threshold(self) -> float | None:
-        """None where the likeliest class is the answer."""
-        return float(sigmoid(np.array(self.limit or 0.0))) if self.multi_label or self.limit is not None else None
+        """The probability at which a label fires, or None where the likeliest class is the answer."""
+        if self.limit is None:
+            return 0.5 if self.multi_label else None
+        return float(special.expit(self.limit))
 
-    def shares(self, logits: np.ndarray) -> np.ndarray:
-        """The probabilities of the answers, or of each label."""
-        if self.evaded is not None:
+    @property
+    def stored_key(self) -> str:
+        """The decision as progress files name it. One evaded label is written as a bare number."""
+        evaded = self.evaded[0] if self.evaded and len(self.evaded) == 1 else self.evaded
+        return str([self.multi_label, evaded, self.limit and round(self.limit, 4)])
+
+    def probabilities(self, logits: np.ndarray) -> np.ndarray:
+        """Return each class's or label's probability. Under evasion they are 1 − p and p, for the top harmful one."""
+        if self.evaded:
             return sigmoid(self.odds(logits) * [-1, 1])
         return sigmoid(logits) if self.multi_label else softmax(logits)
 
+    shares = probabilities
+
     def answers(self, logits: np.ndarray) -> list[Label]:
-        if self.evaded is not None:
-            return (self.excess(logits)[:, 0] >= 0).astype(int).tolist()
+        """Return the model's answer to each text."""
+        if not self.evaded and not self.multi_label:
+            return logits.argmax(1).tolist()
         fired = (self.excess(logits) >= 0).astype(int)
-        return list(map(tuple, fired.tolist())) if self.multi_label else logits.argmax(1).tolist()
+        return fired[:, 0].tolist() if self.evaded else list(map(tuple, fired.tolist()))
 
     def gaps(self, logits: np.ndarray) -> np.ndarray:
-        """How far each text is from getting another answer."""
-        if self.multi_label or self.evaded is not None:
+        """Return how far each text is from getting another answer, in log-odds."""
+        if self.multi_label or self.evaded:
             return abs(self.excess(logits)).min(1)
         return np.diff(np.sort(logits)[:, -2:])[:, 0]
 
     def odds(self, logits: np.ndarray) -> np.ndarray:
-        """[texts, labels]: the log-odds of each label that the threshold applies to."""
-        if self.evaded is None:
+        """Return the log-odds that the threshold applies to: each label's, or under evasion the top harmful one's."""
+        if not self.evaded:
             return logits
-        return (logits[:, self.evaded] if self.multi_label else -odds_against(logits, self.evaded))[:, None]
+        if self.multi_label:
+            return logits[:, self.evaded].max(1, keepdims=True)
+        return np.max([-odds_against(logits, label) for label in self.evaded], 0)[:, None]
 
     def excess(self, logits: np.ndarray) -> np.ndarray:
-        if self.evaded is None or self.threshold is not None:
+        """Return how far each of `odds` is past the point where it fires. It fires at 0 and above."""
+        if not self.evaded or self.threshold is not None:
             return self.odds(logits) - (self.limit or 0)
-        lead = logits[:, self.evaded] - np.delete(logits, self.evaded, 1).max(1)
-        return np.where((lead == 0) & (logits.argmax(1) != self.evaded), -1e-12, lead)[:, None]
-
-
-def log_odds(share: float) -> float:
-    return math.log(share) - math.log(1 - share)
+        lead = logits[:, self.evaded].max(1) - np.delete(logits, self.evaded, 1).max(1)
+        loses_a_tie = (lead == 0) & ~np.isin(logits.argmax(1), self.evaded)
+        return np.where(loses_a_tie, -_TIE_BREAK, lead)[:, None]
 
 
 def limit_at(odds: np.ndarray, rate: float) -> float:
-    """The lowest limit at which at most this share of harmless texts, with these log-odds, fire."""
-    return float(np.sort(odds.ravel())[-1 - int(rate * len(odds) + 1e-9)] + 1e-4)  # Batches move the last digits.
+    """Return the lowest limit at which at most this share of harmless texts, with these log-odds, fire."""
+    allowed = int(rate * len(odds) + 1e-9)
+    return float(np.sort(odds.ravel())[-1 - allowed] + _BATCH_NOISE)

@@ -10,17 +10,17 @@ from textattack_a2t.errors import A2TError
 
 
 def _gradient_against(logits: np.ndarray, label: int) -> np.ndarray:
-    """The gradient of `odds_against` at one text's logits."""
+    """Return the gradient of `odds_against` at one text's logits."""
     return np.insert(softmax(np.delete(logits, label)), label, -1)
 
 
 def own_gradient(logits: np.ndarray) -> np.ndarray:
-    """`Goal.gradient`, where the model's own answer stands in for the label."""
+    """Return `Goal.gradient`, where the model's own answer stands in for the label."""
     return _gradient_against(logits, int(logits.argmax()))
 
 
 class Goal:
-    """One row's. This one is untargeted: any class but the label will do."""
+    """What the attack on one row is after. This one is untargeted: any class but the label will do."""
 
     maximizing = False  # Whether the best text counts as a result, though none ever reaches the goal.
     decision = Decision()
@@ -29,37 +29,42 @@ class Goal:
         self.row = row
 
     def margin(self, logits: np.ndarray) -> np.ndarray:
-        """Higher is nearer to the goal."""
+        """Return how near each text is to the goal. Higher is nearer."""
         return odds_against(logits, self._label(logits))
 
     def reached(self, logits: np.ndarray) -> np.ndarray:
+        """Tell for each text whether it reaches the goal."""
         return logits.argmax(1) != self.row.label
 
     def gradient(self, logits: np.ndarray) -> np.ndarray:
-        """The margin's gradient at one text's logits. It is the loss's, times a positive number."""
+        """Return the gradient that ranks words, at one text's logits. It is the loss's, times a positive number."""
         return _gradient_against(logits, self._label(logits))
 
     def margin_gradient(self, logits: np.ndarray) -> np.ndarray:
+        """Return the margin's gradient at one text's logits."""
         return self.gradient(logits)
 
     def gap(self, logits: np.ndarray) -> float:
-        """How far one text's logits are from giving another answer."""
+        """Return how far one text's logits are from giving another answer."""
         return float(self.decision.gaps(logits[None])[0])
 
     def judge(self, candidates: Sequence[Candidate], logits: np.ndarray) -> tuple[list[float], list[bool]]:
+        """Return each candidate's margin, and whether it reaches the goal."""
         return self.margin(logits).tolist(), self.reached(logits).tolist()
 
     def skips(self, original: Candidate, logits: np.ndarray) -> bool:
+        """Tell whether the original text needs no attack. Refuse a label that the model lacks."""
         self._label(logits)
         return bool(self.reached(logits)[0])
 
     def answer(self, logits: np.ndarray) -> tuple[np.ndarray, object, float]:
-        """For one text, what users see: the probabilities, the model's answer, and the paper's score."""
-        shares = softmax(logits)
-        return shares, int(logits.argmax()), float(1 - shares[self._label(logits)])
+        """Return what users see of one text: the probabilities, the model's answer, and the paper's score."""
+        probabilities = softmax(logits)
+        return probabilities, int(logits.argmax()), float(1 - probabilities[self._label(logits)])
 
     def _label(self, logits: np.ndarray) -> int:
-        if not isinstance(label := self.row.label, int) or not 0 <= label < logits.shape[-1]:
+        label = self.row.label
+        if not isinstance(label, int) or not 0 <= label < logits.shape[-1]:
             raise A2TError(
                 f"{self.row.title} has the label {label!r}, and the model's labels are 0 to {logits.shape[-1] - 1}. "
                 "Correct the row, or leave it out."
@@ -68,10 +73,11 @@ class Goal:
 
 
 class Targeted(Goal):
-    """Words are still ranked by the label's loss, as in equation 2."""
+    """Make the model answer one given class. Words are still ranked by the label's loss, as in equation 2."""
 
     def __init__(self, row: Row, target: int) -> None:
-        self.row, self.target = row, target
+        self.row = row
+        self.target = target
 
     def margin(self, logits: np.ndarray) -> np.ndarray:
         if not 0 <= self.target < logits.shape[1]:
@@ -85,15 +91,16 @@ class Targeted(Goal):
         return (logits.argmax(1) == self.target) | (self.row.label == self.target)
 
     def answer(self, logits: np.ndarray) -> tuple[np.ndarray, object, float]:
-        shares, output, _ = super().answer(logits)
-        return shares, output, float(shares[self.target])
+        probabilities, output, _ = super().answer(logits)
+        return probabilities, output, float(probabilities[self.target])
 
 
 class Relabelling(Goal):
-    """Any other set of labels will do, so the margin is that of the label which is nearest to changing."""
+    """Change any label of a multi-label model. The margin is that of the label which is nearest to changing."""
 
     def __init__(self, row: Row, decision: Decision) -> None:
-        self.row, self.decision = row, decision
+        self.row = row
+        self.decision = decision
 
     def margin(self, logits: np.ndarray) -> np.ndarray:
         return (self._signs(logits) * self.decision.excess(logits)).max(1)
@@ -103,17 +110,18 @@ class Relabelling(Goal):
 
     def gradient(self, logits: np.ndarray) -> np.ndarray:
         signs = self._signs(logits)
-        return signs * (np.arange(len(signs)) == (signs * self.decision.excess(logits)).argmax())
+        nearest = (signs * self.decision.excess(logits)).argmax()
+        return signs * (np.arange(len(signs)) == nearest)
 
     def skips(self, original: Candidate, logits: np.ndarray) -> bool:
         return bool(self.reached(logits)[0])
 
     def answer(self, logits: np.ndarray) -> tuple[np.ndarray, object, float]:
         wrong = sigmoid(self._signs(logits) * self.decision.odds(logits[None])).max()
-        return self.decision.shares(logits[None])[0], self.decision.answers(logits[None])[0], float(wrong)
+        return self.decision.probabilities(logits[None])[0], self.decision.answers(logits[None])[0], float(wrong)
 
     def _signs(self, logits: np.ndarray) -> np.ndarray:
-        """1 for a label that the attack would raise, and -1 for one that it would lower."""
+        """Return 1 for a label that the attack would raise, and -1 for one that it would lower."""
         label = self.row.label
         if not isinstance(label, tuple) or len(label) != logits.shape[-1] or not {*label} <= {0, 1}:
             raise A2TError(
@@ -124,21 +132,27 @@ class Relabelling(Goal):
 
 
 class Evading(Relabelling):
-    """One label must fall under the threshold. Only rows that have it, and so the label 1, are attacked."""
+    """Get every harmful label under the threshold. Only harmful rows, which have the label 1, are attacked."""
 
     def skips(self, original: Candidate, logits: np.ndarray) -> bool:
         return self.row.label != 1 or super().skips(original, logits)
 
     def gradient(self, logits: np.ndarray) -> np.ndarray:
-        evaded = self.decision.evaded or 0
-        others = np.delete(logits, evaded)
-        return np.insert(0 * others if self.decision.multi_label else softmax(others), evaded, -1)
+        harmful = np.isin(np.arange(len(logits)), self.decision.evaded or ())
+        gradient = np.zeros(len(logits))
+        if self.decision.multi_label:
+            gradient[np.where(harmful, logits, -np.inf).argmax()] = -1
+        else:
+            gradient[harmful] = -softmax(logits[harmful])
+            gradient[~harmful] = softmax(logits[~harmful])
+        return gradient
 
     def _signs(self, logits: np.ndarray) -> np.ndarray:
         return np.array([-1.0])
 
 
 def goal_of(decision: Decision, row: Row) -> Goal:
-    if decision.evaded is not None:
+    """Return the goal of changing this decision on a row."""
+    if decision.evaded:
         return Evading(row, decision)
     return Relabelling(row, decision) if decision.multi_label else Goal(row)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
-from textattack_a2t.errors import A2TError, known_options
+from textattack_a2t.errors import A2TError, at_least, known_options
 from textattack_a2t.options.flags import flag, flags_of, given
 from textattack_a2t.options.kinds import KINDS
 
@@ -39,6 +39,9 @@ class Options:
     strict: bool | None = flag(
         None, "The strict preset, whose examples keep their meaning more often.", action="store_true", default=None
     )
+    max_characters: int | None = flag(
+        "N", "The longest text that the platform accepts. No attack writes a longer one.", type=int
+    )
     trust_remote_code: bool | None = None
     command: str | None = None  # As it was typed, for reports.
     loaded: dict[tuple[str, str], Any] | None = None  # Models that a run's attacks share.
@@ -51,6 +54,7 @@ class Options:
 
     def __post_init__(self) -> None:
         self.kinds(KINDS)
+        at_least(1, max_characters=self.max_characters)
         if not -1 <= (self.min_similarity or 0) <= 1:
             raise A2TError(f"--min-similarity is {self.min_similarity}. Give a cosine from -1 to 1, like 0.9.")
         if not 0 <= (self.min_acceptance or 0) <= 1:

@@ -1,20 +1,43 @@
-"""Declaring a dataclass field as a command-line flag."""
+"""Declaring a dataclass field once, as both a command-line flag and a keyword."""
 
+from collections.abc import Mapping
 from dataclasses import field, fields
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+FlagTable = dict[str, dict[str, Any]]  # The keywords of argparse's `add_argument`, by the field's name.
 
 
-def flag(metavar: str | None, about: str, **parsing: Any) -> Any:
-    """Declare a field that is also a flag. `about` is its help, and `parsing` goes to argparse."""
-    settings = {"help": about, **parsing}
+def flag(metavar: str | None, about: str, *, default: Any = None, **parsing: Any) -> Any:
+    """Declare a field that is also a flag. `about` is its help, and `parsing` goes to argparse.
+
+    The default is the field's alone. A flag that is left out parses as None, so a command can tell what was given.
+    """
+    settings = {"help": about, "default": None, **parsing}
     if metavar:
         settings["metavar"] = metavar
-    return field(default=None, metadata=settings)
+    return field(default=default, metadata=settings)
 
 
-def flags_of(options: type) -> dict[str, dict[str, Any]]:
-    """Return argparse's settings for each field of a dataclass that is a flag."""
-    return {one.name: dict(one.metadata) for one in fields(options) if one.metadata}
+def switch(about: str, *, default: bool | None = None) -> Any:
+    """Declare a field whose flag takes no value and sets it to True."""
+    return flag(None, about, default=default, action="store_true")
+
+
+def flags_of(*classes: type) -> FlagTable:
+    """Return argparse's settings for each field of these dataclasses that is a flag."""
+    return {one.name: dict(one.metadata) for cls in classes for one in fields(cls) if one.metadata}
+
+
+def keywords_of(*classes: type) -> list[str]:
+    """Return the names of the fields of these dataclasses that are flags, which a function takes as keywords."""
+    return list(flags_of(*classes))
+
+
+def options_from(cls: type[T], values: Mapping[str, Any]) -> T:
+    """Build a dataclass from those flags or keywords that are its fields. None leaves a field at its default."""
+    names = [one.name for one in fields(cls) if one.init]  # type: ignore[arg-type]
+    return cls(**{name: values[name] for name in names if values.get(name) is not None})
 
 
 def given(value: Any, default: Any) -> Any:

@@ -1,0 +1,80 @@
+"""Setting an attack up for a run. Every command and function that attacks does it here."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from textattack import Attack
+from textattack.datasets import Dataset
+from textattack.models.wrappers import ModelWrapper
+from textattack.shared import logger
+
+from textattack_a2t.attacks import catalog, thresholds
+from textattack_a2t.attacks.components.editable import confine
+from textattack_a2t.attacks.components.goals import aimed
+from textattack_a2t.bridge.plans import decision_of, require_evasion
+from textattack_a2t.data.dataset import TableDataset, evaded_classes
+from textattack_a2t.data.labels import classes_of
+from textattack_a2t.errors import A2TError, at_least
+from textattack_a2t.models.victims import victim_of
+from textattack_a2t.options.attack import Options
+from textattack_a2t.options.goal import GoalOptions
+
+
+class Prepared(NamedTuple):
+    """An attack that is ready to run, and how it reads the model's answers."""
+
+    attack: Attack
+    decided: thresholds.Decided
+
+
+def prepare_attack(
+    build: Callable[[ModelWrapper], Attack],
+    wrapper: ModelWrapper,
+    options: Options,
+    *,
+    dataset: Dataset | None = None,
+    goal: GoalOptions | None = None,
+    query_budget: int | None = None,
+    seed: int = 0,
+    announce: Callable[[float, int], None] | None = None,
+    warn_unused: bool = True,
+) -> Prepared:
+    """Build an attack, ours or anyone's, and hold it to the user's limits and goal.
+
+    Args:
+        build: Makes the attack for a model. Our parts in it take `options` as their defaults.
+        dataset: The data, still with its harmless rows. They set the threshold, and padding is drawn from them.
+        goal: Sets the threshold and the attack's goal. With None the goal stays as it was built.
+        query_budget: Replaces the recipe's own.
+        seed: For the edits that draw at random.
+        announce: Is called before the model is asked anything, with the budget of a row and the number of other texts.
+        warn_unused: Warn of each option that nothing in this attack uses.
+    """
+    at_least(1, query_budget=query_budget)
+    if goal and "pad" in options.kinds(["synonym"]):
+        require_evasion(goal.evade)
+    with options.as_defaults():
+        attack = build(wrapper)
+        if not isinstance(attack, Attack):
+            raise A2TError(f"The attack's function returns a {type(attack).__name__}. It must return an `Attack`.")
+        pairs = isinstance(dataset, TableDataset) and len(dataset.input_columns) > 1
+        confine(attack, options.attack_columns, pairs=pairs)
+    if warn_unused:
+        catalog.warn_of_unused(attack, vars(options))
+    if query_budget:
+        attack.goal_function.query_budget = query_budget
+    harmless = thresholds.harmless_rows(dataset, goal) if dataset and goal else []
+    if announce:
+        announce(attack.goal_function.query_budget, len(harmless))
+    if goal is None or not _needs_threshold(wrapper, goal):
+        return Prepared(attack, thresholds.Decided(decision_of(attack), np.zeros(0, bool), []))
+    decided = thresholds.decide(victim_of(wrapper), goal, evaded_classes(dataset), harmless)
+    for warning in decided.warnings:
+        logger.warning(warning)
+    return Prepared(aimed(attack, decided.decision), decided)
+
+
+def _needs_threshold(wrapper: ModelWrapper, goal: GoalOptions) -> bool:
+    """Tell whether a threshold gives the model's answer. A stock attack's model may be no classifier at all."""
+    return goal != GoalOptions() or classes_of(wrapper).multi_label
