@@ -70,7 +70,7 @@ def test_the_first_import_is_quiet_without_nltks_hosts(monkeypatch, capsys):
     monkeypatch.setattr(nltk.downloader.Downloader, "_update_index", unreachable)
     monkeypatch.setitem(sys.modules, "stanza", None)
     download = nltk.download
-    hook._Loader(SimpleNamespace(exec_module=lambda _: install._post_install())).exec_module(textattack)
+    hook._import_textattack(lambda _: install._post_install(), textattack)
     shown = capsys.readouterr()
     [line] = (shown.out + shown.err).splitlines()
     assert "NLTK" in line and unreachable.call_count == 1 and nltk.download is download

@@ -1,4 +1,4 @@
-"""TextAttack's first import downloads six of NLTK's packages. Without a network, each would wait and complain."""
+"""Quietening TextAttack's first import, which downloads six of NLTK's packages and would wait for each in vain."""
 
 import io
 import sys
@@ -8,9 +8,11 @@ from contextlib import contextmanager
 
 @contextmanager
 def quiet() -> Iterator[None]:
+    """Within this block, silence NLTK's downloads, and skip the rest once one has failed. Then say so in one line."""
     import nltk
 
-    download, failed = nltk.download, False
+    download = nltk.download
+    failed = False
 
     def until_one_fails(package: str) -> bool:
         nonlocal failed

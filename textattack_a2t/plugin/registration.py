@@ -7,11 +7,14 @@ import functools
 import logging
 import sys
 import warnings
+from contextlib import nullcontext
 from importlib import import_module
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 from textattack_a2t.escapes import escape_record
+from textattack_a2t.plugin.deferred import quick_imports
 
 # TextAttack evaluates these strings with only `textattack` in scope; `textattack.a2t` is this package.
 NAMES = {
@@ -34,6 +37,7 @@ NAMES = {
         "edit-cap": "EditCap",
     },
 }
+# The commands of TextAttack that ours replace, each with its module in `commands`.
 COMMANDS = {
     "AttackCommand": "attack",
     "AttackResumeCommand": "attack",
@@ -48,6 +52,7 @@ NEW_COMMANDS = {
     "AuditCommand": "audit",
     "DoctorCommand": "doctor",
 }
+# The parts of TextAttack that the plugin replaces or calls. If one is missing, nothing is changed.
 SEAMS = (
     "Attack.attack",
     "Attacker.attack_dataset",
@@ -63,9 +68,11 @@ SEAMS = (
 
 
 def register(textattack: Any) -> None:
+    """Add our recipes, components and commands to TextAttack, once. Warn and change nothing if a seam is missing."""
     if hasattr(textattack, "a2t"):
         return
-    if missing := [seam for seam in SEAMS if not _exists(textattack, seam)]:
+    missing = [seam for seam in SEAMS if not _exists(textattack, seam)]
+    if missing:
         warnings.warn(
             f"textattack-a2t is off, and `a2t` is TextAttack's own: this TextAttack has no {', '.join(missing)}. "
             "Install 'textattack>=0.3.11,<0.4'.",
@@ -73,14 +80,16 @@ def register(textattack: Any) -> None:
         )
         return
     textattack.a2t = sys.modules["textattack_a2t"]
-    textattack.attack_args.ATTACK_RECIPE_NAMES["a2t-stock"] = "textattack.attack_recipes.A2TYoo2021"
+    tables = vars(textattack.attack_args)
+    tables["ATTACK_RECIPE_NAMES"]["a2t-stock"] = "textattack.attack_recipes.A2TYoo2021"
     for table, names in NAMES.items():
-        getattr(textattack.attack_args, table).update({key: f"textattack.a2t.{cls}" for key, cls in names.items()})
+        tables[table].update({key: f"textattack.a2t.{cls}" for key, cls in names.items()})
+
+    command_line = textattack.commands.textattack_cli
     for command, module in COMMANDS.items():
-        setattr(textattack.commands.textattack_cli, command, _LazyCommand(module, command))
-    textattack.commands.textattack_cli.PeekDatasetCommand.followers = [
-        _LazyCommand(m, c) for c, m in NEW_COMMANDS.items()
-    ]
+        setattr(command_line, command, _LazyCommand(module, command))
+    command_line.PeekDatasetCommand.followers = [_LazyCommand(module, name) for name, module in NEW_COMMANDS.items()]
+
     _route(textattack.Attack, "attack", "attack_one")
     _route(textattack.Attacker, "attack_dataset", "attack_dataset")
     _route(textattack.Attacker, "_attack", "attack_here")
@@ -89,12 +98,25 @@ def register(textattack: Any) -> None:
 
 
 def _escape_ours(record: logging.LogRecord) -> bool:
-    """Our messages quote users' names and texts. TextAttack's own have colours, and are left."""
-    return not Path(record.pathname).is_relative_to(Path(__file__).parents[1]) or escape_record(record)
+    """Escape control characters in our log messages, which quote users' texts. TextAttack's own keep their colours."""
+    if Path(record.pathname).is_relative_to(Path(__file__).parents[1]):
+        return escape_record(record)
+    return True
 
 
 def _exists(root: Any, path: str) -> bool:
-    return functools.reduce(lambda found, name: getattr(found, name, None), path.split("."), root) is not None
+    """Return whether the dotted path of attributes leads anywhere."""
+    try:
+        return attrgetter(path)(root) is not None
+    except AttributeError:
+        return False
+
+
+def _ours(module: str, name: str) -> Any:
+    """Import one of our modules, and return a function or class of it."""
+    module = f"textattack_a2t.{module}"
+    with nullcontext() if module in sys.modules else quick_imports():
+        return vars(import_module(module))[name]
 
 
 def _route(cls: type, method: str, handler: str) -> None:
@@ -103,22 +125,24 @@ def _route(cls: type, method: str, handler: str) -> None:
 
     @functools.wraps(original)
     def routed(*args: Any, **kwargs: Any) -> Any:
-        return getattr(import_module("textattack_a2t.bridge.attacker"), handler)(original, *args, **kwargs)
+        return _ours("bridge.attacker", handler)(original, *args, **kwargs)
 
     setattr(cls, method, routed)
 
 
 class _LazyCommand:
+    """Stands for one of our command classes in TextAttack's command line, and imports it when it is needed."""
+
     def __init__(self, module: str, name: str) -> None:
-        self._module, self._name = module, name
+        self._module = f"commands.{module}"
+        self._name = name
         self.followers: list[_LazyCommand] = []
 
-    def _load(self) -> Any:
-        return getattr(import_module(f"textattack_a2t.commands.{self._module}"), self._name)
-
     def __call__(self) -> Any:
-        return self._load()()
+        return _ours(self._module, self._name)()
 
     def register_subcommand(self, subparsers: Any) -> None:
-        for command in (self, *self.followers):
-            command._load().register_subcommand(subparsers)
+        """Add this command's parser, and then those of its followers."""
+        _ours(self._module, self._name).register_subcommand(subparsers)
+        for command in self.followers:
+            command.register_subcommand(subparsers)

@@ -33,6 +33,7 @@ class _Fallback:
         return getattr(self._corpus, name)
 
     def words(self, fileids: Any = None, *args: Any, **kwargs: Any) -> list[str]:
+        """Return a language's stop words from NLTK, or ours for English if NLTK has none."""
         try:
             return self._corpus.words(fileids, *args, **kwargs)
         except (LookupError, OSError):
@@ -42,6 +43,7 @@ class _Fallback:
 
 
 def provide() -> None:
+    """Put the fallback in the place of NLTK's corpus, if that cannot give the English stop words."""
     import nltk.corpus
 
     try:
