@@ -1,187 +1,219 @@
-"""A classifier behind HTTP. Its address and headers may hold keys, so no message quotes them."""
+"""Asking a service about texts: in batches, at a bounded rate, and again after a failure that may pass."""
 
 import json
 import logging
-import os
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from pathlib import Path
-from string import Template
-from typing import Any
+from typing import Any, NamedTuple
 
-import jmespath
-import requests
-from urllib3.util import Retry
+import tenacity
+from textattack.shared import logger
 
-from textattack_a2t.errors import A2TError, brief
+from textattack_a2t.engine.victims.function import Input
+from textattack_a2t.errors import A2TError
+from textattack_a2t.escapes import visible
 from textattack_a2t.keys import Keys, shown_url
+from textattack_a2t.models.connection import Connection, NoResponseError, Response
+from textattack_a2t.models.request import ReplyPath, RequestTemplate, read_headers
 from textattack_a2t.options.flags import given
-from textattack_a2t.options.serving import Serving
+from textattack_a2t.options.serving import ModelOptions
 
-_PASSING = (408, 425, 429, 500, 502, 503, 504)
-_ONE, _LIST, _LISTS = "$text", "$texts", "$rows"
+ALLOWED, BLOCKED = 0, 1  # The entries of a guard whose status is its answer.
+BACKOFF = tenacity.wait_exponential(multiplier=0.5, max=30)  # Eight retries last 91 s, past a per-minute quota.
+_LONGEST_WAIT = 120  # In seconds. A service that asks for more ends the run.
+_WAIT_WORTH_SAYING = 4
+_RETRIES_AT_FIRST = 2  # Until a service has answered once, a failure most likely means a wrong URL or template.
+_BUSY = (429, 503)
+_PASSING = (408, 425, 500, 502, 504, 529, *_BUSY)
+_ABOUT_THE_TEXT = (400, 413, 415, 422)
 _HINTS = {
     401: "Check the key in --request-headers",
-    403: "Check the key in --request-headers",
+    403: "Check the key in --request-headers. If this is how it blocks a text, give --blocked-status 403",
     404: "Check the URL's path",
     413: "Lower --texts-per-request",
     429: "Lower --requests-per-second",
 }
 
 
+class Rejected(NamedTuple):
+    """Stands in the place of an entry, for a text that the service would not score."""
+
+    reason: str  # It follows the service's name, and is safe to show.
+
+
+class _PassingError(Exception):
+    """A failure that may pass. The message follows the service's name."""
+
+    def __init__(self, cause: str, *, is_busy: bool = False, retry_after: float = 0.0) -> None:
+        super().__init__(cause)
+        self.is_busy = is_busy
+        self.retry_after = retry_after
+
+
 class Endpoint:
-    def __init__(self, url: str, serving: Serving) -> None:
-        self.name, self._url = shown_url(url), url
-        self._template, self._slot = _template(serving.request_template)
-        self._path = _compiled(serving.reply_path)
-        self._size = 1 if self._slot == _ONE else given(serving.texts_per_request, 32)
-        self._workers, self._timeout = given(serving.concurrent_requests, 4), given(serving.request_timeout, 30.0)
-        self._pause, self._turn = 1 / given(serving.requests_per_second, float("inf")), 0.0
-        self._headers, self._lock = _headers(serving), threading.Lock()
-        self._keys = Keys(url, self._headers.values(), _strings(self._template))
-        self._session = self._connect(given(serving.request_retries, 5))
-        self.requests = self.texts = 0
-        for name in ("urllib3.connectionpool", "urllib3.util.retry"):  # They log each request's path and query.
-            logging.getLogger(name).addFilter(self._keys.scrub_record)
+    """A classifier behind HTTP. Its address and headers may hold keys, so whatever it says is quoted through `keys`."""
 
-    def ask(self, texts: Sequence[Any], keep: Callable[[Sequence[Any], list[Any]], None]) -> None:
-        """Give `keep` each batch and its replies. After a failure, those under way are still kept."""
-        pool, failure = ThreadPoolExecutor(self._workers), None
+    def __init__(self, url: str, options: ModelOptions) -> None:
+        self.name = shown_url(url)
+        self._template = RequestTemplate(options.request_template)
+        self.path = ReplyPath(options.reply_path, one_text=self._template.takes_one_text)
+        self._blocked_statuses = options.blocked_statuses
+        if self._blocked_statuses and (options.reply_path or not self._template.takes_one_text):
+            raise A2TError(
+                '--blocked-status reads one answer from each status. Put "$text" in --request-template, and give no '
+                "--reply-path."
+            )
+        self._batch_size = 1 if self._template.takes_one_text else given(options.texts_per_request, 32)
+        self._workers = given(options.concurrent_requests, 4)
+        self._retries = given(options.request_retries, 8)
+        self._pause = 1 / given(options.requests_per_second, float("inf"))
+        headers = read_headers(options.request_headers)
+        self.keys = Keys(url, headers.values(), self._template.strings)
+        self._connection = Connection(url, headers, given(options.request_timeout, 30.0), self._workers)
+        self._lock = threading.Lock()
+        self._next_turn = 0.0
+        self._has_answered = False
+        self.requests = 0
+        self.texts = 0
+        for name in ("urllib3.connectionpool", "urllib3.connection"):  # They log each request's path and query.
+            logging.getLogger(name).addFilter(self.keys.scrub_record)
+
+    def ask(self, texts: Sequence[Input], keep: Callable[[Sequence[Input], list[Any]], None] | None = None) -> list[Any]:
+        """Return an entry or a `Rejected` for each text.
+
+        `keep` is given each batch and its entries as they arrive. After a failure it still gets those under way.
+        """
+        batches = [texts[start : start + self._batch_size] for start in range(0, len(texts), self._batch_size)]
         stop = threading.Event()
-
-        def post(batch: Sequence[Any]) -> list[Any] | None:
-            try:
-                return None if stop.is_set() else self._post(batch)
-            except A2TError:
-                stop.set()
-                raise
-
+        failure = None
+        pool = ThreadPoolExecutor(self._workers)
+        futures = {pool.submit(self._ask_batch, batch, stop): batch for batch in batches}
         try:
-            batches = (texts[first : first + self._size] for first in range(0, len(texts), self._size))
-            posted = {pool.submit(post, batch): batch for batch in batches}
-            for future in as_completed(posted):
+            for future in as_completed(futures):
                 try:
-                    if replies := future.result():
-                        keep(posted[future], replies)
+                    entries = future.result()
+                    if entries is not None and keep:
+                        keep(futures[future], entries)
                 except A2TError as error:
                     stop.set()
                     failure = failure or error
         finally:
+            stop.set()
             pool.shutdown(wait=False, cancel_futures=True)
         if failure:
-            raise A2TError(self._keys.scrub(str(failure))) from None
+            raise failure from None
+        return [entry for future in futures for entry in future.result() or ()]
 
-    def _connect(self, retries: int) -> requests.Session:
-        wait = self._wait
+    def _ask_batch(self, batch: Sequence[Input], stop: threading.Event) -> list[Any] | None:
+        """Return a batch's entries, or None if `stop` was set first. A lasting failure sets it for the others."""
+        try:
+            return self._ask_in_halves(batch, stop)
+        except InterruptedError:
+            return None
+        except (A2TError, _PassingError) as error:
+            stop.set()
+            raise A2TError(f"{self.name} {error}." if isinstance(error, _PassingError) else error.args[0]) from None
 
-        class Paced(Retry):
-            def sleep(self, response: Any = None) -> None:
-                super().sleep(response)
-                wait()
-
-        retry = Paced(
-            retries, backoff_factor=0.5, status_forcelist=_PASSING, allowed_methods=None, raise_on_status=False
+    def _ask_in_halves(self, batch: Sequence[Input], stop: threading.Event) -> list[Any]:
+        """Ask about a batch. If the service rejects it, ask about each half, down to the texts that it will not take."""
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(_PassingError),
+            stop=self._gives_up,
+            wait=_wait,
+            sleep=stop.wait,
+            before_sleep=self._say_wait,
+            reraise=True,
         )
-        session = requests.Session()
-        for scheme in ("http://", "https://"):
-            session.mount(scheme, requests.adapters.HTTPAdapter(pool_maxsize=self._workers, max_retries=retry))
-        return session
+        found = retrying(self._ask_once, batch, stop)
+        if not isinstance(found, Rejected):
+            return found
+        if len(batch) == 1 or not self._has_answered:
+            return [found] * len(batch)
+        middle = len(batch) // 2
+        return self._ask_in_halves(batch[:middle], stop) + self._ask_in_halves(batch[middle:], stop)
 
-    def _wait(self) -> None:
+    def _ask_once(self, batch: Sequence[Input], stop: threading.Event) -> list[Any] | Rejected:
+        body = self._template.body(batch)
+        self._wait_for_turn(stop)
+        try:
+            response = self._connection.post(body)
+        except NoResponseError as error:
+            raise _PassingError(str(error)) if error.may_pass else A2TError(f"{self.name} {error}.") from None
+        if response.status in self._blocked_statuses:
+            entries = [BLOCKED]
+        elif 200 <= response.status < 300:
+            entries = [ALLOWED] if self._blocked_statuses else self._entries(response, len(batch))
+        else:
+            return self._rejection(response)
         with self._lock:
-            time.sleep(max(0, self._turn - time.monotonic()))
-            self._turn = time.monotonic() + self._pause
+            self._has_answered = True
+            self.texts += len(batch)
+        return entries
+
+    def _entries(self, response: Response, count: int) -> list[Any]:
+        """Return the entries in a reply that has a status of success."""
+        try:
+            reply = json.loads(response.body)
+        except (ValueError, RecursionError):
+            if self._has_answered:  # Without a length, a reply that was cut off shows only as broken JSON.
+                raise _PassingError(self._lacks_entries(response, count)) from None
+            reply = None
+        entries = None if reply is None else self.path.entries(reply, count)
+        if entries is None:
+            raise A2TError(f"{self.name} {self._lacks_entries(response, count)}.")
+        return entries
+
+    def _lacks_entries(self, response: Response, count: int) -> str:
+        return (
+            f"does not answer {count} texts with JSON that has an entry for each: {self._quoted(response)}. Check the "
+            "service, --request-template and --reply-path"
+        )
+
+    def _rejection(self, response: Response) -> Rejected:
+        """Return a status that is about the texts as a rejection, and raise for any other."""
+        status = response.status
+        cause = f"answers with status {status}"
+        if status not in (401, 403):  # Those may quote a part of the key, which scrubbing would miss.
+            cause += f": {self._quoted(response)}"
+        usual_hint = "Check --request-template" if 400 <= status < 500 else "Check the service and its URL"
+        hinted = f"{cause}. {_HINTS.get(status, usual_hint)}"
+        if status in _ABOUT_THE_TEXT:
+            return Rejected(cause if self._has_answered else hinted)
+        if status not in _PASSING:
+            raise A2TError(f"{self.name} {hinted}.")
+        if response.retry_after > _LONGEST_WAIT:
+            raise A2TError(f"{self.name} {cause}. It asks for a wait of {response.retry_after:,.0f} seconds; try then.")
+        raise _PassingError(hinted, is_busy=status in _BUSY, retry_after=response.retry_after)
+
+    def _quoted(self, response: Response) -> str:
+        return self.keys.quote(response.text) or "nothing"
+
+    def _wait_for_turn(self, stop: threading.Event) -> None:
+        """Keep to --requests-per-second. Raise `InterruptedError` if no more requests should be sent."""
+        with self._lock:
+            if stop.wait(max(0, self._next_turn - time.monotonic())):
+                raise InterruptedError
+            self._next_turn = time.monotonic() + self._pause
             self.requests += 1
 
-    def _post(self, batch: Sequence[Any]) -> list[Any]:
-        lists = [[text] if isinstance(text, str) else text for text in batch]
-        body = _filled(self._template, {_ONE: batch[0], _LIST: batch, _LISTS: lists})
-        self._wait()
-        try:  # A redirect would carry the headers to another host.
-            response = self._session.post(
-                self._url, json=body, headers=self._headers, timeout=self._timeout, allow_redirects=False
-            )
-        except (requests.RequestException, ValueError) as error:
-            raise A2TError(f"{self.name} {self._cause(error)}.") from None
-        if not 200 <= (status := response.status_code) < 300:
-            usual = "Check --request-template" if 400 <= status < 500 else "Check the service and its URL"
-            said = "" if status in (401, 403) else f": {self._quoted(response.text)}"
-            raise A2TError(f"{self.name} answers with status {status}{said}. {_HINTS.get(status, usual)}.")
-        with self._lock:
-            self.texts += len(batch)
-        return self._replies(response, len(batch))
+    def _gives_up(self, state: tenacity.RetryCallState) -> bool:
+        is_patient = self._has_answered or _failure(state).is_busy
+        return state.attempt_number > (self._retries if is_patient else min(self._retries, _RETRIES_AT_FIRST))
 
-    def _replies(self, response: requests.Response, count: int) -> list[Any]:
-        try:
-            found = self._path.search(response.json())
-        except ValueError:
-            found = None
-        replies = [found] if self._slot == _ONE and found is not None else found
-        if not isinstance(replies, list) or len(replies) != count:
-            raise A2TError(
-                f"{self.name} does not answer {count} texts with JSON that has an entry for each: "
-                f"{self._quoted(response.text)}. Check the service, --request-template and --reply-path."
-            )
-        return replies
-
-    def _cause(self, error: Exception) -> str:
-        if "timed out" in str(error):
-            return f"gives no answer in {self._timeout:g} seconds. Check the service, or raise --request-timeout"
-        return f"cannot be reached ({type(error).__name__}). Check the service and its URL"
-
-    def _quoted(self, reply: str) -> str:
-        return f"{' '.join(self._keys.scrub(reply).split()):.160}" or "nothing"
+    def _say_wait(self, state: tenacity.RetryCallState) -> None:
+        if state.upcoming_sleep >= _WAIT_WORTH_SAYING:
+            logger.warning(visible(f"{self.name} {_failure(state)}. Trying again in {state.upcoming_sleep:g} seconds."))
 
 
-def _template(source: Any) -> tuple[Any, str]:
-    try:
-        if isinstance(source, Path) or (isinstance(source, str) and not source.lstrip().startswith(("{", "[", '"'))):
-            source = Path(source).expanduser().read_bytes()
-        template = json.loads(source) if isinstance(source, str | bytes) else given(source, {"inputs": _LIST})
-    except (OSError, ValueError) as error:
-        cause = error.strerror if isinstance(error, OSError) else brief(error)
-        raise A2TError(f"Cannot read --request-template: {cause}. Give JSON, or a file of it.") from None
-    if len(slots := [slot for slot in (_ONE, _LIST, _LISTS) if slot in _strings(template)]) != 1:
-        raise A2TError(
-            f'--request-template needs one of "{_LIST}", "{_LISTS}" and "{_ONE}" where the texts go. In a shell, put '
-            "single quotes around it."
-        )
-    return template, slots[0]
+def _wait(state: tenacity.RetryCallState) -> float:
+    """Return the seconds until the next try: the back-off, or longer if the service asks for that."""
+    return max(BACKOFF(state), _failure(state).retry_after)
 
 
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        yield from _strings(inner)
-
-
-def _filled(value: Any, slots: dict[str, Any]) -> Any:
-    if isinstance(value, dict):
-        return {key: _filled(inner, slots) for key, inner in value.items()}
-    return [_filled(inner, slots) for inner in value] if isinstance(value, list) else slots.get(value, value)
-
-
-def _compiled(path: str | None) -> Any:
-    try:
-        return jmespath.compile(path or "@")
-    except ValueError:
-        raise A2TError(f"--reply-path {path!r} is no JMESPath. Give one like results[*].scores.") from None
-
-
-def _headers(serving: Serving) -> dict[str, str]:
-    lines = serving.request_headers or ()
-    lines = [f"{name}: {value}" for name, value in lines.items()] if isinstance(lines, dict) else lines
-    headers = {}
-    for line in [lines] if isinstance(lines, str) else lines:
-        name, colon, value = line.partition(":")
-        named = filter(None, (found["named"] or found["braced"] for found in Template.pattern.finditer(value)))
-        if missing := [variable for variable in named if variable not in os.environ]:
-            raise A2TError(f"--request-headers names the variable {missing[0]}, which is not set. Export it.")
-        value = Template(value).safe_substitute(os.environ).strip()
-        if not (colon and name.strip() and (name + value).isascii() and (name + value).isprintable()):
-            raise A2TError("Give each of --request-headers as one line of ASCII, like 'Authorization: Bearer $TOKEN'.")
-        headers[name.strip()] = value
-    return headers
+def _failure(state: tenacity.RetryCallState) -> _PassingError:
+    """Return the failure that is being retried."""
+    failure = state.outcome.exception() if state.outcome else None
+    assert isinstance(failure, _PassingError)
+    return failure
