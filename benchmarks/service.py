@@ -16,9 +16,9 @@ from benchmarks.contender import build, parser, print_table, sample_of
 from textattack_a2t.bridge.results import outcome_of
 from textattack_a2t.bridge.running import attack_rows, searched_by
 from textattack_a2t.models.classifiers import load_wrapper
+from textattack_a2t.models.loading import load_model
 from textattack_a2t.models.victims import victim_of
-from textattack_a2t.models.wrappers import Remote, Task
-from textattack_a2t.options.serving import Serving
+from textattack_a2t.options.serving import ModelOptions
 
 
 @contextmanager
@@ -42,14 +42,15 @@ def served(wrapper: Any) -> Iterator[str]:
 
 
 def cost(url: str, args: Any, sample: Any, *, stock: bool) -> list[str]:
-    remote = Remote(url, Task(), Serving(request_timeout=600))
-    attack = build("a2t-black-box", remote, args, "portable")
+    remote = load_model(url, ModelOptions(request_timeout=600))
+    attack = build("a2t-black-box", remote.wrapper, args, "portable")
     if stock:
         attack = searched_by(GreedyWordSwapWIR("delete"), attack)
     outcomes = list(map(outcome_of, attack_rows(attack, sample, range(len(sample)))))
     remote.finish()
+    endpoint = remote.wrapper.model.endpoint
     tried = len(outcomes) - outcomes.count("skipped")
-    each = (f"{count / tried:.1f}" for count in (remote.model.requests, remote.model.texts))
+    each = (f"{count / tried:.1f}" for count in (endpoint.requests, endpoint.texts))
     return [*each, f"{outcomes.count('succeeded')} of {tried}"]
 
 

@@ -80,7 +80,9 @@ class Endpoint:
         for name in ("urllib3.connectionpool", "urllib3.connection"):  # They log each request's path and query.
             logging.getLogger(name).addFilter(self.keys.scrub_record)
 
-    def ask(self, texts: Sequence[Input], keep: Callable[[Sequence[Input], list[Any]], None] | None = None) -> list[Any]:
+    def ask(
+        self, texts: Sequence[Input], keep: Callable[[Sequence[Input], list[Any]], None] | None = None
+    ) -> list[Any]:
         """Return an entry or a `Rejected` for each text.
 
         `keep` is given each batch and its entries as they arrive. After a failure it still gets those under way.

@@ -33,7 +33,9 @@ def load_pipeline(
     names = [label for _, label in sorted(pipeline.model.config.id2label.items())]
 
     def score(texts: list[Input]) -> list[list[float]]:
-        inputs: list[Any] = [text if isinstance(text, str) else {"text": text[0], "text_pair": text[1]} for text in texts]
+        inputs: list[Any] = [
+            text if isinstance(text, str) else {"text": text[0], "text_pair": text[1]} for text in texts
+        ]
         with keeping_settings(pipeline.tokenizer):
             replies: Any = pipeline(inputs, top_k=None, truncation=True)
         by_label = [{item["label"]: item["score"] for item in reply} for reply in replies]

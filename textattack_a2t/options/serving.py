@@ -27,7 +27,10 @@ class ModelOptions:
         "HEADER", "Headers to send, such as 'Authorization: Bearer $TOKEN' with TOKEN in the environment.", nargs="+"
     )
     blocked_status: int | Sequence[int] | None = flag(
-        "STATUS", "The HTTP statuses with which a guard blocks a text. The status is then its answer.", nargs="+", type=int
+        "STATUS",
+        "The HTTP statuses with which a guard blocks a text. The status is then its answer.",
+        nargs="+",
+        type=int,
     )
     texts_per_request: int | None = flag("N", "The most texts in one request. The default is 32.", type=int)
     concurrent_requests: int | None = flag("N", "The most requests under way at once. The default is 4.", type=int)
