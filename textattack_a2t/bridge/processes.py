@@ -78,6 +78,11 @@ class Processes:
                 raise one.error
         return messages
 
+    def leave(self) -> None:
+        """Wait until every process has finished its work, and close the connections."""
+        self.meet()
+        distributed.destroy_process_group()
+
     def fail(self, error: A2TError) -> None:
         """Hand an error to the other processes, which raise it when they next meet, unless they have ended."""
         with suppress(ProcessLost):

@@ -1,189 +1,193 @@
 """`textattack attack` and `textattack attack-resume`."""
 
 from argparse import Namespace
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
-import torch
-from textattack import Attack, Attacker, CommandLineAttackArgs
+from textattack import Attack, Attacker
 from textattack.commands import attack_command, attack_resume_command
 from textattack.datasets import Dataset
+from textattack.models.wrappers import ModelWrapper
 from textattack.shared import logger
 
+from textattack_a2t import migrate_attacks
 from textattack_a2t.assets import python_files
-from textattack_a2t.attacks import catalog, thresholds
-from textattack_a2t.attacks.components.goals import aimed
+from textattack_a2t.attacks import thresholds
+from textattack_a2t.attacks.prepare import prepare_attack
 from textattack_a2t.bridge import fingerprints
 from textattack_a2t.bridge.attacker import CommandAttacker
-from textattack_a2t.bridge.fingerprints import assets_of
 from textattack_a2t.bridge.loggers import JsonlLogger
-from textattack_a2t.bridge.plans import keep_windows
+from textattack_a2t.bridge.plans import decision_of
+from textattack_a2t.bridge.processes import Processes
 from textattack_a2t.commands import attack_checkpoints as checkpoints
 from textattack_a2t.commands import attack_logs as logs
-from textattack_a2t.commands import flags, inputs
-from textattack_a2t.data.labels import classes_of
-from textattack_a2t.errors import A2TError, at_least, brief, spelled, writing
+from textattack_a2t.commands import flags, inputs, parallel
+from textattack_a2t.commands.attack_args import FLAGS, RunArgs
+from textattack_a2t.engine.decision import Decision
+from textattack_a2t.errors import A2TError, brief, writing
 from textattack_a2t.keys import shown_url
-from textattack_a2t.models import wrappers
-from textattack_a2t.models.victims import TEXTATTACK_BATCH_SIZE, default_batch_size, victim_of
-from textattack_a2t.options.attack import Options
-from textattack_a2t.options.goal import GoalOptions
-
-_OWN = {
-    "model_from_url": {"metavar": "URL", "help": "A classifier behind HTTP."},
-    **flags.VICTIM,
-    "log_to_jsonl": {"metavar": "FILE", "help": "Write a JSON line for each row as it finishes."},
-}
+from textattack_a2t.models.model import Model
+from textattack_a2t.models.task import Task
+from textattack_a2t.models.victims import TEXTATTACK_BATCH_SIZE, default_batch_size
 
 
 class AttackCommand(attack_command.AttackCommand):
-    @flags.reporting
+    """Attack a model on some rows, and log each one."""
+
+    @parallel.in_processes
     def run(self, args: Namespace) -> None:
-        ours = flags.take(args, flags.DATA, flags.ATTACK, _OWN)
-        ours.update(model_batch_size=args.model_batch_size, trust_remote_code=Options.of().trust_remote_code)
-        options = flags.parsed(CommandLineAttackArgs, args)
-        options.a2t_flags = ours  # Checkpoints store the options, so a resumed run finds these too.
-        _refuse_ignored_parts(options)
-        if options.interactive:
-            Attacker.attack_interactive(_build(options)[0])
+        """Run the command."""
+        run = RunArgs.of(args)
+        processes = Processes.join()
+        run.check(processes.size)
+        if run.interactive:
+            Attacker.attack_interactive(_set_up(run).attack)
             return
-        with logs.claimed(logs.name_logs(options), options):
-            attack, dataset = _build(options)
-            if options.checkpoint_interval:
-                options.a2t_identity = checkpoints.identity(attack, dataset)
-            attacker = CommandAttacker(attack, dataset, options)
+        if not processes.is_main:
+            logs.write_nothing(run)
+        with logs.claimed(logs.name_logs(run), run):
+            model, attack, dataset = _set_up(run)
+            if run.checkpoint_interval:
+                run.a2t_identity = checkpoints.identity(model, attack, dataset)
+            attacker = CommandAttacker(attack, dataset, run, processes)
             with writing("a log", "file for it"):
-                attacker.attack_log_manager = manager = options.create_loggers_from_args(options)
-            if ours["log_to_jsonl"]:
-                manager.loggers.append(_jsonl_log(options, attack, **_provenance(options, attack)))
-            with logs.write_errors(manager, options):
+                attacker.attack_log_manager = run.create_loggers_from_args(run)
+            if run.own.log_to_jsonl:
+                log = _jsonl_log(run, attack, **_provenance(run, model, attack))
+                attacker.attack_log_manager.loggers.append(log)
+            with logs.write_errors(attacker.attack_log_manager, run):
                 attacker.attack_dataset()
-            wrappers.finish(attack.goal_function.model)
+            model.finish()
 
     @staticmethod
     def register_subcommand(main_parser: Any) -> None:
+        """Add the command to TextAttack's parser."""
         attack_command.AttackCommand.register_subcommand(main_parser)
-        parser = flags.extend(main_parser, "attack", AttackCommand(), {**flags.DATA, **flags.ATTACK, **_OWN})
+        parser = flags.extend(main_parser, "attack", AttackCommand(), FLAGS | parallel.FLAG)
         parser.set_defaults(model_batch_size=None)
 
 
 class AttackResumeCommand(attack_resume_command.AttackResumeCommand):
-    @flags.reporting
+    """Go on with an attack from its checkpoint."""
+
+    @parallel.in_processes
     def run(self, args: Namespace) -> None:
+        """Run the command."""
         checkpoint = checkpoints.open_checkpoint(args.checkpoint_file)
-        options = checkpoint.attack_args
-        if not isinstance(options, CommandLineAttackArgs):
-            raise A2TError("This checkpoint was made from Python. Resume it there, with Attacker.from_checkpoint.")
-        options.parallel = args.parallel
-        options.checkpoint_dir = args.checkpoint_dir or options.checkpoint_dir
-        options.checkpoint_interval = args.checkpoint_interval or options.checkpoint_interval
+        run = checkpoint.attack_args
+        run.checkpoint_dir = args.checkpoint_dir or run.checkpoint_dir
+        run.checkpoint_interval = args.checkpoint_interval or run.checkpoint_interval
+        processes = Processes.join()
+        run.check(processes.size)
         manager = checkpoint.attack_log_manager
-        with logs.claimed(logs.logs_of(manager), options), logs.write_errors(manager, options):
-            attack, dataset = _build(options)
-            checkpoints.check_unchanged(checkpoint, attack, dataset)
-            if not hasattr(options, "a2t_identity"):
-                keep_windows(attack)
-            for place, log in enumerate(manager.loggers):
-                if isinstance(log, JsonlLogger) and not hasattr(log, "header"):  # Release 0.1.0 kept none.
-                    manager.loggers[place] = _jsonl_log(options, attack)
+        if not processes.is_main:
+            logs.write_nothing(run)
+            manager.loggers = []
+        with logs.claimed(logs.logs_of(manager), run), logs.write_errors(manager, run):
+            model, attack, dataset = _set_up(run)
+            checkpoints.check_unchanged(checkpoint, model, attack, dataset)
+            for position, log in enumerate(manager.loggers):
+                if isinstance(log, JsonlLogger) and migrate_attacks.lacks_header(vars(log)):
+                    manager.loggers[position] = _jsonl_log(run, attack)
             checkpoints.rewrite_logs(checkpoint, attack, dataset)
-            CommandAttacker.from_checkpoint(attack, dataset, checkpoint).attack_dataset()
+            attacker = CommandAttacker.from_checkpoint(attack, dataset, checkpoint)
+            attacker.processes = processes
+            attacker.attack_dataset()
 
     @staticmethod
     def register_subcommand(main_parser: Any) -> None:
+        """Add the command to TextAttack's parser."""
         attack_resume_command.AttackResumeCommand.register_subcommand(main_parser)
-        flags.extend(main_parser, "attack-resume", AttackResumeCommand(), {})
+        flags.extend(main_parser, "attack-resume", AttackResumeCommand(), parallel.FLAG)
 
 
-def _build(options: CommandLineAttackArgs) -> tuple[Attack, Dataset | None]:
-    ours = dict.fromkeys([*flags.DATA, *flags.ATTACK, *_OWN, "model_batch_size"]) | getattr(options, "a2t_flags", {})
-    _check(options, ours)
-    is_ours = options.attack_recipe in catalog.OURS or options.search_method.startswith("gradient-ranked")
-    aim = GoalOptions.among(ours)
-    data = None if options.interactive else inputs.read_data(options, ours, check_hub=is_ours)
-    with Options.among(ours).as_defaults():
-        wrapper = inputs.load_model(options, ours, data.task if data else wrappers.Task(names=ours["label_names"]))
-    dataset = data.matched(wrapper) if data else None
-    harmless = thresholds.harmless_rows(dataset, aim)
-    if dataset and aim.evade is not None:
+class _SetUp(NamedTuple):
+    model: Model
+    attack: Attack
+    dataset: Dataset  # Under --evade, only the harmful rows. It is None under --interactive.
+
+
+def _set_up(run: RunArgs) -> _SetUp:
+    """Read the data, load the model and prepare the attack. The quicker checks come first."""
+    goal = run.goal
+    options = run.attack_options
+    data = None
+    task = Task(names=run.data_options.label_names)
+    if not run.interactive:
+        data = inputs.read_data(run, run.data_options, evade=goal.evade, check_hub=run.names_our_search)
+        data.check_attack_columns(options.attack_columns)
+        task = data.task
+    with options.as_defaults():  # A model's own file may construct our parts too.
+        model = inputs.load_named_model(run, run.model_options, task, url=run.own.model_from_url)
+    dataset = data.matched(model.classes) if data else None
+    rows = _rows_to_attack(run, dataset) if dataset else 0
+    if run.own.model_batch_size is None:
+        run.model_batch_size = default_batch_size(model.wrapper) if run.names_our_search else TEXTATTACK_BATCH_SIZE
+
+    def announce(budget: float, other_texts: int) -> None:
+        if rows:
+            model.announce_cost(rows * budget + other_texts)
+
+    attack, decided = prepare_attack(
+        partial(_create, run),
+        model.wrapper,
+        options,
+        dataset=dataset,
+        goal=goal,
+        query_budget=run.query_budget,
+        seed=run.random_seed,
+        announce=announce,
+    )
+    if dataset and goal.evade:
+        logger.info(thresholds.described(decided, dataset.label_names[1]))
         dataset.filter_by_labels_([1])
-    if dataset and not 0 <= options.num_examples_offset < len(dataset):
-        raise A2TError(f"--num-examples-offset is {options.num_examples_offset}. Give 0 to {len(dataset) - 1}.")
-    if ours["model_batch_size"] is None:
-        options.model_batch_size = default_batch_size(wrapper) if is_ours else TEXTATTACK_BATCH_SIZE
-    attack: Any = inputs.build_attack(lambda: _create(options, wrapper), ours, dataset)
-    if dataset:
-        rows = len(dataset) if options.num_examples in (-1, None) else min(options.num_examples, len(dataset))
-        wrappers.announce_cost(wrapper, rows * attack.goal_function.query_budget + len(harmless))
-    if aim != GoalOptions() or classes_of(wrapper).multi_label:
-        decided = thresholds.decide(victim_of(wrapper), aim, getattr(dataset, "evaded", None), harmless)
-        aimed(attack, decided.decision)
-        if dataset and aim.evade is not None:
-            logger.info(thresholds.described(decided, dataset.label_names[1]))
-        for warning in decided.warnings:
-            logger.warning(warning)
-    return attack, dataset
+    return _SetUp(model, attack, dataset)
 
 
-def _create(options: CommandLineAttackArgs, wrapper: Any) -> Attack:
-    if options.attack_from_file and not options.attack_recipe:
-        return python_files.attack_from_file(options.attack_from_file, wrapper)
+def _rows_to_attack(run: RunArgs, dataset: Dataset) -> int:
+    """Count the rows that may be attacked, and refuse an offset past the last."""
+    available = len(dataset)
+    if run.goal.evade:
+        available = sum(dataset[index][1] == 1 for index in range(available))
+    if not 0 <= run.num_examples_offset < available:
+        raise A2TError(f"--num-examples-offset is {run.num_examples_offset}. Give 0 to {available - 1}.")
+    return available if run.num_examples in (-1, None) else min(run.num_examples, available)
+
+
+def _create(run: RunArgs, wrapper: ModelWrapper) -> Attack:
+    """Build the attack that TextAttack's flags name."""
+    if run.attack_from_file and not run.attack_recipe:
+        return python_files.attack_from_file(run.attack_from_file, wrapper)
     try:
-        return options._create_attack_from_args(options, wrapper)
+        return run._create_attack_from_args(run, wrapper)
     except A2TError:
         raise
     except (ValueError, TypeError, SyntaxError, NameError, OSError, LookupError) as error:  # It evaluates its flags.
         raise A2TError(f"Cannot build the attack: {brief(error)}. `textattack list` shows the valid names.") from error
 
 
-def _check(options: CommandLineAttackArgs, ours: flags.Flags) -> None:
-    at_least(1, query_budget=options.query_budget, model_batch_size=options.model_batch_size)
-    if options.checkpoint_interval and options.num_successful_examples:
-        raise A2TError("TextAttack cannot save checkpoints under --num-successful-examples. Use -n, or no checkpoints.")
-    if ours["model_from_url"] and (options.checkpoint_interval or options.parallel):
-        raise A2TError(
-            "--model-from-url takes neither checkpoints, which would hold its keys, nor --parallel. Leave that out: "
-            "the same command goes on from where it stopped."
-        )
-    if options.interactive and ours["evade"] is not None:
-        raise A2TError("--evade needs rows to attack. Leave out it or --interactive.")
-    if options.parallel and not torch.cuda.device_count():
-        raise A2TError("--parallel needs a GPU, and there is none. Leave it out.")
-    if options.parallel and ours["log_to_jsonl"]:
-        raise A2TError("--log-to-jsonl does not work with --parallel. Leave out one of them.")
+def _jsonl_log(run: RunArgs, attack: Attack, **more: Any) -> JsonlLogger:
+    """Start the JSON Lines log, with a header that names the run's inputs."""
+    model = run.model_from_huggingface or run.model_from_file or run.model or shown_url(run.own.model_from_url or "")
+    data = run.dataset_from_file or run.dataset_from_huggingface
+    header = {"attack": run.attack_recipe, "model": model, "data": data, "assets": fingerprints.assets_of(attack)}
+    if run.own.shield:
+        header["shield"] = run.own.shield
+    decision = decision_of(attack)
+    if decision != Decision():
+        header.update(evade=run.goal.stored_evade, threshold=decision.threshold)
+    return JsonlLogger(str(run.own.log_to_jsonl), attack.goal_function.query_budget, **header, **more)
 
 
-def _refuse_ignored_parts(options: CommandLineAttackArgs) -> None:
-    defaults = CommandLineAttackArgs()
-    for part in ("goal_function", "constraints", "transformation"):
-        if getattr(options, part) != getattr(defaults, part):
-            if options.attack_recipe in catalog.OURS:
-                raise A2TError(
-                    f"--recipe {options.attack_recipe} brings its own parts, and would ignore {spelled(part)}. Leave "
-                    "that out, or give every part: --search-method gradient-ranked --transformation synonym-swap "
-                    "--constraints ..."
-                )
-            if options.attack_recipe or options.attack_from_file:
-                logger.warning(f"{spelled(part)} has no effect: the recipe brings its own.")
-
-
-def _jsonl_log(options: CommandLineAttackArgs, attack: Attack, **more: Any) -> JsonlLogger:
-    model = options.model_from_huggingface or options.model_from_file or options.model
-    model = model or shown_url(options.a2t_flags.get("model_from_url") or "")
-    data = options.dataset_from_file or options.dataset_from_huggingface
-    header = {"attack": options.attack_recipe, "model": model, "data": data, "assets": assets_of(attack), **more}
-    if decision := getattr(attack.goal_function, "decision", None):
-        header.update(evade=GoalOptions.among(options.a2t_flags).stored_evade, threshold=decision.threshold)
-    budget = options.query_budget or attack.goal_function.query_budget
-    return JsonlLogger(options.a2t_flags["log_to_jsonl"], budget, **header)
-
-
-def _provenance(options: CommandLineAttackArgs, attack: Attack) -> dict[str, Any]:
-    from textattack_a2t.report.output import versions  # Every command imports this module.
+def _provenance(run: RunArgs, model: Model, attack: Attack) -> dict[str, Any]:
+    """Return the keys of a log's header that tell two runs apart."""
+    from textattack_a2t.report.output import versions  # Every command imports this module, and few need the report's.
 
     return {
-        "seed": options.random_seed,
+        "seed": run.random_seed,
         "parts": fingerprints.described(attack),
         "word_lists_sha256": fingerprints.of_word_lists(attack),
-        "weights_sha256": checkpoints.weights_of(attack),
+        "weights_sha256": model.identity.weights,
+        "model_sha256": model.identity.digest,
         "packages": versions(),
     }

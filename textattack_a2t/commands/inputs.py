@@ -1,4 +1,4 @@
-"""From parsed flags to a model, a data set and an attack."""
+"""From TextAttack's flags to the data and the model that they name."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,90 +8,85 @@ from typing import Any
 from textattack import Attack, ModelArgs
 from textattack.dataset_args import DatasetArgs
 from textattack.datasets import Dataset
-from textattack.models.wrappers import ModelWrapper
-from textattack.shared import logger, utils
-from textattack.shared.utils import ARGS_SPLIT_TOKEN
+from textattack.shared import utils
 
 from textattack_a2t.assets.models import loading
 from textattack_a2t.assets.python_files import is_python, python_value
-from textattack_a2t.attacks import catalog
-from textattack_a2t.attacks.components.editable import AttackColumns, confine
-from textattack_a2t.bridge.plans import require_evasion
-from textattack_a2t.commands.flags import DATA, FILE_ONLY, Flags, hints
-from textattack_a2t.data.columns import find_columns
-from textattack_a2t.data.dataset import TableDataset, classified, table_of
-from textattack_a2t.data.labels import classes_of
-from textattack_a2t.data.sources import TEST, TRAIN, read_hub, read_source
-from textattack_a2t.data.table import Table
-from textattack_a2t.errors import A2TError, spelled
+from textattack_a2t.attacks.components.editable import AttackColumns
+from textattack_a2t.data.dataset import Evade
+from textattack_a2t.data.labels import Classes
+from textattack_a2t.data.rows import Rows, load_rows
+from textattack_a2t.data.sources import TRAIN, HubDataset
+from textattack_a2t.errors import A2TError
 from textattack_a2t.keys import is_url
-from textattack_a2t.models import classifiers
-from textattack_a2t.models.sources import task_of, wrapper_of
-from textattack_a2t.models.wrappers import Task
-from textattack_a2t.options.attack import Options
-from textattack_a2t.options.serving import Serving
-
-
-def hub_table(spec: str, split: str | None, defaults: Sequence[str]) -> Table:
-    """`spec` is TextAttack's name^subset^split, of which only the name is needed."""
-    name, subset, own_split = [*spec.split(ARGS_SPLIT_TOKEN), "", ""][:3]
-    return read_hub(name, subset or None, split or own_split or defaults)
-
-
-def refuse_data_flags(flags: Flags) -> None:
-    if given := [spelled(name) for name in DATA if flags.get(name)]:
-        raise A2TError(f"{given[0]} needs a data file or a named hub data set. Give one, or leave the flag out.")
-
-
-def refuse_file_flags(flags: Flags) -> None:
-    if given := [spelled(name) for name in FILE_ONLY if flags.get(name)]:
-        raise A2TError(f"{given[0]} is for a data file. Give one with --dataset-from-file, or leave the flag out.")
+from textattack_a2t.models.loading import load_model
+from textattack_a2t.models.model import Model
+from textattack_a2t.models.task import Task
+from textattack_a2t.options.data import DataOptions
+from textattack_a2t.options.serving import ModelOptions
 
 
 @dataclass(frozen=True)
 class Data:
-    matched: Callable[[ModelWrapper | None], Dataset]  # With a model's classes.
-    task: Task
+    """A command's data before the model is loaded: rows that we have read, or a data set that TextAttack has."""
+
+    source: Rows | Dataset
+    evade: Evade = None
+    labels_to_keep: list[int] | None = None
+
+    @property
+    def task(self) -> Task:
+        """What the data says about its model."""
+        if isinstance(self.source, Rows):
+            return Task.of(self.source)
+        return Task(len(self.source.input_columns) > 1, self.source.label_names)
+
+    def check_attack_columns(self, columns: str | Sequence[str] | None) -> None:
+        """Refuse to attack a column that the rows lack."""
+        if isinstance(self.source, Rows):
+            AttackColumns(columns).among(self.source.input_columns)
+
+    def matched(self, classes: Classes | None) -> Dataset:
+        """Return the data set, with its labels matched to a model's classes."""
+        if isinstance(self.source, Rows):
+            return filtered(self.source.labelled(classes, self.evade), self.labels_to_keep)
+        return self.source
 
 
-def read_data(args: Any, flags: Flags, *, check_hub: bool) -> Data:
-    """Read and check what can be without a model.
+def read_data(args: DatasetArgs, options: DataOptions, *, evade: Evade = None, check_hub: bool = False) -> Data:
+    """Read the data, and check what can be checked without a model.
 
-    Unless `check_hub` or a flag asks for more, TextAttack loads hub data sets, which need not be classification.
+    Unless `check_hub` or a flag asks for more, TextAttack loads a hub data set, which need not be for classification.
     """
-    evade = flags.get("evade")
-    check_hub |= evade is not None
+    evading = evade is not None
+    is_on_hub = isinstance(args.dataset_from_huggingface, str)
     if args.dataset_from_file and not is_python(args.dataset_from_file):
-        table = read_source(args.dataset_from_file, args.dataset_split or TEST, hints(flags))
-    elif isinstance(args.dataset_from_huggingface, str) and (check_hub or any(map(flags.get, DATA))):
-        refuse_file_flags(flags)
-        table = hub_table(args.dataset_from_huggingface, args.dataset_split, TRAIN)
-    elif evade is not None:
-        table = table_of(_stock_dataset(args), None, hints(flags))
+        rows = load_rows(args.dataset_from_file, options, split=args.dataset_split, labels_optional=evading)
+    elif is_on_hub and (check_hub or evading or options != DataOptions()):
+        options.refuse_file_options()
+        source = HubDataset(args.dataset_from_huggingface)
+        rows = load_rows(source, options, split=args.dataset_split or TRAIN, labels_optional=evading)
+    elif evading:
+        rows = load_rows(_stock_dataset(args), options, labels_optional=True)
     else:
-        refuse_data_flags(flags)
-        stock = _stock_dataset(args)
-        return Data(lambda _: stock, Task(len(stock.input_columns) > 1, stock.label_names))
-    columns = find_columns(table, flags["input_columns"], flags["label_column"], unlabelled=evade is not None)
-    AttackColumns(flags.get("attack_columns")).among(columns.inputs)
-
-    def matched(wrapper: ModelWrapper | None) -> Dataset:
-        dataset = classified(table, columns, flags["label_names"], classes_of(wrapper) if wrapper else None, evade)
-        return filtered(dataset, args.filter_by_labels)
-
-    return Data(matched, task_of(table, columns, flags["label_names"]))
+        options.refuse_any()
+        return Data(_stock_dataset(args))
+    return Data(rows, evade, args.filter_by_labels)
 
 
-def _stock_dataset(args: Any) -> Dataset:
+def _stock_dataset(args: DatasetArgs) -> Dataset:
     if args.dataset_from_file:
         return filtered(python_value(args.dataset_from_file, "dataset", Dataset), args.filter_by_labels)
-    if not (name := args.dataset_from_huggingface or getattr(args, "model", args.dataset_by_model)):
+    zoo_model = args.model if isinstance(args, ModelArgs) else args.dataset_by_model
+    name = args.dataset_from_huggingface or zoo_model
+    if not name:
         raise A2TError("There is no data. Give --dataset-from-file or --dataset-from-huggingface.")
     with loading("data set", str(name), "--dataset-from-huggingface"):
         return DatasetArgs._create_dataset_from_args(args)
 
 
 def filtered(dataset: Dataset, labels: list[int] | None) -> Dataset:
+    """Apply --filter-by-labels, and refuse to leave no row."""
     if labels:
         dataset.filter_by_labels_(labels)
         if not len(dataset):
@@ -99,41 +94,52 @@ def filtered(dataset: Dataset, labels: list[int] | None) -> Dataset:
     return dataset
 
 
-def load_model(args: ModelArgs, flags: Flags, task: Task) -> ModelWrapper:
-    serving, url = Serving.among(flags), flags.get("model_from_url")
-    if url is not None and (not is_url(url) or args.model_from_file or args.model_from_huggingface or args.model):
-        raise A2TError("Give --model-from-url an address that starts with http:// or https://, and no other model.")
-    serving.require_service(url is not None)
-    return wrapper_of(url or _named_model(args), task, serving, "--model-from-file")
-
-
-def _named_model(args: ModelArgs) -> Any:
+def load_named_model(args: ModelArgs, options: ModelOptions, task: Task, *, url: str | None = None) -> Model:
+    """Load the model at `url`, or the one that TextAttack's flags name."""
+    options.require_service(url is not None)
+    name = args.model_from_huggingface or args.model
+    if url is not None:
+        if not is_url(url) or args.model_from_file or name:
+            raise A2TError("Give --model-from-url an address that starts with http:// or https://, and no other model.")
+        return load_model(url, options, task, flag="--model-from-url")
     if args.model_from_file:
-        if not is_python(args.model_from_file):
-            raise A2TError(f"{args.model_from_file} is no Python file. Give --model-from-file one that sets `model`.")
-        return args.model_from_file
-    if not (name := args.model_from_huggingface or args.model):
+        return load_model(args.model_from_file, options, task, flag="--model-from-file")
+    if not name:
         raise A2TError(
             "There is no model. Give --model-from-huggingface, --model-from-file, --model-from-url or --model."
         )
-    if args.model_from_huggingface or (Path(name).is_dir() and not Path(name, "t5-wrapper-config.json").exists()):
-        wrapper = classifiers.load_wrapper(name, "--model-from-huggingface")
-    else:
-        with loading("model", name, "--model-from-huggingface"):
-            return ModelArgs._create_model_from_args(args)
-    wrapper.model.to(utils.device)  # TextAttack would move it only to CUDA, whatever TA_DEVICE says.
-    if classifiers.lacks_head(wrapper):
-        logger.warning(f"{name} is not a classifier, so its answers are random. Train it with `textattack train`.")
-    return wrapper
+    is_folder = Path(name).is_dir() and not Path(name, "t5-wrapper-config.json").exists()
+    if args.model_from_huggingface or is_folder:
+        return load_model(name, options, task, flag="--model-from-huggingface")
+    with loading("model", name, "--model-from-huggingface"):
+        from_the_zoo = ModelArgs._create_model_from_args(args)
+    from_the_zoo.model.to(utils.device)
+    return load_model(from_the_zoo, options, task, flag="--model")
 
 
-def build_attack(build: Callable[[], Attack | None], flags: Flags, dataset: Dataset | None) -> Attack | None:
-    if "pad" in (flags.get("edits") or ()):
-        require_evasion(flags.get("evade"))
+# GOING
+def hub_table(spec: str, split: str | None, defaults: Sequence[str]) -> Any:
+    from textattack_a2t.data.sources import read_hub
+
+    name, subset, own_split = [*spec.split("^"), "", ""][:3]
+    return read_hub(name, subset or None, split or own_split or defaults)
+
+
+def refuse_data_flags(flags: Any) -> None:
+    DataOptions.among(flags).refuse_any()
+
+
+def build_attack(build: Callable[[], Attack | None], flags: Any, dataset: Dataset | None) -> Attack | None:
+    from textattack_a2t.attacks import catalog
+    from textattack_a2t.attacks.components.editable import confine
+    from textattack_a2t.options.attack import Options
+
     with Options.among(flags).as_defaults():
         attack = build()
         if attack:
-            pairs = isinstance(dataset, TableDataset) and len(dataset.input_columns) > 1
-            confine(attack, flags["attack_columns"], pairs=pairs)
+            confine(attack, flags["attack_columns"], pairs=len(dataset.input_columns) > 1)
     catalog.warn_of_unused(attack, flags)
     return attack
+
+
+# END

@@ -1,9 +1,8 @@
-"""`textattack eval` and `textattack peek-dataset`: TextAttack's own, on data that we read."""
+"""`textattack eval` and `textattack peek-dataset`: TextAttack's own, on data and models that we load."""
 
 from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any
-from unittest.mock import patch
 
 import torch
 from textattack import DatasetArgs, ModelArgs
@@ -15,34 +14,45 @@ from textattack.shared import AttackedText, logger
 from textattack_a2t.commands import flags, inputs
 from textattack_a2t.data.cells import integer_of
 from textattack_a2t.errors import at_least
+from textattack_a2t.options.data import DataOptions
+from textattack_a2t.options.flags import flags_of, options_from
+from textattack_a2t.options.serving import ModelOptions
+from textattack_a2t.overrides import replaced
 
+_FLAGS = flags_of(DataOptions)
 _SAMPLE_ROWS = 1000
 
 
 class EvalModelCommand(eval_model_command.EvalModelCommand):
+    """Give a model's accuracy on some rows, with no attack."""
+
     @flags.reporting
     def run(self, args: Namespace) -> None:
-        self._flags = flags.take(args, flags.DATA)
+        """Run the command. The parent calls `test_model_on_dataset` for the model that is named, or for its zoo."""
+        self._options = options_from(DataOptions, flags.take(args, _FLAGS))
         super().run(args)
 
     def test_model_on_dataset(self, args: Any) -> None:
-        data = inputs.read_data(args, self._flags, check_hub=False)
-        wrapper = inputs.load_model(args, self._flags, data.task)
-        dataset = data.matched(wrapper)
-        if _needs_thresholds(wrapper, dataset):
-            _log_accuracy(wrapper, dataset[: None if args.num_examples == -1 else args.num_examples], args.batch_size)
+        """Log one model's accuracy or, for a regression, its correlations."""
+        data = inputs.read_data(args, self._options)
+        model = inputs.load_named_model(args, ModelOptions(), data.task)
+        dataset = data.matched(model.classes)
+        if _needs_thresholds(model.wrapper, dataset):
+            rows = dataset[: None if args.num_examples == -1 else args.num_examples]
+            _log_accuracy(model.wrapper, rows, args.batch_size)
             return
         # The parent loads both itself, and has no argument for either.
         with (
-            patch.object(ModelArgs, "_create_model_from_args", return_value=wrapper),
-            patch.object(DatasetArgs, "_create_dataset_from_args", return_value=dataset),
+            replaced(ModelArgs, "_create_model_from_args", lambda _: model.wrapper),
+            replaced(DatasetArgs, "_create_dataset_from_args", lambda _: dataset),
         ):
             super().test_model_on_dataset(args)
 
     @staticmethod
     def register_subcommand(main_parser: Any) -> None:
+        """Add the command to TextAttack's parser."""
         eval_model_command.EvalModelCommand.register_subcommand(main_parser)
-        flags.extend(main_parser, "eval", EvalModelCommand(), flags.DATA)
+        flags.extend(main_parser, "eval", EvalModelCommand(), _FLAGS)
 
 
 def _outputs(wrapper: ModelWrapper, rows: Sequence[Any]) -> torch.Tensor:
@@ -51,34 +61,41 @@ def _outputs(wrapper: ModelWrapper, rows: Sequence[Any]) -> torch.Tensor:
 
 
 def _needs_thresholds(wrapper: ModelWrapper, dataset: Dataset) -> bool:
-    """The parent takes one output for a regression, and several for rival classes."""
+    """Tell whether the model is multi-label or has one logit. The parent would misread either."""
     rows = dataset[:_SAMPLE_ROWS]
     if all(isinstance(label, tuple) for _, label in rows):
         return bool(rows)
-    task = getattr(getattr(getattr(wrapper, "model", None), "config", None), "problem_type", None)
-    binary = task != "regression" and all(integer_of(label) in (0, 1) for _, label in rows)
-    return binary and _outputs(wrapper, rows[:1]).numel() == 1
+    is_regression = isinstance(wrapper, HuggingFaceModelWrapper) and wrapper.model.config.problem_type == "regression"
+    is_binary = not is_regression and all(integer_of(label) in (0, 1) for _, label in rows)
+    return is_binary and _outputs(wrapper, rows[:1]).numel() == 1
 
 
 def _log_accuracy(wrapper: ModelWrapper, rows: Sequence[Any], batch_size: int) -> None:
-    """A row with several labels is right if just those fire."""
+    """Log the share of rows on which exactly their own labels fire."""
     at_least(1, num_examples=len(rows), batch_size=batch_size)
     outputs = torch.cat([_outputs(wrapper, rows[i : i + batch_size]) for i in range(0, len(rows), batch_size)])
-    logits = isinstance(wrapper, HuggingFaceModelWrapper) or outputs.min() < 0 or outputs.max() > 1
+    are_logits = isinstance(wrapper, HuggingFaceModelWrapper) or outputs.min() < 0 or outputs.max() > 1
+    fired = outputs > (0 if are_logits else 0.5)
     labels = torch.stack([torch.as_tensor(label).reshape(-1) == 1 for _, label in rows])
-    right = int(((outputs > (0 if logits else 0.5)) == labels).all(1).sum())
+    right = int((fired == labels).all(1).sum())
     logger.info(f"Correct {right}/{len(rows)} ({right / len(rows):.2%})")
 
 
 class PeekDatasetCommand(peek_dataset_command.PeekDatasetCommand):
+    """Show a data set's size, lengths and labels."""
+
     @flags.reporting
     def run(self, args: Namespace) -> None:
-        ours = flags.take(args, flags.DATA)
-        dataset = inputs.read_data(DatasetArgs(**vars(args)), ours, check_hub=False).matched(None)
-        with patch.object(DatasetArgs, "_create_dataset_from_args", return_value=dataset):
+        """Run the command."""
+        options = options_from(DataOptions, flags.take(args, _FLAGS))
+        dataset = inputs.read_data(DatasetArgs(**vars(args)), options).matched(None)
+        with replaced(
+            DatasetArgs, "_create_dataset_from_args", lambda _: dataset
+        ):  # The parent has no argument for it.
             super().run(args)
 
     @staticmethod
     def register_subcommand(main_parser: Any) -> None:
+        """Add the command to TextAttack's parser."""
         peek_dataset_command.PeekDatasetCommand.register_subcommand(main_parser)
-        flags.extend(main_parser, "peek-dataset", PeekDatasetCommand(), flags.DATA)
+        flags.extend(main_parser, "peek-dataset", PeekDatasetCommand(), _FLAGS)

@@ -7,7 +7,7 @@ import signal
 import sys
 import tempfile
 from argparse import Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any
@@ -19,19 +19,19 @@ from torch import distributed, multiprocessing
 
 from textattack_a2t.bridge.processes import KEPT, LOST, PATIENCE, Processes, ProcessLost
 from textattack_a2t.commands import flags
+from textattack_a2t.commands.flags import Run
 from textattack_a2t.errors import A2TError, at_least
 from textattack_a2t.options.flags import FlagTable
 
-Run = Callable[[Any, Namespace], None]
-
-_AS_MANY_AS_FIT = "auto"
+_AS_MANY_AS_FIT = -1
 _MEMORY_OF_A_PROCESS = 2.5 * 2**30
+_SECONDS_TO_NOTICE = 5
 _SECONDS_TO_STOP = 30  # For the other processes to write what they have, once one has failed.
 
 FLAG: FlagTable = {
     "parallel": {
         "nargs": "?",
-        "type": lambda value: value if value == _AS_MANY_AS_FIT else int(value),
+        "type": int,
         "const": _AS_MANY_AS_FIT,
         "default": None,
         "metavar": "N",
@@ -57,10 +57,10 @@ def in_processes(run: Run) -> Run:
     return launched
 
 
-def _start(asked: int | str, given: Namespace, command: Any, args: Namespace) -> None:
+def _start(asked: int, given: Namespace, command: Any, args: Namespace) -> None:
     """Start the processes, each of which runs the command, and end as the first of them does."""
     per_gpu = vars(args).get("num_workers_per_device", 1)
-    count = _how_many(per_gpu) if asked == _AS_MANY_AS_FIT else int(asked)
+    count = _how_many(per_gpu) if asked == _AS_MANY_AS_FIT else asked
     at_least(1, parallel=count)
     if "WORLD_SIZE" in os.environ:
         raise A2TError("A launcher has started the processes already. Leave out --parallel.")
@@ -110,7 +110,9 @@ def _wait_for(started: Any) -> None:
             if started.join(grace_period=_SECONDS_TO_STOP):
                 return
         except KeyboardInterrupt:
-            continue  # A terminal sends Ctrl-C to the processes too, and they stop by themselves.
+            first.join(_SECONDS_TO_NOTICE)  # A terminal sends Ctrl-C to the processes too, but `kill` does not.
+            if first.is_alive():
+                os.kill(first.pid, signal.SIGINT)
         except multiprocessing.ProcessExitedException as error:
             if first.exitcode > 0:
                 sys.exit(first.exitcode)
@@ -126,12 +128,12 @@ def _as_one_process(run: Run, command: Any, args: Namespace) -> None:
     signal.signal(signal.SIGTERM, _on_termination)
     if processes.is_main:
         run(command, args)
-        processes.meet()
+        processes.leave()
         return
     try:
         with _muted():
             run(command, args)
-        processes.meet()
+        processes.leave()
     except ProcessLost:
         sys.exit(1)
     except A2TError as error:
