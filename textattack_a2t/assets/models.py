@@ -1,4 +1,4 @@
-"""Loading the models that an attack uses."""
+"""Loading the models that an attack uses, and turning any model's failure to load into one line."""
 
 import os
 import pickle
@@ -12,11 +12,13 @@ import transformers
 from safetensors import SafetensorError
 from textattack.shared.utils import device
 
+from textattack_a2t.assets.checkpoints import checked_checkpoints, quiet
 from textattack_a2t.engine.checks.encoder import Encoder
 from textattack_a2t.engine.edits.masked_lm import MaskedLM
 from textattack_a2t.errors import A2TError, brief
 from textattack_a2t.options.attack import Options
 from textattack_a2t.options.flags import given
+from textattack_a2t.plugin.deferred import quick_imports
 
 T = TypeVar("T")
 
@@ -29,7 +31,9 @@ def sharing() -> AbstractContextManager[None]:
 
 
 def load_encoder(name: str) -> Encoder:
-    from sentence_transformers import SentenceTransformer
+    """Load a sentence-transformers model from the hub or a folder, leaving torch's random state as it was."""
+    with quick_imports():
+        from sentence_transformers import SentenceTransformer
 
     def load() -> Encoder:
         with loading("sentence encoder", name, "--sentence-encoder"), torch.random.fork_rng(devices=[]):
@@ -39,6 +43,8 @@ def load_encoder(name: str) -> Encoder:
 
 
 def load_masked_lm(name: str) -> MaskedLM:
+    """Load a masked language model from the hub or a folder. A model with no trained head for that is refused."""
+
     def load() -> MaskedLM:
         with loading("masked language model", name, "--masked-lm"), torch.random.fork_rng(devices=[]), quiet():
             auto = transformers.AutoModelForMaskedLM
@@ -52,11 +58,12 @@ def load_masked_lm(name: str) -> MaskedLM:
 
 
 def use_location() -> str:
+    """Return the address or folder of the Universal Sentence Encoder."""
     return os.environ.get("TEXTATTACK_A2T_USE") or USE_URL
 
 
 def load_use(location: str | None = None) -> Any:
-    """The Universal Sentence Encoder, as TensorFlow's own callable."""
+    """Load the Universal Sentence Encoder, as TensorFlow's own callable."""
     if not find_spec("tensorflow_hub"):
         raise A2TError(
             "The Universal Sentence Encoder needs TensorFlow. Install the `tensorflow-hub` extra, as in "
@@ -79,14 +86,16 @@ def load_use(location: str | None = None) -> Any:
 
 
 def remote_code() -> dict[str, bool]:
-    """Left unsaid, transformers would stop and ask at the terminal."""
+    """Return the keyword that says whether a model's own code may run. Without it, transformers would stop and ask."""
     return {"trust_remote_code": bool(Options.of().trust_remote_code)}
 
 
 @contextmanager
 def loading(what: str, name: str, flag: str) -> Iterator[None]:
+    """Load a model within this block: its checkpoint is checked, and a failure becomes an `A2TError` naming `flag`."""
     try:
-        yield
+        with checked_checkpoints(**remote_code()):
+            yield
     except A2TError:
         raise
     except (OSError, ValueError, RuntimeError, ImportError, SafetensorError, pickle.UnpicklingError) as error:
@@ -100,24 +109,14 @@ def loading(what: str, name: str, flag: str) -> Iterator[None]:
 
 
 def cache_first(load: Callable[..., Any], name: str, **options: Any) -> Any:
-    """A full cache needs no network, and no waiting for one."""
+    """Call a `from_pretrained` on the cache alone, and only if that fails with the network. Use it within `loading`."""
     with suppress(Exception):  # A partial cache fails in many ways; the second attempt reports the real cause.
         return load(name, local_files_only=True, **remote_code(), **options)
     return load(name, **remote_code(), **options)
 
 
-@contextmanager
-def quiet() -> Iterator[None]:
-    """A checkpoint may hold more than is asked for, which transformers warns about at length."""
-    level = transformers.logging.get_verbosity()
-    transformers.logging.set_verbosity_error()
-    try:
-        yield
-    finally:
-        transformers.logging.set_verbosity(level)
-
-
 def _shared(key: tuple[str, str], load: Callable[[], T]) -> T:
+    """Return what `load` gives, which within `sharing` is called only once for each key."""
     loaded = given(Options.of().loaded, {})
     if key not in loaded:
         loaded[key] = load()

@@ -31,6 +31,7 @@ _UNIVERSAL = {
 
 @lru_cache(2**8)
 def _universal(penn: str) -> str:
+    """Return the universal tag for a Penn Treebank tag."""
     return next((tag for tag, prefixes in _UNIVERSAL.items() if penn.startswith(prefixes)), ".")
 
 
@@ -41,9 +42,11 @@ class PortableTagger:
 
     @property
     def of_word(self) -> Callable[[str], str]:
+        """The function that tags one word, which lets a check skip the rest of the sentence."""
         return _commonest_tag
 
     def tag(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
+        """Return a tag for each word of each sentence."""
         return [list(map(_commonest_tag, words)) for words in sentences]
 
 
@@ -60,10 +63,13 @@ class NoTagger:
     model = None
 
     def tag(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
+        """Return a tag for each word of each sentence."""
         return [["X"] * len(words) for words in sentences]
 
 
 class NltkTagger:
+    """NLTK's averaged perceptron, which the paper's code uses."""
+
     model = None
 
     def __init__(self) -> None:
@@ -78,12 +84,21 @@ class NltkTagger:
             ) from error
 
     def tag(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
+        """Return a tag for each word of each sentence."""
         return [[_universal(tag) for _, tag in self._tagger.tag(list(words))] for words in sentences]
 
 
 class FlairTagger:
+    """A Flair model, which tags each word in its context. Nothing else in the package imports Flair."""
+
     def __init__(self, name: str) -> None:
-        from flair.models import SequenceTagger
+        try:
+            from flair.models import SequenceTagger
+        except ImportError as error:
+            raise A2TError(
+                f"Cannot import Flair for the tagger {name!r}: {brief(error)}. Flair needs transformers 4. "
+                "Give --pos-tagger nltk or portable, or install textattack-a2t in an environment of its own."
+            ) from error
 
         try:
             self.model = SequenceTagger.load(name if Path(name).is_file() else hf_hub_download(name, FLAIR_FILE))
@@ -94,6 +109,7 @@ class FlairTagger:
             ) from error
 
     def tag(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
+        """Return a tag for each word of each sentence."""
         from flair.data import Sentence
 
         tagged = [Sentence(list(words)) for words in sentences]
@@ -102,5 +118,8 @@ class FlairTagger:
 
 
 def load_tagger(name: str) -> Tagger:
-    plain: dict[str, type[Tagger]] = {"portable": PortableTagger, "nltk": NltkTagger, "none": NoTagger}
-    return plain[name]() if name in plain else FlairTagger(FLAIR_MODEL if name == "flair" else name)
+    """Return the tagger that `--pos-tagger` names. Any unknown name is taken for a Flair model."""
+    built_in: dict[str, type[Tagger]] = {"portable": PortableTagger, "nltk": NltkTagger, "none": NoTagger}
+    if name in built_in:
+        return built_in[name]()
+    return FlairTagger(FLAIR_MODEL if name == "flair" else name)

@@ -39,6 +39,9 @@ class Classes(NamedTuple):
 
 def classes_of(model: Any) -> Classes:
     """Of a model wrapper, a model or its configuration."""
+    known = getattr(model, "classes", None)
+    if isinstance(known, Classes):
+        return known
     config = model
     for _ in range(2):
         if not hasattr(config, "id2label"):

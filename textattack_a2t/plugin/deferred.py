@@ -112,6 +112,8 @@ def _stand_in(importer: str, name: str, fromlist: Sequence[str]) -> ModuleType |
     """Return what an import statement gets in place of the module `name`, or None if it gets the real one."""
     if importer == "textattack" and name == "transformers" and fromlist:
         return _DeferredModule(name, _TEXTATTACKS_MODELS)
+    if importer == "nltk" and name == "scipy.stats.stats" and "betai" in fromlist:
+        raise ImportError("SciPy has had no betai since 0.17.")  # NLTK would import all of scipy.stats to learn that.
     package = name.partition(".")[0]
     if name not in _DEFERRED or importer not in _IMPORTERS or "*" in fromlist:
         return None
@@ -134,6 +136,13 @@ def _flair(name: str) -> ModuleType:
         vars(data)["Tokenizer"] = FlairTokenizerBase
         vars(module)["data"] = data
     return module
+
+
+def connect_flair(flair: Any) -> None:
+    """Once Flair is imported, put it on TextAttack's device, and give TextAttack's tokenizer its real base class."""
+    flair.device = sys.modules["textattack.shared.utils.misc"].device
+    for tokenizer in FlairTokenizerBase.__subclasses__():
+        tokenizer.__bases__ = (flair.data.Tokenizer,)
 
 
 @contextmanager

@@ -43,11 +43,10 @@ def _import_textattack(execute: "Execute", textattack: "ModuleType") -> None:
 
 def _import_flair(execute: "Execute", flair: "ModuleType") -> None:
     """Run Flair's `__init__`, and then do what TextAttack would have done if it had imported Flair itself."""
-    from textattack_a2t.plugin import late_flair
+    from textattack_a2t.plugin import deferred
 
-    late_flair.prepare()
     execute(flair)
-    late_flair.connect(flair)
+    deferred.connect_flair(flair)
 
 
 class _Finder:
