@@ -4,15 +4,17 @@ import html
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
-import pandas as pd
 from textattack.attack_results import AttackResult
 
 from textattack_a2t.bridge.records import Record
 from textattack_a2t.bridge.results import result_of
 from textattack_a2t.engine.candidates import Label
 from textattack_a2t.escapes import visible
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _SHOWN = 50
 
@@ -40,11 +42,13 @@ class Attacked(Sequence[AttackResult]):
     def __getitem__(self, index: int | slice) -> Any:
         return self._results[index]
 
-    def to_frame(self) -> pd.DataFrame:
+    def to_frame(self) -> "pd.DataFrame":
         """Return a row for each text, with the attack log's columns.
 
         A single text is a plain string, and a pair a dict of two. Labels that were given by name come back as names.
         """
+        import pandas as pd  # It is slow to import.
+
         return pd.DataFrame.from_records([self._frame_row(record) for record in self._records])
 
     def __repr__(self) -> str:

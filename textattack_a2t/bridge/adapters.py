@@ -24,6 +24,7 @@ from textattack_a2t.engine.edits import Proposer
 from textattack_a2t.engine.goals import goal_of
 from textattack_a2t.engine.scheduler import now
 from textattack_a2t.engine.text import Text
+from textattack_a2t.engine.victims import Victim
 from textattack_a2t.errors import A2TError
 from textattack_a2t.models.victims import victim_of
 from textattack_a2t.overrides import behaves_as
@@ -193,10 +194,27 @@ class GoalAdapter(Printed, UntargetedClassification):
             results.append(DecidedResult(text, probabilities, output, status, score, self.num_queries, row.label))
         return results, self.num_queries == self.query_budget
 
+    def get_output(self, attacked_text: AttackedText) -> Any:
+        """Return the model's answer to a text, which --interactive takes for its label."""
+        logits = victim_of(self.model, self.batch_size).logits_of([columns_of(attacked_text)], ["The text"])
+        return self._part().answers(logits)[0]
+
     def _call_model_uncached(self, attacked_text_list: list[AttackedText]) -> list[np.ndarray]:
         if not attacked_text_list:
             return []
-        logits = now(victim_of(self.model, self.batch_size).predict(list(map(columns_of, attacked_text_list))))
-        if not np.isfinite(logits).all():
-            raise A2TError("The model's outputs are NaN or infinite. Check its weights, or run it in float32.")
-        return list(logits)
+        victim = victim_of(self.model, self.batch_size)
+        return list(logits_for_search(victim, attacked_text_list, self.initial_attacked_text))
+
+
+def logits_for_search(victim: Victim, texts: list[AttackedText], original: AttackedText) -> np.ndarray:
+    """Answer the queries of someone else's search. A text that a service rejects gets the original's logits."""
+    logits = now(victim.predict([columns_of(text) for text in texts]))
+    rejected = np.isnan(logits).any(1)
+    if victim.rejects_texts and rejected.any():
+        logits[rejected] = victim.logits_of([columns_of(original)], [f"{original.text!r:.60}"])
+    if not np.isfinite(logits).all():
+        raise A2TError(
+            f"The model's outputs are NaN or infinite on an edit of {original.text!r:.60}. Check its weights, or run "
+            "it in float32."
+        )
+    return logits

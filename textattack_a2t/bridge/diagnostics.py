@@ -5,7 +5,6 @@ Checkpoints store the summary's metrics under these class names.
 
 from collections.abc import Sequence
 
-from scipy.stats import binom
 from textattack import Attack
 from textattack.attack_results import AttackResult
 from textattack.datasets import Dataset
@@ -33,7 +32,11 @@ def one_answer(answers: Sequence[Label], labels: Sequence[Label]) -> bool:
 def below_chance(right: int, rows: int, classes: int) -> bool:
     """Tell whether a model is right far less often than guessing would be, as when its labels are in another order."""
     chance = 1 / max(2, classes)
-    return rows >= ENOUGH_ROWS and right < 0.6 * chance * rows and bool(binom.cdf(right, rows, chance) < 0.05)
+    if rows < ENOUGH_ROWS or right >= 0.6 * chance * rows:
+        return False
+    from scipy.stats import binom  # It is slow to import, and most runs do not get here.
+
+    return bool(binom.cdf(right, rows, chance) < 0.05)
 
 
 def few_candidates(with_candidates: int, tried: int) -> bool:

@@ -5,7 +5,6 @@ import math
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 from textattack import loggers
 from textattack.attack_results import AttackResult
 
@@ -72,7 +71,7 @@ class CSVLogger(loggers.CSVLogger):
         self.filename = replaces.filename
         self.color_method = replaces.color_method
         self.row_list = replaces.row_list if resumed else []
-        self.df = pd.DataFrame()
+        self.df = replaces.df
         self.assets = assets
         self._flushed = True
         replaces._flushed = True  # Or it would warn that it was dropped with rows unwritten.
@@ -90,6 +89,8 @@ class CSVLogger(loggers.CSVLogger):
 
     def flush(self) -> None:
         """Write the whole file."""
+        import pandas as pd  # It is slow to import, and only this log needs it.
+
         self.df = pd.DataFrame.from_records(self.row_list)
         super().flush()
 

@@ -1,5 +1,6 @@
 """One row under a search method that is not ours, such that no text can trip it or its display."""
 
+import copy
 import time
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
@@ -17,11 +18,13 @@ from textattack.goal_functions import ClassificationGoalFunction
 from textattack.shared import AttackedText
 
 from textattack_a2t.bridge import results
-from textattack_a2t.bridge.adapters import GoalAdapter
+from textattack_a2t.bridge.adapters import GoalAdapter, logits_for_search, printed_name_of
+from textattack_a2t.bridge.plans import own_goal
+from textattack_a2t.models.victims import attacking
 from textattack_a2t.bridge.our_search import Example
 from textattack_a2t.bridge.records import Record
 from textattack_a2t.bridge.span_text import SpanText, columns_of
-from textattack_a2t.engine.candidates import Candidate, Row
+from textattack_a2t.engine.candidates import Candidate, Row, plain_label
 from textattack_a2t.engine.runtime.tokenizing import keeping_settings
 from textattack_a2t.engine.scheduler import now
 from textattack_a2t.engine.text import Text, has_letter
@@ -32,22 +35,27 @@ from textattack_a2t.overrides import replaced
 TRIPPED = (ValueError, IndexError, AssertionError)  # What TextAttack's parts raise on a text that they cannot handle.
 
 
-def attack_alone(attack: Attack, example: Example, *, time_limit: float, victim: Victim | None) -> Record:
+def attack_alone(attack: Attack, example: Example, victim: Victim | None, *, time_limit: float, lend: bool) -> Record:
     """Attack one row, for at most about `time_limit` seconds.
 
-    With a `victim`, the search's queries are answered in our batches, and it sees only the part of the text that the
-    model reads: a stock search takes time with the square of a text's length, read or not.
+    Args:
+        victim: The model as the engine asks it, if it is a classifier.
+        lend: Have the victim answer the search's queries in our batches. The search then sees only the part of the text
+            that the model reads, since a stock one takes time with the square of a text's length, read or not.
     """
     goal = attack.goal_function
     whole = tuple(example.columns.values())
-    read = victim.clip(whole) if victim else whole
+    read = victim.clip(whole) if victim and lend and not _limits_length(attack) else whole
     text = AttackedText(OrderedDict(zip(example.columns, read, strict=True)), dict(example.notes))
     with ExitStack() as stack:
         stack.enter_context(keeping_settings(getattr(goal.model, "tokenizer", None)))
         deadline = stack.enter_context(_deadline(attack, time_limit))
-        if victim and not isinstance(goal, GoalAdapter):  # Our own goal asks the victim already.
-            stack.enter_context(replaced(goal, "_call_model_uncached", partial(_probabilities, victim)))
+        stack.enter_context(attacking(goal.model, read))
+        if victim and lend and not isinstance(goal, GoalAdapter):  # Our own goal asks the victim already.
+            stack.enter_context(replaced(goal, "_call_model_uncached", partial(_probabilities, victim, text)))
         result = _attack_any_text(attack, text, example.label)
+    if victim and not _holds_when_asked_again(attack, victim, result):
+        result = results.FailedAttackResult(result.original_result, _unedited(result))
     record = results.record_of(example.position, result, goal.query_budget)
     if deadline.passed and record.outcome == "failed":
         record = replace(record, outcome="out_of_time")
@@ -84,13 +92,34 @@ def _attack(attack: Attack, text: AttackedText, label: object) -> AttackResult:
     return results.NotAttackableAttackResult(initial, initial)
 
 
-def _probabilities(victim: Victim, texts: list[AttackedText]) -> Sequence[torch.Tensor]:
+def _limits_length(attack: Attack) -> bool:
+    """Tell whether a constraint counts a text's characters, and so must see all of them."""
+    return any(printed_name_of(constraint) == LENGTH_LIMIT for constraint in attack.constraints)
+
+
+def _holds_when_asked_again(attack: Attack, victim: Victim, result: AttackResult) -> bool:
+    """Tell whether a success fools the model each time. Only a model whose answers may vary is asked again."""
+    make_goal = own_goal(attack.goal_function)
+    if not victim.confirmations or not make_goal or results.outcome_of(result) != "succeeded":
+        return True
+    found = result.perturbed_result
+    logits = now(victim.predict_again([columns_of(found.attacked_text)] * victim.confirmations))
+    goal = make_goal(Row(Text.split([""]), ["text"], plain_label(found.ground_truth_output)))
+    return bool(np.isfinite(logits).all() and goal.reached(logits).all())
+
+
+def _unedited(result: AttackResult) -> Any:
+    """Return the goal's result for the original text, with the queries that the whole search took."""
+    original = copy.copy(result.original_result)
+    original.num_queries = result.num_queries
+    return original
+
+
+def _probabilities(victim: Victim, original: AttackedText, texts: list[AttackedText]) -> Sequence[torch.Tensor]:
     """Answer a goal function's queries in length-sorted batches, without needless padding."""
     if not texts:
         return []
-    logits = now(victim.predict([columns_of(text) for text in texts]))
-    if not np.isfinite(logits).all():
-        raise A2TError(f"The model's outputs are NaN or infinite on {texts[0].text!r:.80}. Check its weights.")
+    logits = logits_for_search(victim, texts, original)
     return list(torch.from_numpy(logits).float().softmax(1))  # Rounded as stock rounds them, since that decides ties.
 
 

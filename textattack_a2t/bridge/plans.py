@@ -75,14 +75,14 @@ def compiled(attack: Attack) -> Plan:
     black_box = method.is_black_box or not victim.has_gradients
     if black_box and not method.is_black_box:
         warn("The model gives no gradients, so words are ranked by deleting them, as in a2t-black-box.")
-    own_goal = _own_goal(function)
+    engines_goal = own_goal(function)
     foreign_goal = partial(foreign.ForeignGoal, function=function, fed=_is_fed(function))
     plan = Plan(
         victim if _is_fed(function) else foreign.GradientsOnly(victim),
         sources=_sources(attack),
         ranking=ranking.by_deletion if black_box else ranking.by_gradient,
         search=partial(or_label_only, SEARCHES[settings.strategy], warn),
-        goal=own_goal or foreign_goal,
+        goal=engines_goal or foreign_goal,
         guards=tuple(_guard(constraint, attack) for constraint in attack.pre_transformation_constraints),
         budget=function.query_budget,
     )
@@ -97,7 +97,7 @@ def compiled(attack: Attack) -> Plan:
             cached=False,
         )
     # A frozen context needs the margin's gradient, which is unknown for someone else's goal.
-    if settings.strategy != "greedy" and victim.freezes and own_goal and not black_box:
+    if settings.strategy != "greedy" and victim.freezes and engines_goal and not black_box:
         plan = replace(plan, frozen=True)
     if settings.strategy == "turbo" and plan.frozen:
         plan = replace(plan, ranking=ranking.by_frozen_gradient)
@@ -146,7 +146,7 @@ def _guard(constraint: Any, attack: Attack) -> Guard:
     return part_of(constraint) or foreign.ForeignGuard(constraint, attack.transformation)
 
 
-def _own_goal(function: Any) -> Callable[[Row], Goal] | None:
+def own_goal(function: Any) -> Callable[[Row], Goal] | None:
     """Return the engine's form of a goal function, if it has one."""
     if decision := part_of(function):
         return partial(goal_of, decision)

@@ -19,7 +19,9 @@ from textattack_a2t.bridge.records import Record
 from textattack_a2t.bridge.seeding import seeded
 from textattack_a2t.bridge.sharing import SharedWork, Work
 from textattack_a2t.errors import A2TError, brief
-from textattack_a2t.models.victims import victim_of
+from textattack_a2t.models.victims import parts_of, victim_of
+from textattack_a2t.engine.victims import Victim
+from textattack.goal_functions import ClassificationGoalFunction
 from textattack_a2t.overrides import replaced
 
 _FEW_ERRORS = 5  # With more than this and a tenth of the rows, the fault is not in the rows.
@@ -105,13 +107,13 @@ class Runner:
         return _Timed(scheduler, scheduler.finished)
 
     def _one_by_one(self, dataset: Dataset, indices: Sequence[int]) -> Iterator[Record]:
-        victim = victim_of(self.attack.goal_function.model) if self.lend_victim else None
+        victim = self._classifier()
         for index in indices:
             example = example_at(dataset, index)
             self._rows += 1
             try:
                 with seeded(self.seed + example.position):
-                    record = attack_alone(self.attack, example, time_limit=self.time_limit, victim=victim)
+                    record = attack_alone(self.attack, example, victim, time_limit=self.time_limit, lend=self.lend_victim)
             except A2TError:
                 raise
             except TRIPPED as error:
@@ -122,6 +124,14 @@ class Runner:
                 logger.warning(f"{failure} It is passed over.")
                 record = Record.unattacked(dataset, index, "error", example.label)
             yield record
+
+    def _classifier(self) -> Victim | None:
+        """Return the model as the engine asks it. A stock attack's model may be for regression or translation."""
+        goal = self.attack.goal_function
+        if not isinstance(goal, ClassificationGoalFunction):
+            return None
+        is_regression = getattr(parts_of(goal.model).config, "problem_type", None) == "regression"
+        return None if is_regression else victim_of(goal.model)
 
     @contextmanager
     def _budgeted(self) -> Iterator[None]:

@@ -1,9 +1,12 @@
-"""From logits to a model's answer. Every array of logits is [texts, classes], in float64."""
+"""From logits to a model's answer. Every array of logits is [texts, classes], in float64.
 
+SciPy has the first three functions, but importing it would slow the start of every attack.
+"""
+
+import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from textattack_a2t.engine.candidates import Label
 
@@ -13,19 +16,18 @@ _BATCH_NOISE = 1e-4  # Batches move the last digits of a text's log-odds.
 
 def softmax(logits: np.ndarray) -> np.ndarray:
     """Return the probabilities of rival classes."""
-    # The searches call this for every few texts, where scipy's takes several times as long.
     weights = np.exp(logits - logits.max(-1, keepdims=True))
     return weights / weights.sum(-1, keepdims=True)
 
 
 def sigmoid(odds: np.ndarray) -> np.ndarray:
     """Return the probabilities that have these log-odds."""
-    return special.expit(odds)
+    return np.exp(-np.logaddexp(0, -odds))
 
 
 def log_odds(probability: float) -> float:
     """Return log(p / (1 − p))."""
-    return float(special.logit(probability))
+    return math.log(probability) - math.log(1 - probability)
 
 
 def odds_against(logits: np.ndarray, label: int) -> np.ndarray:
@@ -62,7 +64,7 @@ class Decision:
         """The probability at which a label fires, or None where the likeliest class is the answer."""
         if self.limit is None:
             return 0.5 if self.multi_label else None
-        return float(special.expit(self.limit))
+        return float(sigmoid(np.array(self.limit)))
 
     @property
     def stored_key(self) -> str:
