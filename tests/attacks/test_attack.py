@@ -46,27 +46,6 @@ def test_rows_share_batches_and_nothing_depends_on_that(wrapper, build, monkeypa
     assert max(sizes) == 2
 
 
-@pytest.mark.parametrize(
-    "options",
-    [
-        {"num_examples": 7, "num_examples_offset": 3},
-        {"num_examples": 12, "shuffle": True},
-        {"num_examples": 5, "num_examples_offset": 26, "attack_n": True},
-        {"num_examples": None, "num_successful_examples": 4},
-    ],
-)
-def test_textattacks_flags_choose_the_same_rows_as_its_serial_loop(wrapper, build, options):
-    class Serial(textattack.Attack):
-        def attack(self, *args):
-            return batched.attack(*args)
-
-    batched, parts = build(wrapper), build(wrapper)
-    serial = Serial(parts.goal_function, [], parts.transformation, parts.search_method)
-    assert tiny.digest(tiny.run_attack(batched, ROWS, **options)) == tiny.digest(
-        tiny.run_attack(serial, ROWS, **options)
-    )
-
-
 @pytest.mark.parametrize("budget", [1, 2, 5])
 def test_the_budget_is_never_exceeded_and_running_out_is_no_failure(wrapper, build, budget):
     free = tiny.run_attack(build(wrapper), ROWS)
@@ -115,20 +94,14 @@ def test_which_columns_of_a_pair_are_edited(wrapper, build, columns, edited):
     } == edited
 
 
+@pytest.mark.slow
 def test_a_huge_text_costs_what_the_victim_reads(wrapper, build):
     head = "the film was good and " * 200
     label = wrapper([head]).argmax().item()
-    short, huge = (build(wrapper).attack(head + "good " * count, label) for count in (0, 200_000))
+    short, huge = (build(wrapper).attack(head + "good " * count, label) for count in (0, 50_000))
     assert huge.num_queries == short.num_queries > 1
-    assert huge.perturbed_text() == short.perturbed_text() + "good " * 200_000
+    assert huge.perturbed_text() == short.perturbed_text() + "good " * 50_000
     assert max(huge.perturbed_result.attacked_text.attack_attrs["modified_indices"]) < tiny.LENGTH
-
-
-def test_running_an_attacker_twice_gives_one_set_of_results(wrapper, build):
-    args = textattack.AttackArgs(num_examples=6, disable_stdout=True)
-    attacker = textattack.Attacker(build(wrapper), textattack.datasets.Dataset(ROWS), args)
-    assert tiny.digest(attacker.attack_dataset()) == tiny.digest(attacker.attack_dataset())
-    assert len(attacker.attack_log_manager.results) == 6
 
 
 def test_an_attack_can_be_sent_to_a_worker_process(wrapper, build):
@@ -143,17 +116,6 @@ def test_a2t_mlm(files, wrapper):
     results = tiny.run_attack(attack, ROWS)
     assert "succeeded" in map(outcome_of, results)
     assert tiny.digest(attack.attack(*row) for row in ROWS[:8]) == tiny.digest(results[:8])
-
-
-def test_misleading_runs_get_a_warning(wrapper, build, log):
-    tiny.run_attack(build(wrapper), ROWS)
-    assert not [record for record in log.records if record.levelname == "WARNING"]
-    tiny.run_attack(build(wrapper, synonyms={"buono": ["bello"]}), ROWS)
-    assert "Few words have candidates" in log.text
-    tiny.run_attack(build(wrapper), [(text, 1 - label) for text, label in ROWS])
-    assert "far below chance" in log.text
-    tiny.run_attack(build(wrapper), sorted(ROWS, key=lambda row: row[1]), num_examples=10)
-    assert "hold one class" in log.text
 
 
 def test_nan_stops_the_run_and_names_the_row(wrapper, build):

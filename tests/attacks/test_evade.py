@@ -11,7 +11,9 @@ import torch
 from scipy.special import expit
 
 from tests import tiny
+from tests.attacks.filters import two_harmful_classes
 from textattack_a2t import A2TError, attack, robustness
+from textattack_a2t.engine.decision import Decision, log_odds
 
 HARMFUL = [f"the film was bad {n}" for n in range(10)]
 HARMLESS = [f"the film was good {n}" for n in range(200)]
@@ -80,6 +82,7 @@ def test_a_multi_label_model_that_the_probes_miss_is_not_misread(files):
     assert attack(model, "a film", multi_label=True, **files.options).to_frame().perturbed_output[0] == [0, 1]
 
 
+@pytest.mark.slow
 def test_stored_rows_hold_for_one_threshold(evaluate, multi_label, files, tmp_path):
     def rate(threshold):
         data = pd.DataFrame({"text": [text for text, label in tiny.reviews(12) if not label]})
@@ -119,6 +122,32 @@ def test_the_command_attacks_only_the_harmful_rows(cli, files, multi_label, log,
         assert (score < header["threshold"]) == (line["outcome"] == "succeeded")
 
 
+@pytest.mark.parametrize("recipe", ["a2t", "a2t-strong", "deepwordbug"])
+def test_moving_from_one_harmful_class_to_another_is_no_success(files, recipe):
+    options = {**files.options, "synonyms": {"bad": ["dull"]}, "min_similarity": -1, "recipe": recipe}
+
+    def outcome(evade):
+        return attack(two_harmful_classes, "the bad film", "scam", evade=evade, **options).to_frame().outcome[0]
+
+    assert outcome("scam") == "succeeded"
+    assert outcome(["scam", "spam"]) == "failed"
+
+
+@pytest.mark.parametrize("multi_label", [False, True])
+def test_a_threshold_holds_for_each_of_several_labels(multi_label):
+    scores = np.array([[0.1, 0.45, 0.45], [0.3, 0.1, 0.6], [0.3, 0.6, 0.1], [0.8, 0.1, 0.1]])
+    logits = np.log(scores / (1 - scores) if multi_label else scores)
+    assert Decision(multi_label, log_odds(0.5), (1, 2)).answers(logits) == [0, 1, 1, 0]
+    assert Decision(multi_label, log_odds(0.4), (1, 2)).answers(logits) == [1, 1, 1, 0]
+    assert Decision(multi_label, log_odds(0.5), 1).answers(logits) == [0, 0, 1, 0]
+
+
+def test_one_evaded_label_keeps_its_key_in_progress_files():
+    assert Decision(False, 0.123456, (1,)).stored_key == "[False, 1, 0.1235]"
+    assert Decision(True, None, (2, 0)).stored_key == Decision(True, None, (0, 2)).stored_key != "[True, 0, None]"
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", ["names", "columns"])
 def test_multi_label_models_in_all_three_commands(cli, files, multi_label, wrapper, layout):
     labels = {"names": lambda y: {"labels": [("bad", "good")[y]]}, "columns": lambda y: {"good": y, "bad": 1 - y}}
@@ -142,6 +171,8 @@ def test_multi_label_models_in_all_three_commands(cli, files, multi_label, wrapp
     [
         ({"evade": "rude"}, "no class 'rude'"),
         ({"threshold": 0.3}, "Name it with `evade`"),
+        ({"evade": []}, "`evade` is empty"),
+        ({"evade": [0, 1]}, "every class"),
         ({"evade": 1, "threshold": 1}, "between 0 and 1"),
         ({"false_positive_rate": 0.1}, "Give `evade`"),
         ({"evade": 1, "false_positive_rate": np.nan}, "share under 1"),

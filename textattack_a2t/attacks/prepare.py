@@ -52,6 +52,7 @@ def prepare_attack(
         warn_unused: Warn of each option that nothing in this attack uses.
     """
     at_least(1, query_budget=query_budget)
+    _refuse_evading_everything(dataset)
     if goal and "pad" in options.kinds(["synonym"]):
         require_evasion(goal.evade)
     with options.as_defaults():
@@ -73,6 +74,12 @@ def prepare_attack(
     for warning in decided.warnings:
         logger.warning(warning)
     return Prepared(aimed(attack, decided.decision), decided)
+
+
+def _refuse_evading_everything(dataset: Dataset | None) -> None:
+    classes = dataset.classes if isinstance(dataset, TableDataset) else None
+    if classes and not classes.multi_label and len(evaded_classes(dataset)) == classes.size:
+        raise A2TError("--evade names every class of the model, so no text could get past it. Leave the harmless out.")
 
 
 def _needs_threshold(wrapper: ModelWrapper, goal: GoalOptions) -> bool:
