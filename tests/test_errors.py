@@ -10,9 +10,18 @@ from textattack_a2t.errors import A2TError, naming_flags
 @pytest.mark.parametrize(
     ("written", "shown"),
     [
-        ("--min-similarity is 7. Give --evade, or leave the flag out.", "`min_similarity` is 7. Give `evade`, or leave it out."),
-        ("The model's name is wrong (--model-from-file), and it's --strict.", "The model's name is wrong (`model`), and it's `strict`."),
-        ("Run `textattack train --resume`, or give --overwrite.", "Run `textattack train --resume`, or give `overwrite`."),
+        (
+            "--min-similarity is 7. Give --evade, or leave the flag out.",
+            "`min_similarity` is 7. Give `evade`, or leave it out.",
+        ),
+        (
+            "The model's name is wrong (--model-from-file), and it's --strict.",
+            "The model's name is wrong (`model`), and it's `strict`.",
+        ),
+        (
+            "Run `textattack train --resume`, or give --overwrite.",
+            "Run `textattack train --resume`, or give `overwrite`.",
+        ),
         ("There is no column 'a --b' or \"--c\".", None),
         ("Cannot read models--org--name or --odd.csv. Launch with --multi_gpu.", None),
     ],

@@ -1,14 +1,7 @@
 """Our runner under TextAttack's own `Attacker`."""
 
-import errno
-import json
-import pickle
 import queue
 import random
-import re
-import shutil
-from functools import partial
-from pathlib import Path
 from unittest import mock
 
 import numpy as np
@@ -16,13 +9,8 @@ import pandas as pd
 import pytest
 import textattack
 import torch
-import transformers
-from textattack.loggers import AttackLogManager
-from textattack.models.wrappers import HuggingFaceModelWrapper
 
 from tests import tiny
-from textattack_a2t.engine.session import Session
-from textattack_a2t.plugin.registration import NAMES
 
 ROWS = [*tiny.reviews(30), ("the film was good .", 0)]
 

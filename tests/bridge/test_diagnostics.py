@@ -1,28 +1,9 @@
 """Warnings for runs whose figures would mislead."""
 
-import errno
-import json
-import pickle
-import queue
-import random
-import re
-import shutil
-from functools import partial
-from pathlib import Path
-from unittest import mock
-
-import numpy as np
-import pandas as pd
 import pytest
-import textattack
-import torch
-import transformers
-from textattack.loggers import AttackLogManager
 from textattack.models.wrappers import HuggingFaceModelWrapper
 
 from tests import tiny
-from textattack_a2t.engine.session import Session
-from textattack_a2t.plugin.registration import NAMES
 
 ROWS = [*tiny.reviews(30), ("the film was good .", 0)]
 

@@ -1,30 +1,15 @@
 """`textattack attack`: what it takes, what it refuses and what it says."""
 
 import inspect
-import errno
 import json
-import pickle
-import queue
-import random
-import re
-import shutil
-from functools import partial
 from pathlib import Path
-from unittest import mock
 
-import numpy as np
 import pandas as pd
 import pytest
-import textattack
-import torch
-import transformers
-from textattack.loggers import AttackLogManager
-from textattack.models.wrappers import HuggingFaceModelWrapper
 
 from tests import tiny
 from tests.attacks.filters import two_harmful_classes
-from tests.commands.runs import FULL, LOGS, RESUME, at_row, edit_model, interrupt, logs
-from textattack_a2t.engine.session import Session
+from tests.commands.runs import edit_model
 from textattack_a2t.plugin.registration import NAMES
 
 
@@ -98,7 +83,15 @@ def test_a_success_gets_under_every_evaded_label(cli, files, flags):
     rows = [("the bad film", "scam"), ("the bad story", "scam"), ("the dull film", "spam"), ("the good film", "ham")]
     tiny.write_jsonl("d.jsonl", [{"text": text, "label": label} for text, label in rows])
     Path("table.json").write_text(json.dumps({"bad": ["dull"], "story": ["plot"]}))
-    inputs = ["--model-from-file", "filter.py", "--dataset-from-file", "d.jsonl", *files.flags, "--synonyms", "table.json"]
+    inputs = [
+        "--model-from-file",
+        "filter.py",
+        "--dataset-from-file",
+        "d.jsonl",
+        *files.flags,
+        "--synonyms",
+        "table.json",
+    ]
     cli("attack", "--recipe", "a2t", *inputs, *flags, "--min-similarity", -1, "--log-to-jsonl", "a.jsonl")
     header, *lines = tiny.read_jsonl("a.jsonl")
     assert sorted(header["evade"]) == ["scam", "spam"]

@@ -32,7 +32,16 @@ def faulty(cli):
 
     def run(fault, *flags):
         Path("model.py").write_text(FAULTY.format(fault=fault))
-        cli("attack", "--recipe", "deepwordbug", "--model-from-file", "model.py", "--dataset-from-file", "d.jsonl", *flags)
+        cli(
+            "attack",
+            "--recipe",
+            "deepwordbug",
+            "--model-from-file",
+            "model.py",
+            "--dataset-from-file",
+            "d.jsonl",
+            *flags,
+        )
 
     return run
 

@@ -55,6 +55,8 @@ def printed_name_of(component: object) -> str:
 
 def part_of(component: Any) -> Any:
     """Return the engine's part behind one of our components. It is None for anyone else's, or an altered subclass."""
+    if isinstance(component, _Generic):
+        return component._part()
     ours = next((cls for cls in type(component).__mro__ if "_part" in vars(cls)), None)
     return component._part() if ours and behaves_as(component, ours) else None
 
@@ -210,7 +212,7 @@ def logits_for_search(victim: Victim, texts: list[AttackedText], original: Attac
     """Answer the queries of someone else's search. A text that a service rejects gets the original's logits."""
     logits = now(victim.predict([columns_of(text) for text in texts]))
     rejected = np.isnan(logits).any(1)
-    if victim.rejects_texts and rejected.any():
+    if rejected.any() and victim.rejects_texts:
         logits[rejected] = victim.logits_of([columns_of(original)], [f"{original.text!r:.60}"])
     if not np.isfinite(logits).all():
         raise A2TError(

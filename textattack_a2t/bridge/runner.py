@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from textattack import Attack
 from textattack.datasets import Dataset
+from textattack.goal_functions import ClassificationGoalFunction
 from textattack.shared import logger
 
 from textattack_a2t.bridge.adapters import part_of
@@ -18,10 +19,9 @@ from textattack_a2t.bridge.processes import ALONE, Processes
 from textattack_a2t.bridge.records import Record
 from textattack_a2t.bridge.seeding import seeded
 from textattack_a2t.bridge.sharing import SharedWork, Work
+from textattack_a2t.engine.victims import Victim
 from textattack_a2t.errors import A2TError, brief
 from textattack_a2t.models.victims import parts_of, victim_of
-from textattack_a2t.engine.victims import Victim
-from textattack.goal_functions import ClassificationGoalFunction
 from textattack_a2t.overrides import replaced
 
 _FEW_ERRORS = 5  # With more than this and a tenth of the rows, the fault is not in the rows.
@@ -113,7 +113,9 @@ class Runner:
             self._rows += 1
             try:
                 with seeded(self.seed + example.position):
-                    record = attack_alone(self.attack, example, victim, time_limit=self.time_limit, lend=self.lend_victim)
+                    record = attack_alone(
+                        self.attack, example, victim, time_limit=self.time_limit, lend=self.lend_victim
+                    )
             except A2TError:
                 raise
             except TRIPPED as error:
