@@ -11,7 +11,7 @@ from textattack.models.wrappers import HuggingFaceModelWrapper
 from tests import tiny
 from textattack_a2t import attack
 from textattack_a2t.engine.runtime import products
-from textattack_a2t.engine.runtime.frozen import Change
+from textattack_a2t.engine.runtime.estimates import Change
 from textattack_a2t.engine.text import Text
 from textattack_a2t.engine.victims import GradientRequest
 from textattack_a2t.engine.victims.gradients import importance

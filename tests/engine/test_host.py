@@ -20,8 +20,8 @@ TOKENIZER = tiny.wordpiece()
 
 @given(st.lists(st.tuples(TEXTS), min_size=1) | st.lists(st.tuples(TEXTS, TEXTS), min_size=1), st.integers(4, 80))
 def test_spliced_tokens_are_the_tokenizers(rows, limit):
-    assert splicing._runs(TOKENIZER) is not None
-    assert splicing.Splicer(TOKENIZER).tokens(rows, limit) == tokens_of(splicing.called(TOKENIZER, rows, limit))
+    assert splicing.Splicer(TOKENIZER).splices
+    assert splicing.Splicer(TOKENIZER).tokens(rows, limit) == tokens_of(splicing.encode(TOKENIZER, rows, limit))
 
 
 @pytest.mark.parametrize(
@@ -38,7 +38,7 @@ def test_a_changed_tokenizer_is_followed(change):
     tokenizer, rows = tiny.wordpiece(), [("zebra good film Was not a bad story at all",)]
     before = splicing.Splicer(tokenizer).tokens(rows, 12)
     change(tokenizer)
-    assert splicing.Splicer(tokenizer).tokens(rows, 12) == tokens_of(splicing.called(tokenizer, rows, 12)) != before
+    assert splicing.Splicer(tokenizer).tokens(rows, 12) == tokens_of(splicing.encode(tokenizer, rows, 12)) != before
 
 
 def test_batches_shrink_until_they_fit():
@@ -53,8 +53,6 @@ def test_batches_shrink_until_they_fit():
     runtime = Runtime(None)
     assert runtime.in_batches(run, rows) == list(range(20))
     assert set(sizes) == {2}
-    assert runtime.in_batches(lambda batch: run(batch, 99), rows) == list(range(20))
-    assert set(sizes) == {2}  # The smaller budget is remembered.
     with pytest.raises(A2TError, match="no memory left for one text of 10 tokens"):
         Runtime(None).in_batches(lambda batch: run(batch, 0), rows)
 
@@ -113,6 +111,6 @@ def test_answers_come_back_from_a_gpu():
 )
 def test_long_texts_and_the_places_of_tokens_are_spliced_exactly(pieces):
     row, splicer = ("".join(pieces) * 40,), splicing.Splicer(TOKENIZER)
-    expected = splicing.called(TOKENIZER, [row], 500)
+    expected = splicing.encode(TOKENIZER, [row], 500)
     assert splicer.tokens([row], 500) == tokens_of(expected)
     assert list(splicer.spans(row, 500)) == list(enumerate(expected.encodings[0].offsets))[1:-1]

@@ -1,4 +1,4 @@
-"""The order in which a search takes a row's places."""
+"""The order in which a search tries a row's words. Each ranking returns their indices, the most important first."""
 
 import math
 from collections.abc import Sequence
@@ -11,57 +11,68 @@ from textattack_a2t.engine.text import Edit, Text
 from textattack_a2t.engine.victims import GradientRequest
 from textattack_a2t.engine.victims.gradients import importance
 
-ONE_BY_ONE = 16  # Words, past which they are deleted in runs first.
+ONE_BY_ONE = 16  # With more words than this, they are deleted in runs first.
 
 
 def by_gradient(session: Session) -> Steps[list[int]]:
-    """Equation 2, from one forward and backward pass."""
-    row, tokens = session.row, session.plan.victim.read(session.row)
-    places = session.editable_words()
-    question = GradientRequest(row.text.columns, session.goal.gradient, [tokens[place] for place in places])
-    return (yield from by_importance(session, places, question))
+    """Rank the words by equation 2 of the paper, from one forward and backward pass."""
+    tokens = session.plan.victim.read(session.row)
+    words = session.editable_words()
+    request = GradientRequest(session.row.text.columns, session.goal.gradient, [tokens[word] for word in words])
+    return (yield from by_importance(session, words, request))
 
 
 def by_frozen_gradient(session: Session) -> Steps[list[int]]:
-    """The same, from the pass that screening needs in any case."""
-    tokens, places = session.plan.victim.read(session.row), session.editable_words()
-    scores = importance((yield from session.freeze()).gradient, [tokens[place] for place in places])
-    return [places[number] for number in np.argsort(-scores, kind="stable")]
+    """Rank the words by equation 2, from the frozen context that screening needs in any case."""
+    tokens = session.plan.victim.read(session.row)
+    words = session.editable_words()
+    context = yield from session.freeze()
+    scores = importance(context.gradient, [tokens[word] for word in words])
+    return [words[number] for number in np.argsort(-scores, kind="stable")]
 
 
-def by_importance(session: Session, places: Sequence[int], question: GradientRequest) -> Steps[list[int]]:
-    if not places:
+def by_importance(session: Session, words: Sequence[int], request: GradientRequest) -> Steps[list[int]]:
+    """Rank these words by the victim's answer to a request that holds the tokens of each."""
+    if not words:
         return []
-    [scores] = yield from ask(session.plan.victim.importance, [question])
+    [scores] = yield from ask(session.plan.victim.importance, [request])
     session.require_finite(scores, "gradients")
-    return [places[number] for number in np.argsort(-scores, kind="stable")]
+    return [words[number] for number in np.argsort(-scores, kind="stable")]
 
 
 def by_deletion(session: Session) -> Steps[list[int]]:
-    """By the margin without each word, which costs a query, so words that have no candidate come last unasked.
+    """Rank the words by the margin without each one, for a model that gives no gradients.
 
-    Of n words in a long text, √n runs are deleted whole, and then each word of the best two: about 3√n queries.
+    Each deletion costs a query, so words that have no candidate come last, unasked. Of n words in a long text, √n runs
+    are deleted whole, and then each word of the best two: about 3√n queries.
     """
-    words = session.editable_words()
-    places = yield from session.offering(words)
-    rest = sorted({*words} - {*places})
-    if len(places) > ONE_BY_ONE:
-        size = math.isqrt(len(places))
-        runs = yield from _by_margin(session, [places[first : first + size] for first in range(0, len(places), size)])
-        places, rest = [*runs[0], *runs[1]], [*(place for run in runs[2:] for place in run), *rest]
-    return [*(place for [place] in (yield from _by_margin(session, [[place] for place in places]))), *rest]
+    editable = session.editable_words()
+    words = yield from session.offering(editable)
+    rest = sorted(set(editable) - set(words))
+    if len(words) > ONE_BY_ONE:
+        size = math.isqrt(len(words))
+        runs = [words[first : first + size] for first in range(0, len(words), size)]
+        best, second, *others = yield from _by_margin_without(session, runs)
+        words = best + second
+        rest = [word for run in others for word in run] + rest
+    ranked = yield from _by_margin_without(session, [[word] for word in words])
+    return [word for [word] in ranked] + rest
 
 
-def _by_margin(session: Session, runs: list[list[int]]) -> Steps[list[list[int]]]:
-    """At most half of the queries that are left go on this."""
-    asked = runs[: int(min(len(runs), (session.plan.budget - session.queries) / 2))]
-    if len(asked) < 2 or session.is_label_only:
+def _by_margin_without(session: Session, runs: list[list[int]]) -> Steps[list[list[int]]]:
+    """Sort runs of words by the margin of the text without each, on at most half of the queries that are left."""
+    affordable = int(min(len(runs), (session.plan.budget - session.queries) / 2))
+    if affordable < 2 or session.is_label_only:
         return runs
-    texts = [session.edited(_deletion(session.row.text, place) for place in run) for run in asked]
-    margins, _ = session.goal.judge(texts, (yield from session.query(texts, session.victim)))
-    return [*(runs[number] for number in np.argsort(-np.array(margins), kind="stable")), *runs[len(asked) :]]
+    texts = [session.edited(_deletion(session.row.text, word) for word in run) for run in runs[:affordable]]
+    logits = yield from session.query(texts, session.victim)
+    margins, _ = session.goal.judge(texts, logits)
+    return [runs[number] for number in np.argsort(-np.array(margins), kind="stable")] + runs[affordable:]
 
 
-def _deletion(text: Text, place: int) -> Edit:
-    column, start, end = text.span(place)
-    return Edit(column, start - (text.columns[column][start - 1 : start] == " "), end, "", "", place)
+def _deletion(text: Text, word: int) -> Edit:
+    """Return the edit that deletes a word, with the space before it."""
+    column, start, end = text.span(word)
+    if text.columns[column][start - 1 : start] == " ":
+        start -= 1
+    return Edit(column, start, end, "", "", word)

@@ -1,4 +1,8 @@
-"""Runs many searches at once, so that their small requests become large batches."""
+"""Runs many searches at once, so that their small requests become large batches.
+
+A search is a generator. Where it needs a model, it yields a `Request` through `ask`, and is sent the answers. The
+scheduler joins all the waiting requests for one service into a single call.
+"""
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from functools import cache
@@ -6,11 +10,10 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 T = TypeVar("T")
 A = TypeVar("A")
-Service = Callable[[list[Any]], Any]  # One answer for each item, in anything that can be sliced.
-_Queue = dict[int, Sequence[Any]]  # Each job's items.
+Service = Callable[[list[Any]], Any]  # Gives one answer for each item, in anything that can be sliced.
+_Queue = dict[int, Sequence[Any]]  # The items that each job, by its number, has asked one service about.
 
-# Finished results wait for slower rows before them. This bounds how many.
-_MAX_AHEAD = 4096
+_MAX_AHEAD = 4096  # The most results that may wait for a slower row before them.
 
 
 class Request(NamedTuple):
@@ -20,42 +23,59 @@ class Request(NamedTuple):
     items: Sequence[Any]
 
 
-Steps = Generator[Request, Any, T]
+Steps = Generator[Request, Any, T]  # A search, or a part of one, that returns a T.
 
 
 class Later(Generic[A]):
-    """Answers that a device is still working on."""
+    """Answers that a device is still working on. `wait()` returns them."""
 
     def __init__(self, wait: Callable[[], A]) -> None:
         self.wait = cache(wait)
 
 
 class Job(NamedTuple):
+    """One row's search, and how much of the scheduler's capacity it takes up."""
+
     search: Steps[Any]
     weight: int
 
 
 def ask(service: Callable[[list[T]], A | Later[A]], items: Sequence[T]) -> Steps[A]:
-    return (yield Request(service, items)) if items else []  # type: ignore[return-value]
+    """Return `service(items)`, computed in one batch with other searches' items. Use it with `yield from`."""
+    if not items:
+        return []  # type: ignore[return-value]
+    return (yield Request(service, items))
 
 
 def now(answers: A | Later[A]) -> A:
+    """Return the answers, after waiting for the device if need be."""
     return answers.wait() if isinstance(answers, Later) else answers
 
 
+def then(answers: A | Later[A], convert: Callable[[A], T]) -> T | Later[T]:
+    """Return `convert(answers)`, as a `Later` if the answers are not here yet."""
+    if isinstance(answers, Later):
+        return Later(lambda: convert(answers.wait()))
+    return convert(answers)
+
+
 class Scheduler(Generic[T]):
-    """Yields the jobs' results in the jobs' order.
+    """An iterator that runs the jobs, and yields their results in the jobs' order.
 
     Args:
-        capacity: No job starts while the live ones weigh this much.
+        jobs: They are read only as they are started.
+        capacity: No job starts while the running ones weigh this much.
         wanted: How many jobs, counted from the first, are by now certain to be needed. Later ones are not started.
+
+    Attributes:
+        finished: The results that are not yet yielded, by their job's number.
     """
 
     def __init__(self, jobs: Iterable[Job], *, capacity: int, wanted: Callable[[], int] | None = None) -> None:
         self._jobs = enumerate(jobs)
         self._capacity = capacity
         self._wanted = wanted
-        self._live: dict[int, Job] = {}
+        self._running: dict[int, Job] = {}
         self._waiting: dict[Service, _Queue] = {}
         self._on_device: tuple[_Queue, Later[Any]] | None = None
         self._weight = 0
@@ -68,7 +88,7 @@ class Scheduler(Generic[T]):
 
     def __next__(self) -> T:
         while self._yielded not in self.finished:
-            self._refill()
+            self._start_jobs()
             if self._waiting or self._on_device:
                 self._serve()
             elif self._yielded not in self.finished:
@@ -76,23 +96,30 @@ class Scheduler(Generic[T]):
         self._yielded += 1
         return self.finished.pop(self._yielded - 1)
 
-    def _refill(self) -> None:
+    def _start_jobs(self) -> None:
+        """Start as many new jobs as the capacity allows."""
         limit = self._yielded + _MAX_AHEAD
         if self._wanted:
             limit = min(limit, self._wanted())
-        while self._started < limit and self._weight < self._capacity and (entry := next(self._jobs, None)):
+        while self._started < limit and self._weight < self._capacity:
+            entry = next(self._jobs, None)
+            if entry is None:
+                return
             number, job = entry
-            self._live[number] = job
+            self._running[number] = job
             self._weight += job.weight
             self._started += 1
             self._advance(number, None)
 
     def _serve(self) -> None:
-        """While a device works on one queue, the searches of the one before it move on."""
-        earlier, self._on_device = self._on_device, None
+        """Call the service with the most jobs waiting, while the other queues grow.
+
+        If a device answers later, the searches of the call before this one move on in the meantime.
+        """
+        earlier = self._on_device
+        self._on_device = None
         if self._waiting:
-            # The longest queue goes first; meanwhile the others grow.
-            service = max(self._waiting, key=lambda s: len(self._waiting[s]))
+            service = max(self._waiting, key=lambda service: len(self._waiting[service]))
             queue = self._waiting.pop(service)
             answers = service([item for items in queue.values() for item in items])
             if isinstance(answers, Later):
@@ -102,16 +129,20 @@ class Scheduler(Generic[T]):
         if earlier:
             self._deliver(*earlier)
 
-    def _deliver(self, queue: _Queue, found: Any) -> None:
-        answers, first = now(found), 0
+    def _deliver(self, queue: _Queue, answers: Any) -> None:
+        """Send each job in a queue its part of the answers."""
+        answers = now(answers)
+        first = 0
         for number, items in queue.items():
-            self._advance(number, answers[first : (first := first + len(items))])
+            self._advance(number, answers[first : first + len(items)])
+            first += len(items)
 
     def _advance(self, number: int, answer: Any) -> None:
+        """Run a job's search up to its next request, or to its end."""
         try:
-            request = self._live[number].search.send(answer)
+            request = self._running[number].search.send(answer)
         except StopIteration as stop:
-            self._weight -= self._live.pop(number).weight
+            self._weight -= self._running.pop(number).weight
             self.finished[number] = stop.value
         else:
             self._waiting.setdefault(request.service, {})[number] = request.items

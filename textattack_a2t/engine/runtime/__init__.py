@@ -3,131 +3,116 @@
 import copy
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
+from typing import Any, TypedDict, TypeVar
 
 import numpy as np
 import torch
+from typing_extensions import Unpack
 
-from textattack_a2t.engine.runtime import allocator, precision
+from textattack_a2t.engine.runtime import memory, precision
 from textattack_a2t.engine.runtime.batching import Tokens, batch_size, pad
 from textattack_a2t.engine.runtime.modules import modules_of
+from textattack_a2t.engine.runtime.transfers import download, upload
 from textattack_a2t.engine.scheduler import Later
 from textattack_a2t.errors import A2TError
 
-T = TypeVar("T")
+Item = TypeVar("Item")
+Output = TypeVar("Output")
 
-# A CPU is fastest while a batch's activations fit its cache. A GPU needs far more to be kept busy.
-CPU_TOKENS, ACCELERATOR_TOKENS, _MOST_TOKENS = 1536, 16384, 65536
-_BYTES_A_UNIT = 128  # For each token, layer and hidden unit, which leaves most of a GPU's memory free.
-# Characters of rows in flight: enough to fill the batches, and few enough that results keep arriving.
-CPU_CAPACITY, ACCELERATOR_CAPACITY = 8_000, 250_000
-_fitted: WeakKeyDictionary[torch.nn.Module, int] = WeakKeyDictionary()  # Lowered whenever memory runs out.
+# Tokens in a batch. A CPU is fastest while a batch's activations fit its cache. A GPU needs far more to be kept busy.
+CPU_TOKENS = 1536
+ACCELERATOR_TOKENS = 16384
+_BYTES_A_UNIT = 128  # For each token, layer and hidden unit. This leaves most of a GPU's memory free.
+
+# Characters of the rows under attack at once: enough to fill the batches, and few enough that results keep arriving.
+CPU_CAPACITY = 8_000
+ACCELERATOR_CAPACITY = 250_000
+
+
+class BatchOptions(TypedDict, total=False):
+    """How `Runtime` groups rows into batches."""
+
+    fraction: float  # Of the usual number of tokens, for a pass that needs more memory.
+    max_rows: int | None
+    same_length: bool  # Only equally long rows go together, for a model that cannot be padded.
+    packed: bool  # The batch is not padded, so only its real tokens count.
+    length: Callable[[Any], int]  # Gives a row's number of tokens, for rows that are not `Tokens`.
 
 
 def weight_of(columns: Iterable[str]) -> int:
-    """LowPrecisionSearch what a row costs, in characters."""
+    """Return how much of the scheduler's capacity a row takes up, in characters."""
     return min(len("\n".join(columns)) + 20, 2_500)
 
 
 class Runtime:
-    """It follows the model from device to device. Anything but a torch model counts as being on the CPU."""
+    """Runs a model in batches, on whichever device it is at the time.
 
-    def __init__(self, model: Any) -> None:
+    Anything but a torch model counts as being on the CPU.
+    """
+
+    def __init__(self, model: object) -> None:
         self._model = model if isinstance(model, torch.nn.Module) else torch.nn.Identity()
-        self._precision: precision.Context = nullcontext
+        self._precision: precision.Precision = nullcontext
 
     @property
     def device(self) -> torch.device:
-        """Where the model takes its input."""
-        return next((p.device for p in self._model.parameters() if p.device.type != "meta"), torch.device("cpu"))
+        """The device on which the model takes its input."""
+        devices = (parameter.device for parameter in self._model.parameters())
+        return next((device for device in devices if device.type != "meta"), torch.device("cpu"))
 
     @property
     def capacity(self) -> int:
+        """The total `weight_of` the rows that should be under attack at once."""
         return CPU_CAPACITY if self.device.type == "cpu" else ACCELERATOR_CAPACITY
 
     @property
     def tokens(self) -> int:
-        """In a batch."""
-        device, most = self.device, ACCELERATOR_TOKENS
-        if device.type == "cuda":
-            config = next((module.config for module in self._model.modules() if hasattr(module, "config")), None)
-            if units := getattr(config, "hidden_size", 0) * getattr(config, "num_hidden_layers", 0):
-                most = torch.cuda.get_device_properties(device).total_memory // (units * _BYTES_A_UNIT)
-        return min(_fitted.get(self._model, _MOST_TOKENS), CPU_TOKENS if device.type == "cpu" else most)
+        """The most tokens in one batch. It is lower for a while after memory has run out."""
+        return min(self._usual_tokens(), memory.limit_of(self._model).tokens)
 
     @property
     def is_low_precision(self) -> bool:
+        """Whether this runtime came from `approximate`."""
         return self._precision is not nullcontext
 
     is_rough = is_low_precision
 
     def approximate(self) -> "Runtime":
-        """One that evaluates the model, as its weights are now, in fewer bits."""
+        """Return a runtime that evaluates the model, as its weights are now, in low precision."""
         if isinstance(self._model, torch.nn.Identity):
             raise precision.Unavailable("it is not a torch model")
-        rough = copy.copy(self)
-        rough._precision = precision.approximation(self._model, self.device.type)
-        return rough
+        runtime = copy.copy(self)
+        runtime._precision = precision.approximation(self._model, self.device.type)
+        return runtime
 
-    def in_batches(self, run: Callable[[list[Tokens]], Sequence[T]], rows: Sequence[Tokens], **sizes: Any) -> list[T]:
-        """Call `run` on length-sorted batches. Its outputs keep the order of `rows`."""
-        parts, places = self._sorted(run, rows, **sizes)
-        outputs = [output for part in parts for output in part]
-        return [outputs[place] for place in places]
+    def in_batches(
+        self, run: Callable[[list[Item]], Sequence[Output]], rows: Sequence[Item], **options: Unpack[BatchOptions]
+    ) -> list[Output]:
+        """Call `run` on batches of similar length, and return its outputs in the order of `rows`."""
+        batches, positions = self._run_sorted(run, rows, **options)
+        outputs = [output for batch in batches for output in batch]
+        return [outputs[position] for position in positions]
 
-    def stacked(self, run: Callable[[list[Tokens]], Any], rows: Sequence[Tokens], **sizes: Any) -> torch.Tensor:
-        """The same as one tensor."""
-        parts, places = self._sorted(run, rows, **sizes)
-        return torch.cat(parts)[places]
-
-    def _sorted(
-        self,
-        run: Callable[[list[Tokens]], T],
-        rows: Sequence[Tokens],
-        *,
-        share: float = 1,
-        max_rows: int | None = None,
-        same_length: bool = False,
-        packed: bool = False,
-    ) -> tuple[list[T], np.ndarray]:
-        """The outputs of batches of a `share` of the usual size, and each row's place among them."""
-        order = sorted(range(len(rows)), key=[-len(row.ids) for row in rows].__getitem__)
-        lengths, tokens = [len(rows[i].ids) for i in order], self.tokens
-        outputs, first = [], 0
-        while first < len(rows):
-            left = lengths[first : first + (max_rows or tokens)]
-            batch = order[first : first + batch_size(left, int(tokens * share), same_length=same_length, packed=packed)]
-            try:
-                outputs.append(run([rows[i] for i in batch]))
-                first += len(batch)
-            except RuntimeError as error:
-                if not isinstance(error, torch.OutOfMemoryError) and "MPS backend out of memory" not in str(error):
-                    raise
-                if len(batch) == 1:
-                    raise A2TError(
-                        f"The GPU has no memory left for one text of {left[0]} tokens. Free some, use a smaller model "
-                        "or shorter texts, or in training lower --per-device-train-batch-size."
-                    ) from error
-                tokens = _fitted[self._model] = max(1, int(min(tokens, len(batch) * left[0] / share)) // 2)
-            allocator.after_batch()
-        return outputs, np.argsort(order)
+    def stacked(
+        self, run: Callable[[list[Item]], torch.Tensor], rows: Sequence[Item], **options: Unpack[BatchOptions]
+    ) -> torch.Tensor:
+        """Like `in_batches`, but join the outputs into one tensor, [rows, ...], without waiting for the device."""
+        batches, positions = self._run_sorted(run, rows, **options)
+        outputs = torch.cat(batches)
+        return outputs[upload(positions, outputs.device)]
 
     def padded(self, batch: Sequence[Tokens], pad_id: int) -> dict[str, torch.Tensor]:
-        device = self.device  # Only CUDA orders such a copy before the kernels that read it.
-        inputs = pad(batch, pad_id).items()
-        return {name: torch.from_numpy(array).to(device, non_blocking=device.type == "cuda") for name, array in inputs}
+        """Return a transformers model's inputs, each [rows, longest row], on the model's device."""
+        device = self.device
+        return {name: upload(array, device) for name, array in pad(batch, pad_id).items()}
 
     def fetched(self, outputs: torch.Tensor) -> np.ndarray | Later[np.ndarray]:
-        """In float64 on the CPU. From a GPU that is one copy, which nobody waits for until it is read."""
-        if not outputs.is_cuda:
-            return outputs.cpu().double().numpy()
-        copy, done = outputs.to("cpu", non_blocking=True), torch.cuda.current_stream(outputs.device).record_event()
-        return Later(lambda: done.synchronize() or copy.to(torch.float64, copy=True).numpy())
+        """Return a tensor as a float64 array. From a GPU it comes as a `Later`, so that the host need not wait."""
+        return download(outputs)
 
     @contextmanager
     def evaluating(self) -> Iterator[None]:
-        """Turn dropout and batch statistics off, then give each module back the mode it had."""
+        """Turn dropout and batch statistics off and use this runtime's precision, then restore each module's mode."""
         training = [module for module in modules_of(self._model) if module.training]
         for module in training:
             module.training = False
@@ -140,5 +125,60 @@ class Runtime:
 
     @contextmanager
     def inferring(self) -> Iterator[None]:
+        """Like `evaluating`, and record no gradients."""
         with self.evaluating(), torch.no_grad():
             yield
+
+    def _usual_tokens(self) -> int:
+        """Return the tokens in a batch that suit the device, and on CUDA its memory and the model's size."""
+        device = self.device
+        if device.type == "cpu":
+            return CPU_TOKENS
+        config = next((module.config for module in self._model.modules() if hasattr(module, "config")), None)
+        units = getattr(config, "hidden_size", 0) * getattr(config, "num_hidden_layers", 0)
+        if device.type != "cuda" or not units:
+            return ACCELERATOR_TOKENS
+        return torch.cuda.get_device_properties(device).total_memory // (units * _BYTES_A_UNIT)
+
+    def _run_sorted(
+        self,
+        run: Callable[[list[Item]], Output],
+        rows: Sequence[Item],
+        *,
+        fraction: float = 1,
+        max_rows: int | None = None,
+        same_length: bool = False,
+        packed: bool = False,
+        length: Callable[[Any], int] = lambda row: len(row.ids),
+    ) -> tuple[list[Output], np.ndarray]:
+        """Run the rows in batches, longest first. Return each batch's output, and each row's position in that order.
+
+        A batch that runs out of memory is tried again at half the size.
+        """
+        negative_lengths = [-length(row) for row in rows]
+        order = sorted(range(len(rows)), key=negative_lengths.__getitem__)
+        lengths = [-negative_lengths[number] for number in order]
+        usual = self._usual_tokens()
+        limit = memory.limit_of(self._model)
+        outputs = []
+        first = 0
+        while first < len(rows):
+            tokens = min(usual, limit.tokens)
+            upcoming = lengths[first : first + (max_rows or tokens)]
+            size = batch_size(upcoming, int(tokens * fraction), same_length=same_length, packed=packed)
+            try:
+                outputs.append(run([rows[number] for number in order[first : first + size]]))
+            except RuntimeError as error:
+                if not memory.ran_out(error):
+                    raise
+                if size == 1:
+                    raise A2TError(
+                        f"The GPU has no memory left for one text of {upcoming[0]} tokens. Free some, use a smaller "
+                        "model or shorter texts, or in training lower --per-device-train-batch-size."
+                    ) from error
+                limit.record_failure(int(min(tokens, size * upcoming[0] / fraction)))
+            else:
+                limit.record_success()
+                first += size
+            memory.trim_heap_now_and_then()
+        return outputs, np.argsort(order)

@@ -1,208 +1,139 @@
-"""What an edit would do to a margin, at the cost of the edit's own tokens.
+"""A frozen context: each layer's attention over one text, kept from one forward and backward pass.
 
-One forward and backward pass keeps each layer's attention. An edit's tokens then run through the layers, attending to
-the kept ones. For every other token, a key and value leave the softmax and others enter, so its attention output `o`
-changes in closed form: with w = exp(q·k/√d − lse),
-
-    Δo = (Σ_new w (v − o) − Σ_old w (v − o)) / (1 − Σ_old w + Σ_new w).
-
-The estimate is the margin's gradient at `o` times Δo, summed over tokens, heads and layers.
+`estimates` uses it to tell what an edit would do to the margin, at the cost of the edit's own tokens.
 """
 
-from collections.abc import Callable, Sequence
-from itertools import accumulate
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from torch.nn import functional
 
-from textattack_a2t.engine.runtime import Runtime, packed
+from textattack_a2t.engine.runtime import bert
 from textattack_a2t.engine.runtime.batching import Tokens
+from textattack_a2t.engine.runtime.layouts import Padded
+from textattack_a2t.engine.runtime.logits import MarginGradient, backpropagate
 from textattack_a2t.engine.runtime.products import linear
-
-_TOGETHER = 64  # Changes that share an attention, whose cost grows with the square of their number.
-
-MarginGradient = Callable[[np.ndarray], np.ndarray]  # From logits to the margin's gradient at them.
+from textattack_a2t.engine.runtime.transfers import upload
 
 
-class _Kept(NamedTuple):
-    """Each is [heads, tokens, ...]. In the last layer only the first token asks."""
+class Attention(NamedTuple):
+    """What is kept of one layer's attention, for each head and token. `o` is the attention's output."""
 
-    query: torch.Tensor  # Divided by √d.
-    key: torch.Tensor
-    value: torch.Tensor
-    lse: torch.Tensor
-    gradient: torch.Tensor
-    level: torch.Tensor  # gradient · o
-
-
-class Change(NamedTuple):
-    """The tokens from `start` up to `stop` become `ids`."""
-
-    start: int
-    stop: int
-    ids: tuple[int, ...]
+    query: torch.Tensor  # [..., head width], divided by the root of that width.
+    key: torch.Tensor  # [..., head width]
+    value: torch.Tensor  # [..., head width]
+    gradient: torch.Tensor  # [..., head width], of the margin at `o`.
+    log_sum_exp: torch.Tensor  # [..., 1], of the query's scores.
+    gradient_dot_output: torch.Tensor  # [..., 1]
 
     @classmethod
-    def between(cls, old: list[int], new: list[int]) -> "Change":
-        shared = min(len(old), len(new)) - 1
-        same = np.equal(old[:shared], new[:shared])
-        start = shared if same.all() else int(same.argmin())
-        same = np.equal(old[::-1][: shared + 1 - start], new[::-1][: shared + 1 - start])
-        tail = len(same) if same.all() else int(same.argmin())
-        return cls(start, len(old) - tail, tuple(new[start : len(new) - tail]))
+    def unpack(cls, joined: torch.Tensor) -> "Attention":
+        """Return views of the fields, from a tensor that holds them side by side in its last dimension."""
+        head_width = (joined.shape[-1] - 2) // 4
+        return cls(*joined.split([head_width, head_width, head_width, head_width, 1, 1], -1))
 
 
 class Context(NamedTuple):
+    """One text's frozen context.
+
+    In the last layer only the first token's query matters, so every other token there holds a copy of it.
+    """
+
     tokens: Tokens
-    logits: np.ndarray
-    gradient: np.ndarray  # At the embeddings, [tokens, width].
-    layers: list[_Kept]
-
-    def change(self, whole: list[int], edited: list[int], separator: int | None) -> Change | None:
-        """From the uncut tokens of the text and of an edit of it. None if the model would read the same."""
-        (start, stop, new), shift = Change.between(whole, edited), 0
-        if separator is not None:  # The first text of a pair may have been cut too.
-            end, read = whole.index(separator), self.tokens.ids.index(separator)
-            shift, stop = (end - read, stop) if start > end else (0, min(stop, read))
-        start, stop = start - shift, min(stop - shift, len(self.tokens.ids) - 1)
-        return Change(start, stop, new) if start < stop or (start == stop and new) else None
+    logits: np.ndarray  # [classes]
+    gradient: np.ndarray  # [tokens, width], of the margin at the word embeddings.
+    attention: torch.Tensor  # [layers, heads, tokens, the fields of `Attention`], on the model's device.
 
 
-def freeze(model: Any, batch: Sequence[Tokens], slopes: Sequence[MarginGradient]) -> list[Context]:
-    heads, lengths = model.config.num_attention_heads, [len(row.ids) for row in batch]
-    layers, records = packed.layers_of(model.base_model), []
-    places = [place for length in lengths for place in range(length)]
-    types = [kind for row in batch for kind in row.type_ids or [0] * len(row.ids)]
-    words, x = _embedded(model, [token for row in batch for token in row.ids], places, types)
+class _Recorded(NamedTuple):
+    """One layer's attention in the forward pass. Each is [tokens, heads, ...], or [rows, ...] for the last queries."""
+
+    query: torch.Tensor
+    key: torch.Tensor
+    value: torch.Tensor
+    output: torch.Tensor
+    log_sum_exp: torch.Tensor
+
+
+def freeze(model: Any, batch: Sequence[Tokens], margins: Sequence[MarginGradient]) -> list[Context]:
+    """Run a known classifier forwards and backwards over a batch, and return each row's context."""
+    base = model.base_model
+    device = base.embeddings.word_embeddings.weight.device
+    lengths = [len(row.ids) for row in batch]
+    ids, positions, types = upload(bert.embedding_indices(base, batch), device)
+    words = base.embeddings.word_embeddings(ids).detach().requires_grad_()
+    first_tokens, recorded = _forward(base, bert.embed(base, words, positions, types), lengths)
+
+    wanted = [words, *(layer.output for layer in recorded)]
+    logits, (at_words, *at_outputs) = backpropagate(bert.classifier_head(model, first_tokens), margins, wanted)
+    with torch.no_grad():
+        attention = _kept(recorded, at_outputs, lengths)
+    gradients = np.split(at_words.float().cpu().numpy(), np.cumsum(lengths[:-1], dtype=int))
+    return list(map(Context, batch, logits, gradients, attention.split(lengths, 2)))
+
+
+def by_head(layer: torch.nn.Linear, x: torch.Tensor, heads: int) -> torch.Tensor:
+    """Project x, [tokens, width], to keys or values, [tokens, heads, head width]."""
+    return linear(layer, x).unflatten(1, (heads, -1))
+
+
+def queries(layer: bert.Layer, x: torch.Tensor, heads: int) -> torch.Tensor:
+    """Project x, [tokens, width], to queries, [tokens, heads, head width], that need no further scaling."""
+    query = by_head(layer.query, x, heads)
+    return query * query.shape[2] ** -0.5
+
+
+def _forward(base: Any, x: torch.Tensor, lengths: list[int]) -> tuple[torch.Tensor, list[_Recorded]]:
+    """Run the layers on x, [tokens, width]. Return each row's first token, [rows, width], and every attention."""
+    heads = base.config.num_attention_heads
+    layers = bert.layers_of(base)
+    every_token = Padded(lengths, x.device)
+    recorded = []
     for layer in layers:
-        last = layer is layers[-1]
-        asking = x[[0, *accumulate(lengths[:-1])]] if last else x
-        queries = _by_head(linear(layer.query, asking), heads, scaled=True).split(1 if last else lengths, 1)
-        keys, values = (_by_head(linear(part, x), heads).split(lengths, 1) for part in (layer.key, layer.value))
-        rows = [_attention(*row) for row in zip(queries, keys, values, strict=True)]
-        attended = torch.cat([output.transpose(0, 1) for output, _ in rows]).flatten(1)
-        records.append((attended, list(zip(queries, keys, values, rows, strict=True))))
-        x = packed.feed_forward(layer, asking, attended)
-    logits = packed.head(model, x)
-    logits = torch.cat([torch.zeros_like(logits), logits], 1) if logits.shape[1] == 1 else logits
-    answers = logits.detach().cpu().double().numpy()
-    weights = np.array([slope(answer) for slope, answer in zip(slopes, answers, strict=True)])
-    first, *gradients = torch.autograd.grad(logits, [words, *(a for a, _ in records)], logits.new_tensor(weights))
-    kept: list[list[_Kept]] = [[] for _ in batch]
-    for gradient, (_, its_rows) in zip(gradients, records, strict=True):
-        parts = _by_head(gradient, heads).split([row[0].shape[1] for row in its_rows], 1)
-        for its, part, (*projected, (output, lse)) in zip(kept, parts, its_rows, strict=True):
-            its.append(_Kept(*(one.detach() for one in (*projected, lse, part, (part * output).sum(2)))))
-    at_embeddings = [part.float().cpu().numpy() for part in first.split(lengths)]
-    return list(map(Context, batch, answers, at_embeddings, kept))
+        key = by_head(layer.key, x, heads)
+        value = by_head(layer.value, x, heads)
+        asking = every_token
+        if layer is layers[-1]:
+            x = x[upload(np.cumsum([0, *lengths[:-1]]), x.device)]
+            asking = Padded([1] * len(lengths), x.device)
+        query = queries(layer, x, heads)
+        blocks = _attend(asking.pad(query), every_token.pad(key), every_token.pad(value), every_token.mask)
+        output, log_sum_exp = map(asking.unpad, blocks)
+        recorded.append(_Recorded(query, key, value, output, log_sum_exp))
+        x = bert.feed_forward(layer, x, output.flatten(1))
+    return x, recorded
 
 
-def gains(model: Any, runtime: Runtime, asked: Sequence[tuple[Context, list[Change | None]]]) -> list[np.ndarray]:
-    """For each context, what each of its changes would add to the margin."""
-    rows, jobs = [], list[tuple[Context, list[Change]]]()
-    for context, changes in asked:
-        distinct = list(dict.fromkeys(filter(None, changes)))
-        for some in (distinct[first : first + _TOGETHER] for first in range(0, len(distinct), _TOGETHER)):
-            rows.append(Tokens([token for change in some for token in change.ids], focus=len(jobs)))
-            jobs.append((context, some))
-    found = runtime.in_batches(lambda batch: _estimates(model, [jobs[row.focus] for row in batch]), rows, packed=True)
-    known: dict[tuple[int, Change | None], float] = {}
-    for (context, some), its in zip(jobs, found, strict=True):
-        known.update(zip(((id(context), change) for change in some), its, strict=True))
-    return [np.array([known.get((id(context), change), 0.0) for change in changes]) for context, changes in asked]
-
-
-def _estimates(model: Any, jobs: Sequence[tuple[Context, Sequence[Change]]]) -> list[np.ndarray]:
-    heads, layers = model.config.num_attention_heads, packed.layers_of(model.base_model)
-    plans = [_Plan(*job) for job in jobs]
-    sizes = [len(plan.ids) for plan in plans]
-    _, x = _embedded(
-        model, *([n for plan in plans for n in getattr(plan, part)] for part in ("ids", "places", "types"))
-    )
-    for depth, layer in enumerate(layers):
-        last = layer is layers[-1]
-        parts = (layer.key, layer.value) if last else (layer.key, layer.value, layer.query)
-        projected = [_by_head(linear(part, x), heads, scaled=part is layer.query).split(sizes, 1) for part in parts]
-        attended = []
-        for plan, (context, _), (key, value, *query) in zip(plans, jobs, zip(*projected, strict=True), strict=True):
-            plan.add_effect(context.layers[depth], key, value)
-            attended += [plan.attend(context.layers[depth], query[0], key, value)] if query else []
-        if not last:
-            x = packed.feed_forward(layer, x, torch.cat(attended))
-    return [plan.total.cpu().double().numpy() for plan in plans]
-
-
-class _Plan:
-    """Which tokens enter and leave one context's attention, for each of its changes."""
-
-    def __init__(self, context: Context, changes: Sequence[Change]) -> None:
-        length, like = len(context.tokens.ids), context.layers[0].key
-        self.ids = [token for change in changes for token in change.ids]
-        # Later tokens keep their positions, so new ones may share them.
-        self.places = [min(c.start + step, length - 1) for c in changes for step in range(len(c.ids))]
-        self.types = [(context.tokens.type_ids or [0] * length)[c.start] for c in changes for _ in c.ids]
-        spans = {span: number for number, span in enumerate(dict.fromkeys(change[:2] for change in changes))}
-
-        def index(values: Any) -> torch.Tensor:
-            return torch.tensor(values, dtype=torch.long, device=like.device)
-
-        self._owners = index([number for number, change in enumerate(changes) for _ in change.ids])
-        self._span_of = index([spans[change[:2]] for change in changes])
-        self._old = index([token for span in spans for token in range(*span)])
-        self._old_owners = index([number for span, number in spans.items() for _ in range(*span)])
-        starts, stops = index([*spans]).T[:, self._span_of, None]
-        every = torch.arange(length, device=like.device)
-        self._stays = (every < starts) | (every >= stops)  # [changes, tokens]
-        self._sees = torch.cat([self._stays[self._owners], self._owners[:, None] == self._owners], 1)
-        self.total, self._spans = like.new_zeros(len(changes), dtype=torch.float32), len(spans)
-
-    def attend(self, kept: _Kept, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor) -> torch.Tensor:
-        keys, values = torch.cat([kept.key, key], 1), torch.cat([kept.value, value], 1)
-        output = torch.nn.functional.scaled_dot_product_attention(
-            query[None], keys[None], values[None], self._sees, scale=1.0
+def _attend(
+    query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, mask: torch.Tensor
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """Return attention's output, and the log-sum-exp of each query's scores. All are [rows, tokens, heads, ...]."""
+    query, key, value = (x.transpose(1, 2) for x in (query, key, value))
+    if query.is_cpu:  # The public form of this kernel drops the log-sum-exp.
+        output, log_sum_exp = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu(
+            query, key, value, attn_mask=mask.to(query.dtype).log(), scale=1.0
         )
-        return output[0].transpose(0, 1).flatten(1)
-
-    def add_effect(self, kept: _Kept, key: torch.Tensor, value: torch.Tensor) -> None:
-        mass, pull = _sums(kept, key, value, self._owners, len(self.total))
-        old_mass, old_pull = _sums(
-            kept, kept.key[:, self._old], kept.value[:, self._old], self._old_owners, self._spans
-        )
-        mass += (1 - old_mass).clamp_(min=1e-4)[:, self._span_of]
-        change = pull.sub_(old_pull[:, self._span_of]).div_(mass).sum(0)
-        self.total += (change * self._stays[:, : change.shape[1]]).sum(1)
+    else:
+        output = functional.scaled_dot_product_attention(query, key, value, mask, scale=1.0)
+        with torch.no_grad():
+            log_sum_exp = torch.where(mask, query @ key.mT, -torch.inf).logsumexp(3)
+    return output.transpose(1, 2), log_sum_exp.transpose(1, 2)[..., None]
 
 
-def _sums(kept: _Kept, key: torch.Tensor, value: torch.Tensor, owners: torch.Tensor, count: int) -> list[torch.Tensor]:
-    """Σ w and Σ w gradient·(v − o) over each owner's keys, [heads, owners, tokens]."""
-    weights = torch.baddbmm(-kept.lse[:, None], key, kept.query.mT).float().clamp_(-30, 30).exp_()
-    pulls = torch.baddbmm(-kept.level[:, None], value, kept.gradient.mT).float().mul_(weights)
-    return [one.new_zeros(len(one), count, one.shape[2]).index_add_(1, owners, one) for one in (weights, pulls)]
-
-
-def _attention(query: torch.Tensor, key: torch.Tensor, value: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-    """The output, and the log-sum-exp of each query's scores."""
-    if query.is_cpu:  # Its public form drops the second.
-        rows = (x[None] for x in (query, key, value))
-        output, lse = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu(*rows, scale=1.0)
-        return output[0], lse[0].to(output.dtype)
-    scores = query @ key.mT
-    return scores.softmax(2) @ value, scores.detach().logsumexp(2).to(scores.dtype)
-
-
-def _by_head(x: torch.Tensor, heads: int, *, scaled: bool = False) -> torch.Tensor:
-    x = x.unflatten(1, (heads, -1)).transpose(0, 1)
-    return x * x.shape[2] ** -0.5 if scaled else x
-
-
-def _embedded(model: Any, ids: list[int], places: list[int], types: list[int]) -> tuple[torch.Tensor, torch.Tensor]:
-    """The words' embeddings, as a leaf of the graph, and the first layer's input."""
-    table = model.base_model.embeddings
-    reserved, device = table.position_embeddings.padding_idx, table.word_embeddings.weight.device
-    tokens, positions, kinds = torch.tensor([ids, places, types], dtype=torch.long, device=device)
-    words = table.word_embeddings(tokens).detach().requires_grad_(torch.is_grad_enabled())
-    x = words + table.position_embeddings(positions + (0 if reserved is None else reserved + 1))
-    if hasattr(table, "token_type_embeddings"):
-        x = x + table.token_type_embeddings(kinds)
-    return words, table.LayerNorm(x)
+def _kept(recorded: list[_Recorded], gradients: Sequence[torch.Tensor], lengths: list[int]) -> torch.Tensor:
+    """Return a whole batch's `Context.attention`, given the margin's gradient at each layer's attention output."""
+    first_keys = recorded[0].key
+    tokens, heads, head_width = first_keys.shape
+    kept = first_keys.new_empty(len(recorded), heads, tokens, 4 * head_width + 2)
+    row_of_token = upload(np.repeat(np.arange(len(lengths)), lengths), kept.device)
+    for layer, gradient, destination in zip(recorded, gradients, kept, strict=True):
+        dot = (gradient * layer.output).sum(2, keepdim=True)
+        of_queries = [layer.query, gradient, layer.log_sum_exp.to(kept.dtype), dot.to(kept.dtype)]
+        if layer is recorded[-1]:
+            of_queries = [field[row_of_token] for field in of_queries]
+        query, gradient, log_sum_exp, dot = of_queries
+        fields = Attention(query, layer.key, layer.value, gradient, log_sum_exp, dot)
+        torch.cat([field.transpose(0, 1) for field in fields], 2, out=destination)
+    return kept

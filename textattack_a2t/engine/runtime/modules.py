@@ -1,9 +1,13 @@
-"""A model's parts. torch's own walks name each one, which takes longer than a small batch does on a GPU."""
+"""A quick walk over a model's modules."""
 
 import torch
 
 
 def modules_of(model: torch.nn.Module) -> list[torch.nn.Module]:
+    """Return the model and every module in it.
+
+    torch's own walk builds a name for each one, which takes longer than a small batch does on a GPU.
+    """
     found = [model]
     for module in found:
         if module._modules:

@@ -1,1 +1,1 @@
-"""Searches. Each is a generator over a `Session`, from the original's score to an outcome and its text."""
+"""Searches. Each is a generator that takes a `Session` and the original's score, and returns an outcome and a text."""
