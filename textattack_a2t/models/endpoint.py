@@ -119,7 +119,7 @@ class Endpoint:
             raise A2TError(f"{self.name} {error}." if isinstance(error, _PassingError) else error.args[0]) from None
 
     def _ask_in_halves(self, batch: Sequence[Input], stop: threading.Event) -> list[Any]:
-        """Ask about a batch. If the service rejects it, ask about each half, down to the texts that it will not take."""
+        """Ask about a batch. If the service rejects it, ask about each half, down to the texts at fault."""
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(_PassingError),
             stop=self._gives_up,

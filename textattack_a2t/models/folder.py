@@ -3,8 +3,11 @@
 from dataclasses import replace
 from pathlib import Path
 
+import transformers
 from textattack.shared import utils
 
+from textattack_a2t.assets.models import loading, remote_code
+from textattack_a2t.data.labels import Classes, classes_of
 from textattack_a2t.models import classifiers
 from textattack_a2t.models.model import Model
 from textattack_a2t.models.wrapper import model_of, untrained
@@ -18,3 +21,22 @@ def load_folder(source: str | Path, options: ModelOptions, flag: str, *, untrain
         raise untrained(str(source))
     wrapper.model.to(utils.device)
     return replace(model_of(wrapper, str(source), options), kind="folder", location=classifiers.model_location(source))
+
+
+def classes_in_folder(source: str | Path, options: ModelOptions, flag: str) -> Classes:
+    """Return a stored model's classes. Its config shows them, unless it is unusual and has to be loaded whole."""
+    location = classifiers.model_location(source)
+    with loading("model", location, flag):
+        if not classifiers.is_adapter(location) and _is_ordinary(location):
+            classifiers.load_tokenizer(location)
+            classes = classes_of(transformers.AutoConfig.from_pretrained(location, **remote_code()))
+            return classes._replace(multi_label=classes.multi_label or bool(options.multi_label))
+    model = load_folder(source, options, flag)
+    return model.classes._replace(multi_label=model.victim.multi_label)
+
+
+def _is_ordinary(location: str) -> bool:
+    """Return whether a config names one of transformers' sequence classifiers, and not for regression."""
+    settings, _ = transformers.PretrainedConfig.get_config_dict(location)
+    has_head = any(name.endswith("ForSequenceClassification") for name in settings.get("architectures") or ())
+    return has_head and settings.get("problem_type") != "regression"

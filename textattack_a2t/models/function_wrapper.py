@@ -36,11 +36,6 @@ class FunctionWrapper(ModelWrapper):
         """Whether each score is about one label alone."""
         return self.classes.multi_label
 
-    @property
-    def id2label(self) -> dict[int, str]:
-        """The classes' names, until `classes_of` reads `classes`."""
-        return dict(enumerate(self.classes.known_as()))
-
     def score(self, texts: list[Input]) -> np.ndarray:
         """Return [texts, classes] scores."""
         return np.asarray(self.predict(texts), dtype=float)

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
+import transformers
 from tokenizers.implementations import BaseTokenizer
-from transformers import PretrainedConfig, PreTrainedTokenizerBase, PreTrainedTokenizerFast
 
 from textattack_a2t.storage import hash_of
 
@@ -44,8 +44,10 @@ def tensors_hash(tensors: Mapping[str, Any]) -> str:
     return digest.hexdigest()
 
 
-def config_hash(config: PretrainedConfig) -> str:
-    """Return a hash of a transformers config that is the same wherever the model is stored."""
+def config_hash(config: object) -> str | None:
+    """Return a hash of a transformers config that is the same wherever it is stored, or None for another object."""
+    if not isinstance(config, transformers.PretrainedConfig):
+        return None
     settings = json.loads(config.to_json_string(use_diff=False))
     return hash_of([{name: value for name, value in settings.items() if name not in _PROVENANCE}])
 
@@ -54,9 +56,9 @@ def tokenizer_hash(tokenizer: object) -> str | None:
     """Return a hash of all that decides a text's tokens, or None for a tokenizer that cannot be looked into."""
     if isinstance(tokenizer, BaseTokenizer):  # That of TextAttack's LSTM and CNN.
         return hash_of([json.loads(tokenizer.to_str())])
-    if not isinstance(tokenizer, PreTrainedTokenizerBase):
+    if not isinstance(tokenizer, transformers.PreTrainedTokenizerBase):
         return None
-    if isinstance(tokenizer, PreTrainedTokenizerFast):
+    if isinstance(tokenizer, transformers.PreTrainedTokenizerFast):
         rules = json.loads(tokenizer.backend_tokenizer.to_str())
         del rules["truncation"], rules["padding"]  # transformers sets these anew for each call.
     else:

@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import Literal, Protocol
 
 import numpy as np
-from scipy.special import expit, softmax
 from textattack.models.wrappers import ModelWrapper
 
 from textattack_a2t.data.labels import Classes
+from textattack_a2t.engine.decision import Decision
 from textattack_a2t.engine.scheduler import now
 from textattack_a2t.engine.text import Columns
 from textattack_a2t.engine.victims import Victim
@@ -69,7 +69,7 @@ class Model:
     def probabilities_again(self, texts: Sequence[Input]) -> np.ndarray:
         """Return probabilities from the model itself, and never from a service's stored answers."""
         logits = now(self.victim.predict_again(self._rows(texts)))
-        return expit(logits) if self.victim.multi_label else softmax(logits, axis=1)
+        return Decision(self.victim.multi_label).probabilities(logits)
 
     def announce_cost(self, texts: float) -> None:
         """Before a run on a service, tell the user that up to this many texts may be sent."""

@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any
 
 import transformers
-from transformers.pipelines.text_classification import ClassificationFunction
 
 from textattack_a2t.engine.runtime.tokenizing import keeping_settings
 from textattack_a2t.engine.victims.function import Input
@@ -17,9 +16,7 @@ from textattack_a2t.models.wrapper import has_fresh_head, is_with_tokenizer, loa
 from textattack_a2t.options.serving import ModelOptions
 
 
-def load_pipeline(
-    pipeline: transformers.Pipeline, options: ModelOptions, task: Task, *, untrained_head: bool = False
-) -> Model:
+def load_pipeline(pipeline: Any, options: ModelOptions, task: Task, *, untrained_head: bool = False) -> Model:
     """Return a pipeline as a model. One that only calls its model is replaced by that, which gives gradients."""
     if not isinstance(pipeline, transformers.TextClassificationPipeline):
         raise A2TError(f"The pipeline's task is {pipeline.task!r}. Give one for text-classification, or a function.")
@@ -41,12 +38,15 @@ def load_pipeline(
         by_label = [{item["label"]: item["score"] for item in reply} for reply in replies]
         return [[scores[label] for label in names] for scores in by_label]
 
-    gives_logits = pipeline._postprocess_params.get("function_to_apply") == ClassificationFunction.NONE
-    stated = Stated("logits" if gives_logits else options.scores, options.multi_label, names if names[1:] else None)
+    applied = pipeline._postprocess_params.get("function_to_apply")
+    gives_logits = applied is not None and applied.value == "none"
+    stated = Stated(
+        "logits" if gives_logits else options.scores, options.multi_label, names if len(names) > 1 else None
+    )
     return replace(read_function(score, name, stated, task), kind="pipeline")
 
 
-def _only_calls_its_model(pipeline: transformers.TextClassificationPipeline) -> bool:
+def _only_calls_its_model(pipeline: Any) -> bool:
     """Return whether a pipeline is transformers' own class, with no setting that would change its scores."""
     if type(pipeline) is not transformers.TextClassificationPipeline:
         return False

@@ -7,8 +7,9 @@ from numbers import Integral, Real
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-import pandas as pd
 import torch
+
+from textattack_a2t.models.libraries import is_instance
 
 ClassKey = str | int  # A class's name or number.
 _ROW_KEYS = ("probs", "probabilities", "scores", "logits")  # Where a reply with a label may hold all its scores.
@@ -28,7 +29,7 @@ class Reply(NamedTuple):
 
 def entries_of(batch: Any) -> list[Any] | None:
     """Return a batch's reply as a list with an entry for each text, or None if it has no such shape."""
-    if isinstance(batch, pd.DataFrame):
+    if is_instance(batch, "pandas", "DataFrame"):
         return batch.to_dict("records")
     batch = _plain(batch)
     if isinstance(batch, Mapping):
@@ -63,6 +64,8 @@ def _parse(entry: Any, integers_are_scores: bool) -> Reply:
         return Reply("number", {1: float(entry)})
     if isinstance(entry, Mapping):
         return _parse_mapping(entry)
+    if is_instance(entry, "pandas", "Series"):
+        return _parse_mapping(entry.to_dict())
     if len(entry) == 1:
         return _parse(entry[0], integers_are_scores=True)
     if all(isinstance(item, Mapping) for item in entry):
@@ -119,7 +122,9 @@ def _class_key(label: Any) -> ClassKey:
 
 def _entries_of_columns(columns: dict[Any, Any]) -> list[Any] | None:
     """Turn a list of scores for each label, as Detoxify gives, into a mapping for each text."""
-    are_lists = all(isinstance(column, list | tuple) for column in columns.values())
+    are_lists = all(
+        isinstance(column, list | tuple) or is_instance(column, "pandas", "Series") for column in columns.values()
+    )
     if not are_lists or len(set(map(len, columns.values()))) != 1:
         return None
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
@@ -134,4 +139,4 @@ def _are_fasttext_labels(labels: Any) -> bool:
 
 def _plain(value: Any) -> Any:
     """Return an array or a tensor as lists and Python numbers, and anything else as it is."""
-    return value.tolist() if isinstance(value, np.ndarray | np.generic | torch.Tensor | pd.Series) else value
+    return value.tolist() if isinstance(value, np.ndarray | np.generic | torch.Tensor) else value

@@ -1,8 +1,8 @@
 """What a model's numbers mean: probabilities, percentages or logits. Nothing else in the package decides that."""
 
 import numpy as np
-from scipy.special import expit, softmax
 
+from textattack_a2t.engine.decision import Decision
 from textattack_a2t.errors import A2TError
 from textattack_a2t.options.serving import SCALES
 
@@ -72,7 +72,7 @@ class Scale:
         """Return what `read` gave as probabilities."""
         if self.gives_probabilities:
             return scores
-        return expit(scores) if self.multi_label else softmax(scores, axis=1)
+        return Decision(self.multi_label).probabilities(scores)
 
 
 def scale_shown_by(rows: list[list[float]], *, named: bool) -> str | None:

@@ -6,8 +6,8 @@ from typing import Any
 
 import torch
 from textattack.models.wrappers import HuggingFaceModelWrapper, ModelWrapper, PyTorchModelWrapper
-from transformers import PretrainedConfig
 
+from textattack_a2t.assets.checkpoints import check_chat_templates
 from textattack_a2t.data.labels import classes_of
 from textattack_a2t.engine.victims.transformer import is_transformer
 from textattack_a2t.errors import A2TError
@@ -35,8 +35,9 @@ def wrapped(network: Any, tokenizer: Any) -> ModelWrapper:
 
 def load_wrapper_object(wrapper: ModelWrapper, options: ModelOptions, *, untrained_head: bool = False) -> Model:
     """Return a user's wrapper as a model. It stays on its device and in its precision."""
-    network = parts_of(wrapper).network
-    name = type(wrapper if network is None else network).__name__
+    parts = parts_of(wrapper)
+    name = type(wrapper if parts.network is None else parts.network).__name__
+    check_chat_templates(parts.tokenizer, name)
     if not untrained_head and has_fresh_head(wrapper):
         raise untrained(f"The {name}")
     return model_of(wrapper, name, options)
@@ -83,7 +84,7 @@ def _identity(wrapper: ModelWrapper) -> Identity:
     if has_fresh_head(wrapper):  # Each load draws another head, and may draw another pooler.
         body = parts.network.base_model.state_dict()
         trained_weights = tensors_hash({name: body[name] for name in body if not name.startswith("pooler.")})
-    config = config_hash(parts.config) if isinstance(parts.config, PretrainedConfig) else None
+    config = config_hash(parts.config)
     tokenizer = tokenizer_hash(parts.tokenizer)
     digest = hash_of([type(wrapper).__name__, trained_weights, config, tokenizer, parts.multi_label, parts.outputs])
     return Identity(digest, lasting=bool(weights and tokenizer and has_stock_call(wrapper)), weights=weights)
