@@ -124,7 +124,7 @@ class Endpoint:
             retry=tenacity.retry_if_exception_type(_PassingError),
             stop=self._gives_up,
             wait=_wait,
-            sleep=stop.wait,
+            sleep=tenacity.sleep_using_event(stop),
             before_sleep=self._say_wait,
             reraise=True,
         )

@@ -160,7 +160,7 @@ class ReplyReader:
 
     def _agrees(self, label: ClassKey, row: np.ndarray) -> bool:
         """Return whether the answer that a reply names has its highest score."""
-        best = np.flatnonzero(row == row.max())
+        best = np.flatnonzero(row == row.max()).tolist()
         if self.knows(label):
             return self._column(label) in best
         if label in self._answer_names.values():
