@@ -70,7 +70,7 @@ def test_a_finished_run_stays_finished_and_its_model_opens():
 def test_an_attack_goes_on_from_its_checkpoint():
     run("attack-resume", "-f", "attack/latest")
     new, old = Path("attack"), Path("finished/attack")
-    assert_holds(read_jsonl(new / "log.jsonl"), read_jsonl(old / "log.jsonl"))
+    assert_holds(read_jsonl(new / "log.jsonl"), read_jsonl(old / "log.jsonl"), skip=("textattack_a2t",))
     assert_holds(*(pd.read_csv(folder / "log.csv").to_dict("records") for folder in (new, old)))
     assert_holds(read_json(new / "summary.json"), read_json(old / "summary.json"))
     result = re.compile(r"-+ Result \d+ -+\n.*\n\n.*")

@@ -119,7 +119,7 @@ def test_an_attack_goes_on_from_its_checkpoint(name):
     run(f"attack-resume -f {name}/latest")
     new_header, *new = read_jsonl(f"{name}/log.jsonl")
     old_header, *old = read_jsonl(f"finished/{name}/log.jsonl")
-    assert_holds(new_header, old_header)
+    assert_holds(new_header, old_header, skip=("textattack_a2t",))
     assert_holds(new[:4], old[:4])
     assert only(["index", "original", "label"], new) == only(["index", "original", "label"], old)
 

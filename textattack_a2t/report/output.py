@@ -1,4 +1,4 @@
-"""A finished report: in a notebook, as a data frame, and on disk."""
+"""A finished report, in a notebook, a terminal, a data frame or a folder, and the facts of how it was made."""
 
 import html
 import json
@@ -13,30 +13,61 @@ from textattack.shared import utils
 
 from textattack_a2t import __version__
 from textattack_a2t.escapes import visible
-from textattack_a2t.options.attack import Options
-from textattack_a2t.report import rendering
+from textattack_a2t.options.invocation import command_line
 from textattack_a2t.report.document import Document
 from textattack_a2t.report.folder import SUMMARY, claimed, replace_all
+from textattack_a2t.report.markdown import markdown
+from textattack_a2t.report.terminal import first_screen
+from textattack_a2t.report.web import web_page
 
 _PACKAGES = ("textattack", "torch", "transformers", "sentence-transformers", "numpy", "scipy")
 
 
 class Report:
-    """`summary` is the content of summary.json, and `examples` the rows behind it."""
+    """The result of `robustness`, `harden` or `audit_constraint`. In a notebook it shows as its web page.
+
+    Attributes:
+        summary: The content of summary.json.
+        examples: The rows behind the summary.
+    """
 
     def __init__(
         self, summary: dict[str, Any], document: Document, frame: pd.DataFrame, examples: list[dict[str, Any]]
     ) -> None:
-        self.summary, self.examples, self._document, self._frame = summary, examples, document, frame
+        self.summary = summary
+        self.examples = examples
+        self._document = document
+        self._frame = frame
 
     def to_frame(self) -> pd.DataFrame:
+        """Return the main figures as a data frame."""
         return self._frame.copy()
 
     def to_html(self) -> str:
-        return rendering.html(self._document)
+        """Return the content of report.html."""
+        return web_page(self._document)
 
     def to_markdown(self) -> str:
-        return rendering.markdown(self._document)
+        """Return the content of report.md."""
+        return markdown(self._document)
+
+    def to_text(self) -> str:
+        """Return the report's first screen, as a command prints it."""
+        return first_screen(self._document)
+
+    def save(self, folder: Path, files: dict[str, str]) -> None:
+        """Claim a folder, and write the report and these other files into it."""
+        with claimed(folder, self.summary["format"]):
+            self.write(folder, files)
+
+    def write(self, folder: Path, files: dict[str, str]) -> None:
+        """Write the report and these other files into a folder that this run has claimed."""
+        summary = json.dumps(self.summary, indent=1, allow_nan=False, default=str)
+        pages = {"report.html": self.to_html(), "report.md": self.to_markdown()}
+        replace_all(folder, {**files, **pages, SUMMARY: summary})
+
+    _save = save
+    _write = write
 
     def _repr_html_(self) -> str:
         # A frame keeps the page's styles and script out of the notebook's.
@@ -46,34 +77,27 @@ class Report:
     def __repr__(self) -> str:
         return visible("\n".join(self._document.verdict))
 
-    def _save(self, folder: Path, others: dict[str, str]) -> None:
-        with claimed(folder, self.summary["format"]):
-            self._write(folder, others)
-
-    def _write(self, folder: Path, others: dict[str, str]) -> None:
-        """Into a folder that this run has claimed."""
-        summary = json.dumps(self.summary, indent=1, allow_nan=False, default=str)
-        pages = {"report.html": self.to_html(), "report.md": self.to_markdown()}
-        replace_all(folder, {**others, **pages, SUMMARY: summary})
-
 
 def prepare_folder(folder: Path | None, kind: str) -> None:
-    """For a run that writes nothing before its report: find out now whether it could."""
+    """Raise now if a report of this kind could not be written to the folder later."""
     with claimed(folder, kind):
         pass
 
 
 def versions() -> dict[str, str]:
+    """Return the versions of Python, this package and the packages that results depend on."""
     packages = {name: metadata.version(name) for name in _PACKAGES}
     return {"textattack-a2t": __version__, "python": platform.python_version(), **packages}
 
 
 def device_name() -> str:
+    """Return the name of TextAttack's GPU, or its CPU and the number of threads."""
     device = torch.device(utils.device)
-    return (
-        torch.cuda.get_device_name(device) if device.type == "cuda" else f"{device}, {torch.get_num_threads()} threads"
-    )
+    if device.type == "cuda":
+        return torch.cuda.get_device_name(device)
+    return f"{device}, {torch.get_num_threads()} threads"
 
 
 def provenance() -> dict[str, Any]:
-    return {"command": Options.of().command, "packages": versions(), "device": device_name()}
+    """Return the command, packages and device, as every summary.json records them."""
+    return {"command": command_line(), "packages": versions(), "device": device_name()}

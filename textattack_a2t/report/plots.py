@@ -11,7 +11,7 @@ import matplotlib.style
 import numpy as np
 
 from textattack_a2t.escapes import visible
-from textattack_a2t.report.document import Figure
+from textattack_a2t.report.document import Figure, Panels
 
 Curve = tuple[Sequence[float], Sequence[float]]
 
@@ -30,7 +30,6 @@ _STYLE = {
     "figure.constrained_layout.use": True,
 }
 _LABEL = 28
-_COLUMNS = 3
 _ENDS = ("value", "low", "high")
 _WHISKER = {"ecolor": "#1d2733", "elinewidth": 1}
 
@@ -51,24 +50,27 @@ def bars(groups: list[str], series: Mapping[str, Sequence[Any]], axis: str, *, s
         return _saved(figure, f"{axis}, with 95% intervals, for {', '.join(series)}")
 
 
-def curves(panels: Mapping[str, Mapping[str, Curve]], x: str, y: str, *, steps: bool = False) -> Figure:
-    """A panel for each key, with the same names in each."""
-    down, across = -(-len(panels) // _COLUMNS), min(len(panels), _COLUMNS)
-    with _drawing(0.6 + 2.6 * down) as figure:
-        for number, (title, lines) in enumerate(panels.items(), 1):
-            axes = figure.add_subplot(down, across, number, xlabel=x, ylabel=y)
+def curves(panels: Mapping[str, Mapping[str, Curve]], x: str, y: str, *, steps: bool = False) -> Panels:
+    """Draw one small plot for each title in `panels`, with a line for each name. `x` and `y` label the axes."""
+    figures = []
+    for title, lines in panels.items():
+        with _drawing(3.0 + 0.2 * len(lines), width=3.8) as figure:
+            axes = figure.add_subplot(xlabel=x, ylabel=y)
             axes.set_title("\n".join(_short(line, 40) for line in title.split("\n")), size=9.5)
             style = "steps-mid" if steps else "default"
-            drawn = [axes.plot(*line, color=_colour(n + 1), ds=style)[0] for n, line in enumerate(lines.values())]
-        figure.legend(drawn, [_short(name, 44) for name in lines], loc="outside upper right", ncols=min(len(lines), 3))
-        return _saved(figure, f"{y} against {x.lower()}, for {', '.join(panels)}")
+            for number, line in enumerate(lines.values(), 1):
+                axes.plot(*line, color=_colour(number), drawstyle=style)
+            figure.legend(axes.lines, [_short(name, 44) for name in lines], loc="outside lower left")
+            figures.append(_saved(figure, f"{y} against {x.lower()}, for {title}"))
+    return Panels(figures)
 
 
 @contextmanager
-def _drawing(height: float) -> Iterator[Any]:
+def _drawing(height: float, width: float = 10) -> Iterator[Any]:
+    """Yield an empty figure of this size in inches, under our style."""
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # The tables have the names in full.
-        yield matplotlib.figure.Figure(figsize=(10, height))
+        yield matplotlib.figure.Figure(figsize=(width, height))
 
 
 def _saved(figure: Any, description: str) -> Figure:

@@ -1,0 +1,160 @@
+"""What to do about this model, the most pressing thing first."""
+
+from collections.abc import Iterator
+
+from textattack_a2t.report import summary as types
+from textattack_a2t.report.cells import percent
+from textattack_a2t.report.document import Block, Command, Heading, Section, Step
+from textattack_a2t.report.robustness.commands import harden_command, what_to_fill_in
+from textattack_a2t.report.robustness.names import first_model, last_model, listed, rows_of, shield_of, was_hardened
+from textattack_a2t.report.robustness.threats import harmful_to, parts_of
+from textattack_a2t.report.robustness.verdict import rows_to_tell
+from textattack_a2t.report.summary import ModelSummary, Summary
+
+_MENDING = "A shield reads each disguised word as the word that it stands for, before the model sees the text."
+_PIECES = "A shield scores a text in short overlapping pieces, so that added text cannot drown the harmful part."
+# What a shield does about each threat that it helps against.
+_SHIELD_DOES = {
+    types.MISSPELLING: _MENDING,
+    types.ANY_LETTER: _MENDING,
+    types.WHOLE_TEXT: _MENDING,
+    types.UNICODE: "A shield folds look-alike characters into plain ones, and drops invisible ones.",
+    types.ADDED_WORDS: _PIECES,
+    types.OVERFLOW: _PIECES,
+    types.PADDING: _PIECES,
+}
+_SWAPS = (types.SYNONYMS, types.REWORDING)
+_READ_SWAPS = "Read some examples first, since a swap that changes the meaning is no fault of the model."
+_LOW_CLEAN = 0.7  # Under this accuracy or recall with no attack, plain mistakes are worth a step of their own.
+
+
+def steps(summary: Summary) -> list[Step]:
+    """Return what to do: which model to keep, then the last model's threats, worst first, then what else to measure."""
+    name, model = last_model(summary)
+    found = list(_choice_of_model(summary))
+    if not model.ignores_text:
+        found += _threat_steps(summary, name, model)
+        found += _plain_mistakes(summary, name, model)
+    return [*found, *_more_measuring(summary, model)]
+
+
+def advice_section(found: list[Step]) -> Section:
+    """Number the steps."""
+    blocks: list[Block] = []
+    for number, step in enumerate(found, 1):
+        blocks += [Heading(f"{number}. {step.title}"), step.text]
+        if step.command:
+            blocks.append(Command(step.command))
+    return Section("What to do", blocks)
+
+
+def _choice_of_model(summary: Summary) -> Iterator[Step]:
+    """Advise for or against the last model, where the rule's outcome allows that."""
+    first = first_model(summary).name
+    name, model = last_model(summary)
+    comparison = model.against_first
+    if comparison is None:
+        if model.ignores_text:
+            cause = "Check its labels and its threshold, or train it again. No attack can test a model like this."
+            yield Step(f"Find out why {name} gives one answer to everything", cause)
+        return
+    harms = f"It {listed(harm.message for harm in comparison.harms)}." if comparison.harms else ""
+    if comparison.outcome == "worse":
+        yield Step(f"Keep {first}, and do not serve {name}", harms or f"Attacks fool {name} more often.")
+    elif comparison.outcome == "trade-off":
+        text = f"{harms} Serve it only if attacks cost you more than those mistakes would."
+        yield Step(f"Weigh the cost of {name} before you serve it", text)
+    elif comparison.outcome == "cost-unknown":
+        text = f"Run again with --eval-dataset-from-file, and rows that {first} has never seen."
+        yield Step(f"Measure the cost of {name} before you serve it", text)
+    elif comparison.outcome == "better" and shield_of(model):
+        text = (
+            f"The figures of {name} hold only behind the shield. Copy the folder {shield_of(model)} to where you serve "
+            "the model, and wrap your function from texts to probabilities."
+        )
+        yield Step("Serve the model behind its shield", text, "from shield import protect; predict = protect(predict)")
+
+
+def _threat_steps(summary: Summary, name: str, model: ModelSummary) -> list[Step]:
+    """Give one step for each remedy, in the order of the worst threat that it answers."""
+    run = model.runs[0]
+    threats = harmful_to(model)
+    trains = run.can_train and not was_hardened(model)
+    by_remedy: dict[str, list[str]] = {}
+    for threat in threats:
+        by_remedy.setdefault(_remedy(threat, model, trains=trains), []).append(threat)
+
+    found: list[Step] = []
+    command_step = 0
+    for remedy, names in by_remedy.items():
+        left = listed(f"{percent(threats[threat].worst_case_accuracy.value)} under {threat}" for threat in names)
+        text = f"The {summary.measure} of {name} falls to {left}. {remedy}"
+        command = ""
+        if not shield_of(model) and (_is_shieldable(names[0]) or (trains and _is_swap(names[0]))):
+            if command_step:
+                text += " The command above does that too."
+            else:
+                command_step = len(found) + 1
+                does = "trains the model and makes its shield" if trains else "makes the shield, with no training"
+                text += f" This command {does}. {what_to_fill_in(run)}"
+                command = harden_command(summary, run, train=trains)
+        found.append(Step(f"Defend {name} against {listed(names)}", text, command))
+    return found
+
+
+def _remedy(threat: str, model: ModelSummary, *, trains: bool) -> str:
+    """Say what helps this model against one threat."""
+    if model.runs[0].kind == "service":
+        retrain = "Send the examples in failures.jsonl whose label still holds to those who train the service."
+    else:
+        retrain = "Add the examples in failures.jsonl whose label still holds to the training rows, and train again."
+    if _is_shieldable(threat):
+        if not shield_of(model):
+            return " ".join(dict.fromkeys(_SHIELD_DOES[part] for part in parts_of(threat) if part in _SHIELD_DOES))
+        if threat == types.OVERFLOW:
+            return "That is through the shield. Refuse texts that are longer than your platform needs."
+        return f"That is through the shield, which stops no threat entirely. {retrain}"
+    if not _is_swap(threat):
+        return retrain
+    if trains and not shield_of(model):
+        return f"{_READ_SWAPS} Training on swapped words wins some of it back."
+    return f"{_READ_SWAPS} A shield cannot undo a swap. {retrain}"
+
+
+def _is_shieldable(threat: str) -> bool:
+    return any(part in _SHIELD_DOES for part in parts_of(threat))
+
+
+def _is_swap(threat: str) -> bool:
+    return any(part in _SWAPS for part in parts_of(threat))
+
+
+def _plain_mistakes(summary: Summary, name: str, model: ModelSummary) -> Iterator[Step]:
+    """Point out a model that is often wrong with no attack at all."""
+    if model.clean_accuracy.value >= _LOW_CLEAN:
+        return
+    wrong = percent(1 - model.clean_accuracy.value)
+    if summary.evaded is None:
+        text = f"With no attack, it is wrong on {wrong} of the rows. More labelled rows help with that, and no defence does."
+    else:
+        text = (
+            f"With no attack, it misses {wrong} of the {summary.evaded} rows. More labelled rows help with that, as "
+            "does a lower threshold if you can bear more false positives."
+        )
+    yield Step(f"Improve {name} on ordinary texts", text)
+
+
+def _more_measuring(summary: Summary, model: ModelSummary) -> Iterator[Step]:
+    """Say what this run could not tell, and how to find out."""
+    needed = rows_to_tell(summary, model.against_first) if model.against_first else None
+    if needed:
+        used = len(summary.data.row_ids)
+        how = f"Run again with -n {needed}." if used == summary.settings.num_examples else "Add rows to the test data."
+        text = f"{rows_of(summary, used)} cannot tell the models apart, which does not mean that they are alike. {how}"
+        yield Step(f"Compare the models on about {rows_of(summary, needed)}", text)
+    if summary.untried_threats:
+        text = f"This run says nothing of {listed(summary.untried_threats)}. Run it again with --attacks all."
+        yield Step("Try the other threats", text)
+    elif not model.ignores_text and not harmful_to(model):
+        text = "None of these attacks fooled the model. Read any warnings, then try more rows and stronger attacks."
+        yield Step("Test it harder", text)

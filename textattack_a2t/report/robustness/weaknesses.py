@@ -1,0 +1,107 @@
+"""Where the last model is weakest: its words, the edits that work on other rows too, and its classes."""
+
+from collections.abc import Mapping
+
+from textattack_a2t.escapes import revealed
+from textattack_a2t.report.cells import percent, share
+from textattack_a2t.report.document import Block, Cell, Section, Table
+from textattack_a2t.report.robustness.names import last_model, listed
+from textattack_a2t.report.summary import ClassSummary, Rule, Summary
+
+_SHOWN = 8  # Rows of a table before the rest are folded.
+_LISTED = 3  # Labels in one cell, and names in one sentence.
+_LONGEST_EDIT = 80  # Characters.
+
+
+def weak_words_section(summary: Summary) -> Section:
+    """Rank the words whose edit fools the model."""
+    name, model = last_model(summary)
+    if not model.weak_words:
+        return Section("Weak words", [])
+    rows = [
+        [
+            word.word,
+            ", ".join(revealed(word.word, new, None) for new in word.replacements),
+            _counts(word.training_labels or {}),
+            str(word.rows),
+            str(word.edited),
+            str(word.enough),
+        ]
+        for word in model.weak_words
+    ]
+    header = ["Word", "Written as", "Labels in training", "Rows with it", "Fooled by editing it", "By that edit alone"]
+    note = (
+        "The counts are of the sampled rows that the model gets right. A word that is often enough alone is one that "
+        "the model leans on."
+    )
+    lead = f"Editing these words fools {name} most often."
+    return Section("Weak words", [lead, Table(header, rows, note, labels=3, shown=_SHOWN)])
+
+
+def rules_section(summary: Summary) -> Section:
+    """Show the commonest edits as rules, with how often each flips other rows."""
+    name, model = last_model(summary)
+    if not model.rules:
+        return Section("Rules", [])
+    rows: list[list[str | Cell]] = [
+        [_rule(rule), str(rule.found), f"{rule.flipped} of {rule.rows}", share(rule.flip_rate)] for rule in model.rules
+    ]
+    lead = (
+        f"Each of the attacks' commonest edits was replayed, with no search, on the other rows that {name} gets right. "
+        "Anyone who learns a rule with a high flip rate can use it without ever querying the model."
+    )
+    table = Table(["Rule", "Rows it was found on", "Other rows flipped", "Flip rate"], rows, shown=_SHOWN)
+    return Section("Rules", [lead, table])
+
+
+def weak_classes_section(summary: Summary) -> Section:
+    """List each class with its accuracy before and under attack, the weakest first."""
+    name, model = last_model(summary)
+    if len(model.classes) < 2 and not model.classes_missed:
+        return Section("Weak classes", [])
+    rows: list[list[str | Cell]] = [
+        [one.name, _counts(one.turns_into), str(one.rows), share(one.clean_accuracy), share(one.worst_case_accuracy)]
+        for one in model.classes
+    ]
+    blocks: list[Block] = [" ".join(_about_classes(name, model.classes, model.classes_missed))]
+    header = ["Class", "Turns into", "Rows", "Right with no attack", "Right under attack"]
+    blocks.append(Table(header, rows, "“Turns into” counts the rows that an attack led to each answer.", 2, _SHOWN))
+    return Section("Weak classes", blocks)
+
+
+def _about_classes(name: str, classes: list[ClassSummary], missed: int) -> list[str]:
+    """Say which classes are weakest, and how far the sample can tell."""
+    sentences = []
+    lowest = classes[0].worst_case_accuracy.value if classes else 0
+    weakest = [one.name for one in classes if one.worst_case_accuracy.value == lowest]
+    if len(weakest) == len(classes):
+        sentences.append(f"Under attack, {name} stays right on {percent(lowest)} of the rows of every class here.")
+    elif len(weakest) > _LISTED:
+        sentences.append(
+            f"Under attack, {name} stays right on only {percent(lowest)} of the rows of {len(weakest)} classes. Of "
+            f"those, {listed(weakest[:_LISTED])} have the most rows."
+        )
+    else:
+        sentences.append(f"Under attack, {name} is weakest on {listed(weakest)}, where it keeps {percent(lowest)}.")
+    if missed:
+        sentences.append(f"The sample has no row of {missed} of the model's {missed + len(classes)} classes.")
+    if classes and max(one.rows for one in classes) < 10:
+        sentences.append("No class has ten rows, so the order is rough. A larger -n would settle it.")
+    return sentences
+
+
+def _rule(rule: Rule) -> str:
+    new = revealed(rule.old or "", rule.new.strip(), None) if rule.old else rule.new.strip()
+    if len(new) > _LONGEST_EDIT:
+        new = new[:_LONGEST_EDIT] + "…"
+    if rule.place == "word":
+        return f"Write “{rule.old}” as “{new}”"
+    return f"Add “{new}” at the {rule.place}"
+
+
+def _counts(counts: Mapping[str, int]) -> str:
+    """Write the first few counts, as in "spam (12), ham (1)"."""
+    written = [f"{name} ({count:,})" for name, count in counts.items()]
+    if len(written) > _LISTED:
+        written = [*written[:_LISTED], f"{len(written) - _LISTED} more"]
+    return ", ".join(written)
