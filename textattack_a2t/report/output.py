@@ -1,26 +1,19 @@
-"""A finished report, in a notebook, a terminal, a data frame or a folder, and the facts of how it was made."""
+"""A finished report, in a notebook, a terminal, a data frame or a folder."""
 
 import html
 import json
-import platform
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import torch
-from textattack.shared import utils
 
-from textattack_a2t import __version__
 from textattack_a2t.escapes import visible
-from textattack_a2t.options.invocation import command_line
 from textattack_a2t.report.document import Document
 from textattack_a2t.report.folder import SUMMARY, claimed, replace_all
 from textattack_a2t.report.markdown import markdown
+from textattack_a2t.report.provenance import device_name, provenance, versions  # noqa: F401
 from textattack_a2t.report.terminal import first_screen
 from textattack_a2t.report.web import web_page
-
-_PACKAGES = ("textattack", "torch", "transformers", "sentence-transformers", "numpy", "scipy")
 
 
 class Report:
@@ -82,22 +75,3 @@ def prepare_folder(folder: Path | None, kind: str) -> None:
     """Raise now if a report of this kind could not be written to the folder later."""
     with claimed(folder, kind):
         pass
-
-
-def versions() -> dict[str, str]:
-    """Return the versions of Python, this package and the packages that results depend on."""
-    packages = {name: metadata.version(name) for name in _PACKAGES}
-    return {"textattack-a2t": __version__, "python": platform.python_version(), **packages}
-
-
-def device_name() -> str:
-    """Return the name of TextAttack's GPU, or its CPU and the number of threads."""
-    device = torch.device(utils.device)
-    if device.type == "cuda":
-        return torch.cuda.get_device_name(device)
-    return f"{device}, {torch.get_num_threads()} threads"
-
-
-def provenance() -> dict[str, Any]:
-    """Return the command, packages and device, as every summary.json records them."""
-    return {"command": command_line(), "packages": versions(), "device": device_name()}

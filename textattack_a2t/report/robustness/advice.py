@@ -135,7 +135,7 @@ def _plain_mistakes(summary: Summary, name: str, model: ModelSummary) -> Iterato
         return
     wrong = percent(1 - model.clean_accuracy.value)
     if summary.evaded is None:
-        text = f"With no attack, it is wrong on {wrong} of the rows. More labelled rows help with that, and no defence does."
+        text = f"With no attack, it is wrong on {wrong} of the rows. That takes more labelled rows, not a defence."
     else:
         text = (
             f"With no attack, it misses {wrong} of the {summary.evaded} rows. More labelled rows help with that, as "

@@ -21,7 +21,7 @@ class Meaning(NamedTuple):
 _MEANINGS = {
     types.SYNONYMS: Meaning(
         "words swapped for similar ones",
-        "The attacker swaps words for similar ones. Many such swaps change the meaning, which is no fault of the model.",
+        "The attacker swaps words for similar ones. Many swaps change the meaning, which is no fault of the model.",
     ),
     types.REWORDING: Meaning(
         "swaps that a writer might make", "The attacker makes only swaps that a careful writer could have made."

@@ -76,8 +76,8 @@ def _unclear(summary: Summary, name: str, comparison: Comparison, gain: Differen
     needed = rows_to_tell(summary, comparison)
     if needed:
         return (
-            f"With {rows_of(summary, len(summary.data.row_ids))}, this test is too small to show whether {name} differs "
-            f"from {first} under {scope}; about {needed:,} would do."
+            f"With {rows_of(summary, len(summary.data.row_ids))}, this test is too small to show whether {name} "
+            f"differs from {first} under {scope}; about {needed:,} would do."
         )
     bounds = f": any difference is within {interval(gain, signed=True)} points" if gain.low is not None else ""
     return f"{name} shows no gain over {first} under {scope}{bounds}."
