@@ -21,8 +21,8 @@ from textattack_a2t.audit.swords import Rated, rated_words
 from textattack_a2t.bridge.span_text import SpanText
 from textattack_a2t.data.sources import read_source
 from textattack_a2t.engine.candidates import Candidate, Row
-from textattack_a2t.engine.checks.fit import FEATURES
 from textattack_a2t.engine.checks.grammar import forms
+from textattack_a2t.engine.checks.reader import FEATURES
 from textattack_a2t.engine.text import fold
 
 
@@ -53,7 +53,7 @@ def fitted(attack: Any, words: list[Rated]) -> dict[str, float]:
     attack.constraints, rows, labels = [grammar], [], list[bool | None]()
     for one in words:
         new = allowed(attack, one)
-        rows += list(fit._reader.features([(one.text, one.place, word) for word in new]))
+        rows += list(fit.reader.features([(one.text, one.place, word) for word in new]))
         labels += map(one.label, new)
     features, good = np.array(rows)[:, 1:], np.array([label is True for label in labels])
     scored = np.isfinite(features).all(1)

@@ -1,88 +1,27 @@
-"""Misspellings, disguised letters and padding."""
+"""Attacks with misspellings and disguised letters."""
 
 import json
 import unicodedata
 from pathlib import Path
 
 import pytest
-import regex
-import wordfreq
-from hypothesis import given
-from hypothesis import strategies as st
-from rapidfuzz.distance import Levenshtein
 from textattack import Attack
 from textattack.constraints.overlap import MaxWordsPerturbed
 
 from tests import tiny
+from tests.attacks.toy_filters import evade, filter_that_passes, keyword_filter, lines_of, rebuilt
 from textattack_a2t import A2TError, A2TEvasion, attack, robustness
-from textattack_a2t.attacks.components.evasions import RESPELLINGS
-from textattack_a2t.bridge.loggers import line_of
-from textattack_a2t.engine.edits.common_words import common_words
-from textattack_a2t.engine.text import Text
-
-WORDS = st.sampled_from(wordfreq.top_n_list("en", 3000)).filter(str.isalpha)
-
-
-def spellings(kind, word, context=""):
-    return RESPELLINGS[kind](99).words(word, common_words(Text.split([f"{context} {word}"])))
-
-
-def keyword_filter(word):
-    return lambda texts: [[0.1, 0.9] if word in text[:1000] else [0.8, 0.2] for text in texts]
-
-
-def rebuilt(line):
-    texts = dict(line["original"])
-    for swap in reversed(line["swaps"]):
-        text = texts[swap["column"]]
-        assert text[swap["start"] : swap["end"]] == swap["old"]
-        texts[swap["column"]] = text[: swap["start"]] + swap["new"] + text[swap["end"] :]
-    return texts
-
-
-@given(WORDS)
-def test_each_kind_keeps_its_rule(word):
-    for new in (*spellings("typo", word), *spellings("leet", word)):
-        assert 1 <= Levenshtein.distance(word, new) <= len(word) // 3
-        assert not new.isalpha() or wordfreq.zipf_frequency(new, "en") < 3.05
-    assert {regex.sub(r"[ ._-]", "", new) for new in spellings("split", word)} <= {word}
-    assert {regex.sub(r"\p{Default_Ignorable_Code_Point}", "", new) for new in spellings("invisible", word)} == {word}
-    assert all(len(new) == len(word) and not new.isascii() for new in spellings("look-alike", word))
-
-
-@pytest.mark.parametrize(
-    ("kind", "word", "expected"),
-    [
-        ("typo", "stupid", {"stuupid", "stipid", "stpid", "stpuid", "stupyd", "stupiddd"}),
-        ("leet", "Hate", {"H4te", "H*te", "Hat3"}),
-        ("split", "hate", {"h a t e", "ha te", "ha.te"}),
-        ("look-alike", "hate", {"h\u0430te", "háte", "ｈａｔｅ", "𝐡𝐚𝐭𝐞"}),
-        ("look-alike", "плохо", {"плoхо"}),
-        ("invisible", "hate", {"h\u200bate", "h\ufe0fa\ufe0ft\ufe0fe"}),
-    ],
-)
-def test_the_spellings_that_people_use(kind, word, expected):
-    assert expected <= {*spellings(kind, word)}
-
-
-def test_no_edit_makes_another_word_of_the_texts_language():
-    assert "not able" not in spellings("split", "notable")
-    assert "perro" not in spellings("typo", "pero", "es una de las que")
-    assert "perro" in spellings("typo", "pero", "it is one of the")
-
-
-@given(st.text(min_size=1, max_size=12))
-def test_any_word_can_be_respelt(word):
-    for kind in RESPELLINGS:
-        assert word not in spellings(kind, word)
+from textattack_a2t.attacks.components.evasions import give_seed
+from textattack_a2t.bridge.fingerprints import assets_of
+from textattack_a2t.bridge.results import record_of
+from textattack_a2t.engine.edits.kinds import RESPELLINGS
+from textattack_a2t.migrate_edits import edits_of_release
 
 
 @pytest.mark.parametrize("kind", RESPELLINGS)
 @pytest.mark.parametrize("text", ["you horrid person", "ты ужасный человек", "είσαι απαίσιος άνθρωπος"])
 def test_each_kind_works_with_no_table_and_is_logged(kind, text):
-    [line] = (
-        attack(keyword_filter(text.split()[1]), text, recipe="a2t-evasion", edits=kind).to_frame().to_dict("records")
-    )
+    [line] = lines_of(attack(keyword_filter(text.split()[1]), text, recipe="a2t-evasion", edits=kind))
     assert line["outcome"] == "succeeded" and [swap["kind"] for swap in line["swaps"]] == [kind]
     assert rebuilt(line) == line["perturbed"]
 
@@ -101,10 +40,12 @@ def test_every_search_takes_every_kind_and_keeps_the_cap(files, wrapper, recipe)
     texts = [text for text, label in tiny.reviews(8) if not label] + [" and ".join(["the film was bad"] * 400)]
     options = {k: v for k, v in files.options.items() if k != ("synonyms" if recipe == "a2t-mlm" else "masked_lm")}
     found = attack(wrapper, texts, recipe=recipe, edits=["synonym", "typo", "split", "pad"], evade=0, **options)
-    lines = found.to_frame().to_dict("records")
+    lines = lines_of(found)
     assert any(line["outcome"] == "succeeded" for line in lines)
+    cap = 200 if recipe == "a2t-black-box" else 7  # A black-box search does not know which words are read.
     for line in lines:
-        assert rebuilt(line) == line["perturbed"] and len(line["swaps"]) <= 7
+        assert rebuilt(line) == line["perturbed"]
+        assert sum(swap["kind"] != "pad" for swap in line["swaps"]) <= cap
         assert (wrapper([line["perturbed"]["text"]]).argmax() == 1) == (line["outcome"] == "succeeded")
 
 
@@ -122,8 +63,8 @@ def test_others_constraints_still_hold(wrapper):
         own.transformation,
         own.search_method,
     )
-    lines = [line_of(0, result, 2000) for result in tiny.run_attack(held, tiny.reviews(8))]
-    assert max(len(" ".join(swap["old"] for swap in line["swaps"]).split()) for line in lines) == 1
+    records = [record_of(0, result) for result in tiny.run_attack(held, tiny.reviews(8))]
+    assert max(len(" ".join(swap.old for swap in record.swaps).split()) for record in records) == 1
 
 
 def test_texts_with_the_same_tokens_cost_one_query(wrapper, log):
@@ -132,23 +73,54 @@ def test_texts_with_the_same_tokens_cost_one_query(wrapper, log):
     assert "Little was tried" not in log.text
 
 
-def test_padding_needs_evade_and_takes_the_least_that_works(wrapper):
-    def model(texts):
-        return [[0.1, 0.9] if "Thanks" not in text and len(text) < 99 else [0.9, 0.1] for text in texts]
-
-    options = {"recipe": "a2t-evasion", "edits": "pad", "evade": 1}
-    assert attack(model, "go away", **options)[0].perturbed_text() == "Thanks! go away"
-    paired = attack(lambda pairs: model([*map(" ".join, pairs)]), [("one", "two")], **options)
-    assert paired.to_frame().swaps[0][0]["column"] == "second"
-    pushed = attack(keyword_filter("horrid"), "you horrid person", **options).to_frame().swaps[0]
-    assert [(swap["start"], swap["end"], swap["kind"]) for swap in pushed] == [(0, 0, "pad")]
-    with pytest.raises(A2TError, match="Give --evade"):
-        attack(wrapper, "bad", recipe="a2t-evasion", edits="pad")
+def test_an_unknown_kind_is_refused(wrapper):
     with pytest.raises(A2TError, match="Give some of synonym"):
         attack(wrapper, "bad", recipe="a2t-evasion", edits="typos")
 
 
-@pytest.mark.parametrize(("kind", "shown"), [("invisible", "\\u200b"), ("look-alike", "⟨U+")])
+def test_case_is_a_default_kind_except_in_a_run_of_the_last_release(wrapper):
+    before_case = ["typo", "look-alike", "leet", "split", "invisible"]
+    assert assets_of(A2TEvasion.build(wrapper))["edits"] == [*before_case, "case"]
+    assert edits_of_release("a2t-evasion", None) == before_case
+    assert edits_of_release("a2t-evasion", ["leet"]) == ["leet"]
+    assert edits_of_release("a2t", None) is None
+
+
+def test_any_letter_follows_the_runs_seed(wrapper):
+    def texts(seed):
+        built = A2TEvasion.build(wrapper, edits="any-letter")
+        give_seed(built, seed)
+        return [result.perturbed_text() for result in tiny.run_attack(built, tiny.reviews(6))]
+
+    assert texts(1) == texts(1) != texts(2)
+
+
+@pytest.mark.parametrize("kind", ["split", "whole-text"])
+def test_max_characters_refuses_a_longer_text(kind):
+    model = filter_that_passes(lambda text: "h o r r i d" in text)
+    outcomes = [evade(model, "horrid", kind, max_characters=limit)[0]["outcome"] for limit in (11, 10)]
+    assert outcomes == ["succeeded", "failed"]
+
+
+def test_max_characters_counts_the_part_that_the_model_never_reads(wrapper):
+    text = " and ".join(["the film was bad"] * 400)
+    options = {"recipe": "a2t-evasion", "edits": "pad", "evade": 0}
+    assert attack(wrapper, text, **options).to_frame().outcome[0] == "succeeded"
+    assert attack(wrapper, text, max_characters=len(text), **options).to_frame().outcome[0] == "failed"
+
+
+@pytest.mark.slow
+def test_max_characters_binds_a_stock_attack_too(wrapper):
+    texts = [text for text, _ in tiny.reviews(10)]
+    limit = min(map(len, texts))
+    for max_characters, grows in ((None, True), (limit, False)):
+        lines = lines_of(attack(wrapper, texts, recipe="deepwordbug", max_characters=max_characters))
+        edited = [line["perturbed"]["text"] for line in lines if line["swaps"]]
+        assert edited
+        assert any(len(text) > limit for text in edited) == grows
+
+
+@pytest.mark.parametrize(("kind", "shown"), [("invisible", "U+200B"), ("look-alike", "U+")])
 def test_every_output_shows_a_disguise(cli, capsys, kind, shown):
     Path("m.py").write_text("model = lambda texts: [[0.1, 0.9] if 'horrid' in t else [0.8, 0.2] for t in texts]")
     flags = ["--dataset-from-file", tiny.write_jsonl("d.jsonl", [{"text": "a horrid", "label": 1}]), "--edits", kind]

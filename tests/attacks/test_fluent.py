@@ -11,7 +11,7 @@ from textattack.shared import AttackedText
 
 from tests import tiny
 from textattack_a2t import A2TFluent, attack, audit_constraint
-from textattack_a2t.attacks.components.fluent import FITTED, KeepsGrammar
+from textattack_a2t.attacks.components.fluent import FITTED, keeps_grammar
 from textattack_a2t.engine.candidates import Candidate, Row
 from textattack_a2t.engine.checks import fit
 from textattack_a2t.engine.text import Text
@@ -51,7 +51,7 @@ def edited(string, **swaps):
     ],
 )
 def test_the_rules(text, swaps, allowed):
-    assert KeepsGrammar()._part().accept([edited(text, **swaps)]) == [allowed]
+    assert keeps_grammar()._part().accept([edited(text, **swaps)]) == [allowed]
 
 
 def test_an_article_changes_with_its_word(wrapper, options):
@@ -86,6 +86,7 @@ def test_acceptance_is_the_fitted_model_and_falls_with_each_swap():
     assert check.accept([one, two, idiom]) == [True, False, False]  # 0.6, 0.36 and a fixed phrase.
 
 
+@pytest.mark.slow
 def test_in_training_and_as_a_threat_of_its_own(cli, files, options, log):
     flags = ["--dataset-from-file", files.data, *files.flags, "--masked-lm", files.masked_lm, "--min-acceptance", 0]
     epochs = ["--num-epochs", 1, "--num-clean-epochs", 0, "--eval-dataset-from-file", files.data, "--output-dir", "out"]
@@ -111,8 +112,9 @@ def test_a_letter_is_no_article_and_protected_words_stay(options):
         return [[0.9, 0.1] if "enormous" in text else [0.2, 0.8] for text in texts]
 
     options.update(synonyms={"big": ["enormous"]}, recipe="a2t-fluent")
-    for text, kept in (("Plan A big film", None), ("quite a big film", ["quite a"])):
-        assert attack(model, text, protect=kept, **options)[0].perturbed_text() == text
+    assert attack(model, "quite a big film", **options)[0].perturbed_text() == "quite an enormous film"
+    assert attack(model, "quite a big film", protect=["quite a"], **options)[0].perturbed_text() == "quite a big film"
+    assert attack(model, "Plan A big film", **options)[0].perturbed_text() == "Plan A big film"
 
 
 def test_strict_adds_its_checks(wrapper, options):

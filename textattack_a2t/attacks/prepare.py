@@ -10,7 +10,8 @@ from textattack.models.wrappers import ModelWrapper
 from textattack.shared import logger
 
 from textattack_a2t.attacks import catalog, thresholds
-from textattack_a2t.attacks.components.editable import confine
+from textattack_a2t.attacks.components.editable import confine, limit_length
+from textattack_a2t.attacks.components.evasions import give_harmless_rows, give_seed, texts_asked_once
 from textattack_a2t.attacks.components.goals import aimed
 from textattack_a2t.bridge.plans import decision_of, require_evasion
 from textattack_a2t.data.dataset import TableDataset, evaded_classes
@@ -19,6 +20,7 @@ from textattack_a2t.errors import A2TError, at_least
 from textattack_a2t.models.victims import victim_of
 from textattack_a2t.options.attack import Options
 from textattack_a2t.options.goal import GoalOptions
+from textattack_a2t.options.kinds import PADDINGS
 
 
 class Prepared(NamedTuple):
@@ -53,7 +55,7 @@ def prepare_attack(
     """
     at_least(1, query_budget=query_budget)
     _refuse_evading_everything(dataset)
-    if goal and "pad" in options.kinds(["synonym"]):
+    if goal and any(kind in PADDINGS for kind in options.kinds(["synonym"])):
         require_evasion(goal.evade)
     with options.as_defaults():
         attack = build(wrapper)
@@ -61,13 +63,17 @@ def prepare_attack(
             raise A2TError(f"The attack's function returns a {type(attack).__name__}. It must return an `Attack`.")
         pairs = isinstance(dataset, TableDataset) and len(dataset.input_columns) > 1
         confine(attack, options.attack_columns, pairs=pairs)
+    limit_length(attack, options.max_characters)
+    give_seed(attack, seed)
+    if isinstance(dataset, TableDataset) and dataset.evaded:
+        give_harmless_rows(attack, [row.texts for row in dataset.rows if row.label == 0])
     if warn_unused:
         catalog.warn_of_unused(attack, vars(options))
     if query_budget:
         attack.goal_function.query_budget = query_budget
     harmless = thresholds.harmless_rows(dataset, goal) if dataset and goal else []
     if announce:
-        announce(attack.goal_function.query_budget, len(harmless))
+        announce(attack.goal_function.query_budget, len(harmless) + texts_asked_once(attack))
     if goal is None or not _needs_threshold(wrapper, goal):
         return Prepared(attack, thresholds.Decided(decision_of(attack), np.zeros(0, bool), []))
     decided = thresholds.decide(victim_of(wrapper), goal, evaded_classes(dataset), harmless)

@@ -69,7 +69,7 @@ def _attacked(plan: Plan, example: Example, stock_words: bool) -> Steps[Record]:
     names = list(example.columns)
     whole = tuple(example.columns.values())
     text = source_of(AttackedText(example.columns)) if stock_words else Text.split(plan.victim.clip(whole))
-    session = Session(plan, Row(text, names, plain_label(example.label), example.title, example.notes))
+    session = Session(plan, Row(text, names, plain_label(example.label), example.title, example.notes, whole=whole))
     outcome, best = yield from session.run()
     edits = edits_in_whole(best.candidate, whole)
     record = Record(

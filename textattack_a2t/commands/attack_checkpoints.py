@@ -10,7 +10,7 @@ from textattack.datasets import Dataset
 from textattack.loggers import FileLogger
 from textattack.shared import AttackCheckpoint, logger
 
-from textattack_a2t import migrate_attacks
+from textattack_a2t import migrate_attacks, migrate_edits
 from textattack_a2t.bridge import fingerprints
 from textattack_a2t.bridge.loggers import JsonlLogger, prepare_loggers
 from textattack_a2t.bridge.results import record_of
@@ -29,6 +29,8 @@ def open_checkpoint(name: str) -> AttackCheckpoint:
         raise A2TError("This checkpoint was made from Python. Resume it there, with Attacker.from_checkpoint.")
     if not isinstance(stored, RunArgs):
         values = migrate_attacks.upgraded_arguments(vars(stored))
+        ours = values["a2t_flags"]
+        ours["edits"] = migrate_edits.edits_of_release(stored.attack_recipe, ours.get("edits"))
         checkpoint.attack_args = RunArgs(
             **{one.name: values[one.name] for one in fields(RunArgs) if one.name in values}
         )

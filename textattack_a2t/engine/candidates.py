@@ -8,28 +8,40 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
-from textattack_a2t.engine.text import Edit, Edits, Text, spliced
+from textattack_a2t.engine.text import Columns, Edit, Edits, Text, spliced
 
 Label = int | tuple[int, ...]  # A class, or for a multi-label model a 0 or 1 for each.
 
 
 def plain_label(label: Any) -> Any:
-    """A class may be given as 1.0 or tensor(1), and a set of labels as a list or an array."""
-    label = label.tolist() if hasattr(label, "tolist") else label
+    """Turn a label that was given as 1.0, a tensor, a list or an array into an int or a tuple of ints."""
+    if hasattr(label, "tolist"):
+        label = label.tolist()
     if isinstance(label, list | tuple):
         return tuple(map(plain_label, label))
-    return int(label) if isinstance(label, int | float) and float(label).is_integer() else label
+    if isinstance(label, int | float) and float(label).is_integer():
+        return int(label)
+    return label
 
 
 @dataclass(eq=False)
 class Row:
-    text: Text  # As much of it as can matter to the victim.
-    names: Sequence[str]  # Of its columns.
+    """One example under attack."""
+
+    text: Text  # Clipped to as much as can matter to the victim.
+    names: Sequence[str]  # The names of its columns.
     label: Label = 0
-    title: str = "The text"  # For error messages.
+    title: str = "The text"  # What error messages call it.
     notes: Mapping[str, object] = field(default_factory=dict)  # The caller's, which the engine only carries.
-    unread: frozenset[int] = frozenset()  # Words past the victim's last token.
-    places: set[int] | None = None  # Those that the plan allows at all, once it has been asked.
+    unread: frozenset[int] = frozenset()  # The words past the victim's last token.
+    places: set[int] | None = None  # The words that the plan lets be edited at all, once it has been asked.
+    whole: Columns | None = None  # The columns before they were clipped.
+
+    @cached_property
+    def clipped_off(self) -> Columns:
+        """Return the end of each column that `text` lacks."""
+        clipped = self.text.columns
+        return tuple(whole[len(start) :] for whole, start in zip(self.whole or clipped, clipped, strict=True))
 
 
 class Candidate:
@@ -39,28 +51,42 @@ class Candidate:
     view: object = None  # Its form outside the engine, if anyone has needed one.
 
     def __init__(self, row: Row, edits: Edits = (), new: Edits = (), parent: Candidate | None = None) -> None:
-        self.row, self.edits, self.new, self.parent = row, edits, new, parent
+        self.row = row
+        self.edits = edits
+        self.new = new
+        self.parent = parent
         self.columns = spliced(row.text.columns, edits)
 
     @cached_property
     def text(self) -> Text:
+        """Return the edited text, in which every word has the index that it had in the original."""
         return self.row.text.edited(self.edits) if self.edits else self.row.text
 
     @property
     def overlaps(self) -> bool:
+        """Tell whether two of its edits change the same characters."""
         return len(self.edits) > 1 and any(
             one.column == other.column and one.end > other.start for one, other in pairwise(self.edits)
         )
 
+    def length_of(self, column: int) -> int:
+        """Count a column's characters, those that were clipped off too."""
+        return len(self.columns[column]) + len(self.row.clipped_off[column])
+
     def plus(self, *new: Edit) -> Candidate:
-        """A place that is edited again loses its earlier edit."""
+        """Return this text with more edits. A word that is edited again loses its earlier edit."""
         places = [edit.place for edit in new]
-        return Candidate(self.row, tuple(sorted([*(e for e in self.edits if e.place not in places), *new])), new, self)
+        kept = [edit for edit in self.edits if edit.place not in places]
+        return Candidate(self.row, tuple(sorted([*kept, *new])), new, self)
 
     def each(self, rivals: Sequence[Edit]) -> list[Candidate]:
-        """`plus` each of these edits of one place."""
-        kept = [edit for edit in self.edits if rivals and edit.place != rivals[0].place]
-        return [Candidate(self.row, tuple(sorted([*kept, e])) if kept else (e,), (e,), self) for e in rivals]
+        """Return this text with each of several edits of one word. It is `plus` for each, but faster."""
+        if not rivals:
+            return []
+        kept = [edit for edit in self.edits if edit.place != rivals[0].place]
+        if not kept:
+            return [Candidate(self.row, (rival,), (rival,), self) for rival in rivals]
+        return [Candidate(self.row, tuple(sorted([*kept, rival])), (rival,), self) for rival in rivals]
 
     def __repr__(self) -> str:
         return f"Candidate({self.columns!r})"

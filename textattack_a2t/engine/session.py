@@ -1,4 +1,8 @@
-"""One row under a plan. Every search takes its steps here, where the budget, the cache and the counts are."""
+"""One row under attack. Every search takes its steps here, where the budget, the cache and the counts are kept.
+
+A method that returns `Steps` is a generator. It yields its requests for models to the scheduler, which batches them
+with those of other rows, so it is called with `yield from`.
+"""
 
 import math
 from collections.abc import Hashable, Iterable, Sequence
@@ -9,248 +13,358 @@ import numpy as np
 
 from textattack_a2t.engine.candidates import Candidate, Row
 from textattack_a2t.engine.checks import Check
-from textattack_a2t.engine.plan import Plan
-from textattack_a2t.engine.runtime.frozen import Context, MarginGradient
+from textattack_a2t.engine.plan import Plan, Search
+from textattack_a2t.engine.runtime.frozen import Context
+from textattack_a2t.engine.runtime.logits import MarginGradient
 from textattack_a2t.engine.scheduler import Steps, ask
 from textattack_a2t.engine.text import Columns, Edit, spliced
 from textattack_a2t.engine.victims import Victim
 from textattack_a2t.errors import A2TError
 
 Outcome = Literal["succeeded", "failed", "out_of_budget", "skipped", "not_attackable"]
-LONG = 60  # Words, past which a window is much cheaper than the text.
-_REACH = 4  # Words on each side of an edit, in a window.
-_CONTEXT = 200  # Characters that it keeps of a pair's other text.
+LONG = 60  # The number of words past which a window is much cheaper than the text.
+_REACH = 4  # The words on each side of an edit in its window.
+_CONTEXT = 200  # The characters that a window keeps of a pair's other text.
 
 
 class Scored(NamedTuple):
     """A text that the victim has been asked about."""
 
     candidate: Candidate
-    margin: float
-    fools: bool
+    margin: float  # Higher is nearer to the goal.
+    fools: bool  # Whether the goal is reached.
     logits: np.ndarray
 
     @property
     def similarity(self) -> float:
-        """Of two texts that are otherwise alike, the one with less padding is the more similar."""
-        padding = sum(len(edit.new) for edit in self.candidate.edits if edit.place < 0)
-        return (self.candidate.similarity or 0.0) - 1e-6 * padding
+        """Return the text's similarity to the original, or 0 if no check has measured it."""
+        return self.candidate.similarity or 0.0
 
 
-Found = tuple[Outcome, Scored]
+Found = tuple[Outcome, Scored]  # How a search ended, and its best text.
+
+
+class Attempt(NamedTuple):
+    """What came of trying some candidates."""
+
+    outcome: Outcome
+    best: Scored
+    scored: list[Scored]
 
 
 class Session:
+    """The state of the attack on one row."""
+
+    start: Scored  # The original, once `run` has scored it.
+
     def __init__(self, plan: Plan, row: Row) -> None:
-        self.plan, self.row, self.goal, self.original = plan, row, plan.goal(row), Candidate(row)
-        # A search may put rough stand-ins here. `doubt` is the margin within which one may be on the wrong side.
-        self.victim, self.stand_ins, self.doubt = plan.victim, dict[Check, Check](), 0.0
-        self.queries = self.screens = self.repeats = 0  # A repeat was answered from the cache.
+        self.plan = plan
+        self.row = row
+        self.goal = plan.goal(row)
+        self.original = Candidate(row)
+        # A search may put a low-precision victim and checks here. Their successes are confirmed by the plan's own.
+        self.victim = plan.victim
+        self.stand_ins: dict[Check, Check] = {}
+        self.doubt = 0.0  # The margin within which a low-precision answer may be on the wrong side.
+        self.queries = 0
+        self.screens = 0  # Passes of the victim that only estimate, and so are no queries.
+        self.repeats = 0  # Texts that were answered from the cache.
+        self.rejections = 0  # Texts that a service would not score.
         self.offers: dict[int, bool] = {}  # Whether each place that was tried had a candidate.
         self.separable = True  # False once a proposer has made several edits at once, which must stay together.
         self._answers: dict[tuple[Victim, Hashable], np.ndarray] = {}
-        self._editable: tuple[Candidate | None, set[int]] = (None, set())
+        self._last_editable: tuple[Candidate | None, set[int]] = (None, set())
         self._order: list[int] | None = None
         self._frozen: Context | None = None
 
     def run(self) -> Steps[Found]:
+        """Attack the row: first its words, with the plan's search, and then the text as a whole."""
         logits = yield from self.query([self.original], self.victim)
         skipped = self.goal.skips(self.original, logits)
         [self.start] = self._judged([self.original], logits)
-        return ("skipped", self.start) if skipped else (yield from self.plan.search(self, self.start))
+        if skipped:
+            return "skipped", self.start
+        outcome: Outcome = "not_attackable"
+        best = self.start
+        if self.plan.word_proposers:
+            outcome, best = yield from self._searched(self.plan.search, best)
+        for proposer in self.plan.text_proposers:
+            if outcome in ("succeeded", "out_of_budget"):
+                break
+            self.use_exact()
+            its_outcome, best = yield from self._searched(proposer.search, best)
+            if its_outcome != "not_attackable":
+                outcome = its_outcome
+        return outcome, best
 
     @property
     def length(self) -> int:
-        """The words that the victim reads."""
+        """Count the words that the victim reads."""
         return len(self.row.text.words) - len(self.row.unread)
 
     @cached_property
     def is_long(self) -> bool:
-        """Whether the columns under attack are, so that screening on windows pays."""
+        """Tell whether the attacked columns are so long that screening edits on windows pays."""
         if self.plan.victim.metered:
             return False
         column_of = self.row.text.column_of
-        edited = {column_of[place] for place in self.editable_words()}
-        return sum(column in edited and index not in self.row.unread for index, column in enumerate(column_of)) > LONG
+        attacked = {column_of[place] for place in self.editable_words()}
+        words = [place for place, column in enumerate(column_of) if column in attacked and place not in self.row.unread]
+        return len(words) > LONG
 
     @property
     def is_label_only(self) -> bool:
+        """Tell whether the victim gave this row only a label, and no score."""
         return self.plan.victim.gives_no_scores(self.start.logits)
 
     def editable(self, candidate: Candidate) -> set[int]:
-        if self._editable[0] is not candidate:
-            self._editable = candidate, self.plan.editable(candidate)
-        return self._editable[1]
+        """Return the words that may be edited next in a candidate. The last answer is cached."""
+        if self._last_editable[0] is not candidate:
+            self._last_editable = (candidate, self.plan.editable(candidate))
+        return self._last_editable[1]
 
     def editable_words(self) -> list[int]:
-        return sorted(place for place in self.editable(self.original) if place >= 0)
+        """Return the words that may be edited in the original, in order."""
+        return sorted(self.editable(self.original))
+
+    def edited(self, edits: Iterable[Edit]) -> Candidate:
+        """Return the original with these edits."""
+        return self.original.plus(*edits)
 
     def rank(self) -> Steps[list[int]]:
-        """Editable places by falling importance. The text's ends, which have no rank, come first."""
+        """Return the editable words, the most important first. They are ranked only once."""
         if self._order is None:
-            words = yield from self.plan.ranking(self)
-            self._order = [*sorted(place for place in self.editable(self.original) if place < 0), *words]
+            self._order = yield from self.plan.ranking(self)
         return self._order
 
     def propose(self, current: Candidate, places: Sequence[int]) -> Steps[list[Candidate]]:
-        """T(x*, i): the texts with one of these places edited."""
+        """Return the texts that edit one of these words of `current`: the paper's T(x*, i)."""
         slots = [(current, place) for place in places if place in self.editable(current)]
+        if not slots:
+            return []
         found: dict[int, list[Candidate]] = {place: [] for _, place in slots}
-        for proposer, _ in self.plan.sources:
-            if own := [slot for slot in slots if proposer.at_ends == (slot[1] < 0)]:
-                offers = (yield from ask(proposer.propose, own)) if proposer.batched else proposer.propose(own)
-                for (_, place), offered in zip(own, offers, strict=True):
-                    seen = {current.columns, *(candidate.columns for candidate in found[place])}
-                    found[place] += [candidate for candidate in offered if candidate.columns not in seen]
+        for proposer in self.plan.word_proposers:
+            offers = (yield from ask(proposer.propose, slots)) if proposer.batched else proposer.propose(slots)
+            for (_, place), offered in zip(slots, offers, strict=True):
+                seen = {current.columns, *(candidate.columns for candidate in found[place])}
+                found[place] += [candidate for candidate in offered if candidate.columns not in seen]
         self.offers.update((place, bool(offered)) for place, offered in found.items())
         proposed = [candidate for candidates in found.values() for candidate in candidates]
-        self.separable &= all(len(candidate.new) == 1 for candidate in proposed)
+        if any(len(candidate.new) != 1 for candidate in proposed):
+            self.separable = False
         return proposed
 
+    def swaps(self, places: Sequence[int]) -> Steps[list[Edit]]:
+        """Return the edits of these words of the original that pass the checks on single words."""
+        proposed = yield from self.propose(self.original, places)
+        allowed = yield from self.check(proposed, [check for check in self.plan.checks if check.on_words])
+        return [candidate.new[0] for candidate in allowed if len(candidate.new) == 1]
+
     def offering(self, places: list[int]) -> Steps[list[int]]:
-        """Those that have an edit, unless it would take a model to tell."""
-        if any(proposer.batched for proposer, _ in self.plan.sources):
+        """Return those of the words that have a candidate, or all of them if proposing needs a model."""
+        if any(proposer.batched for proposer in self.plan.word_proposers):
             return places
-        offering = {edit.place for edit in (yield from self.swaps(places))}
-        return sorted(offering) if self.separable else places
+        edits = yield from self.swaps(places)
+        return sorted({edit.place for edit in edits}) if self.separable else places
 
     def check(self, candidates: list[Candidate], checks: Iterable[Check] | None = None) -> Steps[list[Candidate]]:
-        """Those that pass the plan's checks or their stand-ins, or else exactly these `checks`."""
+        """Return the candidates that pass exactly these `checks`. By default: the plan's, or their stand-ins."""
+        stand_ins = self.stand_ins if checks is None else {}
         candidates = [candidate for candidate in candidates if not candidate.overlaps]
-        for own in self.plan.checks if checks is None else checks:
-            check, kinds = self.stand_ins.get(own, own) if checks is None else own, self.plan.checks[own]
-            judged = asked = candidates
-            if len(kinds) < len(self.plan.sources):
-                judged = [candidate for candidate in candidates if any(edit.kind in kinds for edit in candidate.new)]
-                asked = [_only(candidate, kinds) for candidate in judged]
-            if asked:
-                verdicts = (yield from ask(check.accept, asked)) if check.batched else check.accept(asked)
-                if not all(verdicts):
-                    refused = {candidate for candidate, passed in zip(judged, verdicts, strict=True) if not passed}
-                    candidates = [candidate for candidate in candidates if candidate not in refused]
+        for check in self.plan.checks if checks is None else checks:
+            candidates = yield from self._passing(candidates, stand_ins.get(check, check), self.plan.checks[check])
         return candidates
 
     def score(self, candidates: Sequence[Candidate]) -> Steps[list[Scored]]:
-        """As many of them, from the first, as the budget allows. Only a confirmed one fools the victim."""
+        """Score as many candidates, from the first, as the budget allows.
+
+        Where a low-precision victim or check is in use, only a confirmed text counts as fooling the victim.
+        """
         if self.plan.budget - self.queries < 2 * len(candidates):
             self.victim = self.plan.victim  # The budget might not cover the confirmations.
-        scored, rough = (yield from self._scored(candidates, self.victim)), self.victim is not self.plan.victim
-        if not rough and not self.stand_ins:
+        scored = yield from self._scored(candidates, self.victim)
+        low_precision = self.victim is not self.plan.victim
+        if not low_precision and not self.stand_ins:
             return scored
-        hopes = [n for n, one in enumerate(scored) if one.fools or (rough and self.goal.gap(one.logits) < self.doubt)]
+        promising = [
+            number
+            for number, one in enumerate(scored)
+            if one.fools or (low_precision and self.goal.gap(one.logits) < self.doubt)
+        ]
         answers = [one._replace(fools=False) for one in scored]
-        for number in sorted(hopes, key=lambda n: (not scored[n].fools, -scored[n].similarity)):
+        for number in sorted(promising, key=lambda n: (not scored[n].fools, -scored[n].similarity)):
             answers[number] = yield from self.confirmed(scored[number])
             if answers[number].fools:
                 break
         return answers
 
-    def confirmed(self, hope: Scored) -> Steps[Scored]:
-        """By the victim itself and the exact checks."""
-        exact = yield from self._scored((yield from self.check([hope.candidate], self.stand_ins)), self.plan.victim)
-        return exact[0] if exact else hope._replace(margin=-math.inf, fools=False)
+    def attempt(self, candidates: list[Candidate], best: Scored) -> Steps[Attempt]:
+        """Check and score candidates. The best is the first that fools the victim, or else the nearest so far."""
+        allowed = yield from self.check(candidates)
+        scored = yield from self.score(allowed)
+        for one in scored:
+            if one.fools:
+                return Attempt("succeeded", one, scored)
+        best = max([best, *scored], key=lambda one: one.margin)
+        return Attempt("out_of_budget" if len(scored) < len(allowed) else "failed", best, scored)
+
+    def confirmed(self, estimate: Scored) -> Steps[Scored]:
+        """Check and score a candidate again at full precision."""
+        allowed = yield from self.check([estimate.candidate], self.stand_ins)
+        exact = yield from self._scored(allowed, self.plan.victim)
+        return exact[0] if exact else estimate._replace(margin=-math.inf, fools=False)
 
     def query(self, candidates: Sequence[Candidate], victim: Victim) -> Steps[np.ndarray]:
-        known, keys = self._answers, []
+        """Return the logits of as many candidates, from the first, as the budget allows. A repeated text is free."""
+        keys = []
         new: dict[tuple[Victim, Hashable], Columns] = {}
-        for candidate, form in zip(candidates, self._forms(candidates), strict=True):
-            if (key := (victim, form)) not in known and key not in new:
+        for candidate, form in zip(candidates, self._cache_keys(candidates), strict=True):
+            key = (victim, form)
+            if key not in self._answers and key not in new:
                 if self.queries + len(new) >= self.plan.budget:
                     break
                 new[key] = candidate.columns
             keys.append(key)
         self.repeats += len(keys) - len(new)
         if new:
-            known.update(zip(new, (yield from self._logits(list(new.values()), victim)), strict=True))
+            logits = yield from self._logits(list(new.values()), victim)
+            self._answers.update(zip(new, logits, strict=True))
             self.queries += len(new)
-        return np.array([known[key] for key in keys])
-
-    def swaps(self, places: Sequence[int]) -> Steps[list[Edit]]:
-        """The edits of these places of the original that pass the checks on single words."""
-        proposed = yield from self.propose(self.original, places)
-        allowed = yield from self.check(proposed, [check for check in self.plan.checks if check.on_words])
-        return [candidate.new[0] for candidate in allowed if len(candidate.new) == 1]
-
-    def edited(self, edits: Iterable[Edit]) -> Candidate:
-        return self.original.plus(*edits)
+        return np.array([self._answers[key] for key in keys])
 
     def freeze(self) -> Steps[Context]:
-        """One forward and backward pass over the original, which serves the ranking and all the screening."""
+        """Make the one forward and backward pass over the original that serves the ranking and all the screening."""
         if self._frozen is None:
-            asked: tuple[Columns, MarginGradient] = self.original.columns, self.goal.margin_gradient
-            [context] = yield from ask(self.victim.freeze, [asked])
+            request: tuple[Columns, MarginGradient] = (self.original.columns, self.goal.margin_gradient)
+            [context] = yield from ask(self.victim.freeze, [request])
             if self.victim is self.plan.victim:
                 self.require_finite(context.gradient, "gradients")
-            self._frozen, self.screens = context, self.screens + 1
+            self._frozen = context
+            self.screens += 1
         return self._frozen
 
     def use_exact(self) -> None:
-        self.victim, self._frozen = self.plan.victim, None
+        """Go on with the victim at full precision."""
+        self.victim = self.plan.victim
+        self._frozen = None
 
     def screen(self, edits: Sequence[Edit]) -> Steps[list[float]]:
-        """What each would add to the original's margin, roughly. These passes are no queries."""
-        local = [edit for edit in edits if edit.place >= 0] if self.plan.frozen else []
-        gains = {}
-        if local:
-            context = yield from self.freeze()
-            texts = [spliced(self.original.columns, [edit]) for edit in local]
-            [found] = yield from ask(self.victim.estimate, [(context, self.original.columns, texts)])
-            gains, self.screens = (
-                dict(zip(local, np.nan_to_num(found).tolist(), strict=True)),
-                self.screens + len(local),
-            )
-        rest = [edit for edit in edits if edit not in gains]
-        gains.update(zip(rest, (yield from self._on_windows(rest)), strict=True))
-        return [gains[edit] for edit in edits]
-
-    def _forms(self, candidates: Sequence[Candidate]) -> Sequence[Hashable]:
-        texts = [candidate.columns for candidate in candidates]
-        return self.plan.victim.as_read(texts) if self.plan.respells else texts if self.plan.cached else candidates
-
-    def _on_windows(self, edits: Sequence[Edit]) -> Steps[list[float]]:
-        columns = self.row.text.columns
-        undone = [edit._replace(new=columns[edit.column][edit.start : edit.end], kind="") for edit in edits]
-        if not (asked := list(dict.fromkeys([*edits, *undone]))):
+        """Estimate what each edit would add to the original's margin. These passes count as screens, not queries."""
+        if not edits:
             return []
-        logits = yield from self._logits([self._window(edit) for edit in asked], self.victim)
-        self.screens += len(asked)
-        margins = dict(zip(asked, self.goal.judge([self.original] * len(asked), logits)[0], strict=True))
-        return [margins[edit] - margins[base] for edit, base in zip(edits, undone, strict=True)]
+        if self.plan.frozen:
+            return (yield from self._gains_in_frozen_context(edits))
+        return (yield from self._gains_on_windows(edits))
 
     def require_finite(self, values: np.ndarray, what: str) -> None:
+        """Raise an error that names the row if any of the model's outputs or gradients is NaN or infinite."""
         if not np.isfinite(values).all():
             raise A2TError(
                 f"{self.row.title}: the model's {what} are NaN or infinite. Check its weights, or run it in float32."
             )
 
-    def _logits(self, texts: list[Columns], victim: Victim) -> Steps[np.ndarray]:
-        logits = yield from ask(victim.predict, texts)
-        if victim is not self.plan.victim and not np.isfinite(logits).all():  # Fewer bits can overflow.
-            self.victim = self.plan.victim
-            logits = yield from ask(self.victim.predict, texts)
-        self.require_finite(logits, "outputs")
-        return logits
+    def _searched(self, search: Search, best: Scored) -> Steps[Found]:
+        """Run a search. If the victim's answers may vary, a success counts only if it holds when asked again."""
+        outcome, best = yield from search(self, best)
+        victim = self.plan.victim
+        if outcome != "succeeded" or not victim.confirmations:
+            return outcome, best
+        candidates = [best.candidate] * victim.confirmations
+        logits = yield from ask(victim.predict_again, [candidate.columns for candidate in candidates])
+        if not np.isfinite(logits).all():
+            return "failed", self.start
+        for again in self._judged(candidates, logits):
+            if not again.fools:
+                return "failed", again
+        return outcome, best
+
+    def _passing(self, candidates: list[Candidate], check: Check, kinds: set[str]) -> Steps[list[Candidate]]:
+        """Return the candidates that pass one check, which judges only these kinds of edit."""
+        if len(kinds) < len(self.plan.sources):
+            judged = [candidate for candidate in candidates if any(edit.kind in kinds for edit in candidate.new)]
+            shown = [_with_only(candidate, kinds) for candidate in judged]
+        else:
+            judged = shown = candidates
+        if not shown:
+            return candidates
+        verdicts = (yield from ask(check.accept, shown)) if check.batched else check.accept(shown)
+        if all(verdicts):
+            return candidates
+        refused = {candidate for candidate, passed in zip(judged, verdicts, strict=True) if not passed}
+        return [candidate for candidate in candidates if candidate not in refused]
+
+    def _cache_keys(self, candidates: Sequence[Candidate]) -> Sequence[Hashable]:
+        """Return keys that are equal for candidates that should share one query."""
+        texts = [candidate.columns for candidate in candidates]
+        if self.plan.respells:
+            return self.plan.victim.as_read(texts)
+        return texts if self.plan.cached else candidates
 
     def _scored(self, candidates: Sequence[Candidate], victim: Victim) -> Steps[list[Scored]]:
         logits = yield from self.query(candidates, victim)
         return self._judged(candidates[: len(logits)], logits) if len(logits) else []
 
     def _judged(self, candidates: Sequence[Candidate], logits: np.ndarray) -> list[Scored]:
-        return list(map(Scored, candidates, *self.goal.judge(candidates, logits), logits))
+        margins, reached = self.goal.judge(candidates, logits)
+        return list(map(Scored, candidates, margins, reached, logits))
+
+    def _logits(self, texts: list[Columns], victim: Victim) -> Steps[np.ndarray]:
+        """Ask a victim about texts, with no cache and no count."""
+        logits = yield from ask(victim.predict, texts)
+        if victim is not self.plan.victim and not np.isfinite(logits).all():  # Fewer bits can overflow.
+            self.victim = self.plan.victim
+            logits = yield from ask(self.victim.predict, texts)
+        if victim.rejects_texts:
+            logits = self._without_rejections(logits)
+        self.require_finite(logits, "outputs")
+        return logits
+
+    def _without_rejections(self, logits: np.ndarray) -> np.ndarray:
+        """Give each text that a service would not score the original's logits, so that it gains nothing."""
+        rejected = np.isnan(logits).any(1)
+        if not rejected.any():
+            return logits
+        if not self.queries:
+            raise A2TError(f"{self.row.title}: the service will not score this text. Shorten it, or leave the row out.")
+        self.rejections += int(rejected.sum())
+        return np.where(rejected[:, None], self.start.logits, logits)
+
+    def _gains_in_frozen_context(self, edits: Sequence[Edit]) -> Steps[list[float]]:
+        """Estimate each edit's gain by running only its own tokens against the original's other activations."""
+        context = yield from self.freeze()
+        texts = [spliced(self.original.columns, [edit]) for edit in edits]
+        [gains] = yield from ask(self.victim.estimate, [(context, self.original.columns, texts)])
+        self.screens += len(edits)
+        return np.nan_to_num(gains).tolist()
+
+    def _gains_on_windows(self, edits: Sequence[Edit]) -> Steps[list[float]]:
+        """Estimate each edit's gain as the margin of a few words around it, with the edit less without it."""
+        columns = self.row.text.columns
+        undone = [edit._replace(new=columns[edit.column][edit.start : edit.end], kind="") for edit in edits]
+        asked = list(dict.fromkeys([*edits, *undone]))
+        logits = yield from self._logits([self._window(edit) for edit in asked], self.victim)
+        self.screens += len(asked)
+        margins, _ = self.goal.judge([self.original] * len(asked), logits)
+        margin_of = dict(zip(asked, margins, strict=True))
+        return [margin_of[edit] - margin_of[base] for edit, base in zip(edits, undone, strict=True)]
 
     def _window(self, edit: Edit) -> Columns:
-        text, column = self.row.text, self.row.text.columns[edit.column]
-        if edit.place < 0:
-            return spliced(text.columns, [edit])
+        """Return an edit with a few words on each side, and the start of any other column."""
+        text = self.row.text
         near = range(max(0, edit.place - _REACH), min(len(text.words), edit.place + _REACH + 1))
-        spans = [text.span(index) for index in near if text.column_of[index] == edit.column]
-        cut = column[spans[0][1] : edit.start] + edit.new + column[edit.end : spans[-1][2]]
-        return tuple(cut if number == edit.column else other[:_CONTEXT] for number, other in enumerate(text.columns))
+        in_column = [place for place in near if text.column_of[place] == edit.column]
+        _, start, _ = text.span(in_column[0])
+        _, _, end = text.span(in_column[-1])
+        column = text.columns[edit.column]
+        window = [other[:_CONTEXT] for other in text.columns]
+        window[edit.column] = column[start : edit.start] + edit.new + column[edit.end : end]
+        return tuple(window)
 
 
-def _only(candidate: Candidate, kinds: set[str]) -> Candidate:
-    """A check does not see the edits that are not its to judge, as a sentence encoder would see typos."""
+def _with_only(candidate: Candidate, kinds: set[str]) -> Candidate:
+    """Return a candidate without its other kinds of edit, so that a sentence encoder, say, sees no typos."""
     if all(edit.kind in kinds for edit in candidate.edits):
         return candidate
-    edits, new = (tuple(edit for edit in some if edit.kind in kinds) for some in (candidate.edits, candidate.new))
+    edits = tuple(edit for edit in candidate.edits if edit.kind in kinds)
+    new = tuple(edit for edit in candidate.new if edit.kind in kinds)
     return Candidate(candidate.row, edits, new, candidate.parent)

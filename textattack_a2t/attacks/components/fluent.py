@@ -11,67 +11,68 @@ from textattack_a2t.assets.models import load_encoder, load_masked_lm
 from textattack_a2t.assets.synonyms import ANTONYMS, SYNSETS, load_table
 from textattack_a2t.attacks.components.swaps import SynonymSwap
 from textattack_a2t.bridge.adapters import CheckAdapter, SwapAdapter
-from textattack_a2t.engine.checks.fit import Fits, Reader
+from textattack_a2t.engine.checks.fit import Fits
 from textattack_a2t.engine.checks.grammar import Grammatical
+from textattack_a2t.engine.checks.reader import Reader
 from textattack_a2t.engine.edits.in_context import InContext
 from textattack_a2t.options.attack import Options
 from textattack_a2t.options.flags import given
 
+# The acceptance model's weights and threshold, and the names of the two models that they were fitted for.
 FITTED: dict[str, Any] = json.loads((files("textattack_a2t.assets") / "acceptance.json").read_bytes())
 
 
-class FitsInContext(CheckAdapter):
-    """Requires that people would likely accept each new word in its sentence. Its own encoder is given by name."""
+class FitsInContext(CheckAdapter, printed_name="FitsInContext"):
+    """Requires that people would likely accept each new word in its sentence.
+
+    Args:
+        masked_lm: A hub id or a folder. By default, the one that the weights were fitted for.
+        sentence_encoder: The same. An encoder that is given as an object is passed over.
+        min_acceptance: The least probability that people accept a swap.
+    """
 
     _asset = "masked_lm"
 
     def __init__(
-        self, masked_lm: Any = None, sentence_encoder: Any = None, min_acceptance: float | None = None
+        self, masked_lm: str | Path | None = None, sentence_encoder: object = None, min_acceptance: float | None = None
     ) -> None:
         super().__init__()
-        chosen = Options.of(masked_lm=masked_lm, sentence_encoder=sentence_encoder, min_acceptance=min_acceptance)
-        named = {"masked_lm": chosen.masked_lm, "sentence_encoder": chosen.sentence_encoder}
-        self.masked_lm, encoder = (
-            str(name) if isinstance(name, str | Path) else FITTED[part] for part, name in named.items()
-        )
-        if [self.masked_lm, encoder] != [FITTED[part] for part in named]:
+        options = Options.of(masked_lm=masked_lm, sentence_encoder=sentence_encoder, min_acceptance=min_acceptance)
+        self.masked_lm = _name_or(options.masked_lm, FITTED["masked_lm"])
+        encoder_name = _name_or(options.sentence_encoder, FITTED["sentence_encoder"])
+        if self.masked_lm != FITTED["masked_lm"] or encoder_name != FITTED["sentence_encoder"]:
             logger.warning(
                 f"a2t-fluent's weights were fitted for {FITTED['masked_lm']} and {FITTED['sentence_encoder']}. With "
                 "other models, its swaps may not be those that people accept."
             )
-        self.min_acceptance = given(chosen.min_acceptance, FITTED["min_acceptance"])
-        self._encoder, lm = load_encoder(encoder), load_masked_lm(self.masked_lm)
-        self._reader = Reader(lm, self._encoder, load_table("wordnet"), load_table(SYNSETS))
-        self._model, self._words_model = lm.model, self._encoder.model  # For `Attack.cuda_`.
+        self.min_acceptance = given(options.min_acceptance, FITTED["min_acceptance"])
+        encoder = load_encoder(encoder_name)
+        lm = load_masked_lm(self.masked_lm)
+        self.reader = Reader(lm, encoder, load_table("wordnet"), load_table(SYNSETS))
+        # `Attack.cuda_` moves the modules that it finds as attributes.
+        self._model = lm.model
+        self._words_model = encoder.model
 
     def _part(self) -> Fits:
-        return Fits(self._reader, FITTED["weights"], self.min_acceptance)
+        return Fits(self.reader, FITTED["weights"], self.min_acceptance)
 
     def extra_repr_keys(self) -> list[str]:
+        """Name the settings that are printed."""
         return ["masked_lm", "min_acceptance"]
 
 
-class KeepsGrammar(CheckAdapter):
-    def __init__(self) -> None:
-        super().__init__()
-        self._antonyms = load_table(ANTONYMS)
-
-    def _part(self) -> Grammatical:
-        return Grammatical(self._antonyms)
-
-    def extra_repr_keys(self) -> list[str]:
-        return []
+def keeps_grammar() -> CheckAdapter:
+    """Return the constraint of a2t-fluent's rules on grammar, polarity, names and numbers."""
+    return CheckAdapter.of(Grammatical(load_table(ANTONYMS)), "KeepsGrammar")
 
 
-class ContextSwap(SwapAdapter):
-    _asset = "synonyms"
+def context_swap(table: SynonymSwap, fit: FitsInContext) -> SwapAdapter:
+    """Return the transformation that offers a table's synonyms, and the words that fit the sentence."""
+    synonyms = table._part()
+    unprinted = {"_asset": "synonyms", "_table": synonyms.table}
+    return SwapAdapter.of(InContext(fit.reader, synonyms), "ContextSwap", unprinted, synonyms=table.synonyms)
 
-    def __init__(self, table: SynonymSwap, fit: FitsInContext) -> None:
-        super().__init__()
-        self.synonyms, self._table, self._swap, self._reader = table.synonyms, table._table, table, fit._reader
 
-    def _part(self) -> InContext:
-        return InContext(self._reader, self._swap._part())
-
-    def extra_repr_keys(self) -> list[str]:
-        return ["synonyms"]
+def _name_or(model: object, default: str) -> str:
+    """Return a model's hub id or folder, or the default if it was not given by name."""
+    return str(model) if isinstance(model, str | Path) else default

@@ -1,8 +1,8 @@
-"""The strict preset's constraints."""
+"""The constraints that the strict preset adds."""
 
 from textattack_a2t.assets.synonyms import ANTONYMS, load_table
-from textattack_a2t.attacks.components.constraints import SentenceSimilarity
 from textattack_a2t.bridge.adapters import CheckAdapter
+from textattack_a2t.engine.checks.encoder import Encoder
 from textattack_a2t.engine.checks.english import PlainEnglish
 from textattack_a2t.engine.checks.similarity import SimilarWords
 
@@ -10,27 +10,15 @@ MIN_SIMILARITY = 0.93
 MIN_WORD_SIMILARITY = 0.5
 
 
-class StrictWords(CheckAdapter):
-    strict, _asset = True, "strict"
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._antonyms = load_table(ANTONYMS)
-
-    def _part(self) -> PlainEnglish:
-        return PlainEnglish(self._antonyms)
-
-    def extra_repr_keys(self) -> list[str]:
-        return []
+def strict_words() -> CheckAdapter:
+    """Return the constraint that refuses antonyms, negations, names, foreign words and broken grammar."""
+    return CheckAdapter.of(PlainEnglish(load_table(ANTONYMS)), "StrictWords", {"strict": True, "_asset": "strict"})
 
 
-class CloseWords(CheckAdapter):
-    def __init__(self, sentences: SentenceSimilarity) -> None:
-        super().__init__()
-        self._encoder, self.min_word_similarity = sentences._encoder, MIN_WORD_SIMILARITY
+def close_words(encoder: Encoder) -> CheckAdapter:
+    """Return the constraint that a new word, on its own, must be similar to the old one."""
+    check = SimilarWords(encoder, MIN_WORD_SIMILARITY)
+    return CheckAdapter.of(check, "CloseWords", min_word_similarity=MIN_WORD_SIMILARITY)
 
-    def _part(self) -> SimilarWords:
-        return SimilarWords(self._encoder, self.min_word_similarity)
 
-    def extra_repr_keys(self) -> list[str]:
-        return ["min_word_similarity"]
+StrictWords = strict_words

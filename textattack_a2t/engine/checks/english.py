@@ -8,15 +8,18 @@ from textattack_a2t.engine.candidates import Candidate
 from textattack_a2t.engine.checks import Check
 from textattack_a2t.engine.text import Edits, Text, fold
 
-Swap = tuple[Text, int, str]  # A text, the index of one of its words, and a new one.
-_POLARITY_GAP = 0.5  # On TextBlob's scale from -1 to 1, where a word of two senses, such as "terrific", is near 0.
+Swap = tuple[Text, int, str]  # A text, the index of one of its words, and a new word.
+Antonyms = Mapping[str, Sequence[str]]
 
+ARTICLES = ("a", "an")
 NEGATIONS = re.compile(
     r"no|not|non|none|nor|neither|never|nobody|nothing|nowhere|cannot|without|hardly|barely|scarcely|rarely|seldom"
     r"|few|little|less|least|lack(s|ed|ing)?|fail(s|ed|ing)?|.*n't"
 )
 _NEGATING_PREFIXES = ("un", "in", "im", "il", "ir", "dis", "non", "non-", "anti", "anti-", "mis", "de")
+_POLARITY_GAP = 0.5  # On TextBlob's scale from -1 to 1, where a word of two senses, such as "terrific", is near 0.
 _VOWEL_SOUND = re.compile(r"(?!eu|ewe|onc?e\b|u[bcfhjkrstv][aeiou]|uni(?![nmd])|unanim)[aeiou]|hour|hono|honest|heir")
+# An initial or a title, whose full stop ends no sentence.
 _TITLE = re.compile(r"\b(?:[A-Z]|Mrs?|Ms|Dr|St|Mt|Prof|Sgt|Capt|Lt|Col|Gen|Rev|Sen|vs)\.$")
 
 
@@ -25,72 +28,102 @@ class PlainEnglish(Check):
 
     on_words = True
 
-    def __init__(self, antonyms: Mapping[str, Sequence[str]]) -> None:
+    def __init__(self, antonyms: Antonyms) -> None:
         self._antonyms = antonyms
 
     def accept(self, candidates: Sequence[Candidate]) -> list[bool]:
-        return [all(self._allows(c.row.text, edit.place, edit.new) for edit in c.new) for c in candidates]
+        """Tell whether each candidate's new words keep these rules."""
+        return [
+            all(self._allows(candidate.row.text, edit.place, edit.new) for edit in candidate.new)
+            for candidate in candidates
+        ]
 
     def _allows(self, text: Text, index: int, word: str) -> bool:
-        old, new = fold(text.words[index]), fold(word)
-        article = fold(text.words[index - 1]) if index else ""
+        old = fold(text.words[index])
+        new = fold(word)
+        previous = fold(text.words[index - 1]) if index else ""
         return not (
             form_of(old) is None
             or form_of(old) != form_of(new)
             or is_name(text, index)
             or any(map(NEGATIONS.fullmatch, (old, new)))
             or opposed(old, new, self._antonyms)
-            or (article in ("a", "an") and article != article_for(new))
+            or (previous in ARTICLES and previous != article_for(new))
         )
 
 
 def swaps_in(candidate: Candidate, edits: Edits | None = None) -> list[Swap]:
-    """The words of its new edits or these, without any a or an that changed with them."""
-    words = ((edit.place, (edit.new.split() or [""])[-1]) for edit in edits or candidate.new)
+    """Return the swaps in these edits, by default the candidate's new ones, less any a or an that changed too."""
     text = candidate.row.text
-    return [(text, place, new) for place, new in words if not {fold(new), fold(text.words[place])} <= {"a", "an"}]
+    swaps = []
+    for edit in edits or candidate.new:
+        words = edit.new.split()
+        new = words[-1] if words else ""
+        if fold(new) not in ARTICLES or fold(text.words[edit.place]) not in ARTICLES:
+            swaps.append((text, edit.place, new))
+    return swaps
 
 
 def article_for(word: str) -> str:
+    """Return "a" or "an", whichever goes before a word."""
     return "an" if _VOWEL_SOUND.match(fold(word)) else "a"
 
 
-def opposed(first: str, second: str, antonyms: Mapping[str, Sequence[str]]) -> bool:
-    from textblob.en import sentiment
-
-    polarities = [sentiment.get(one, {}).get(None, [0.0])[0] for one in (first, second)]
-    return (
-        polarities[0] * polarities[1] < 0
-        or abs(polarities[0] - polarities[1]) > _POLARITY_GAP
-        or any(
-            other
-            in (*antonyms.get(word, ()), *(p + word for p in _NEGATING_PREFIXES), word.removesuffix("ful") + "less")
-            for word, other in ((first, second), (second, first))
-        )
-    )
+def opposed(first: str, second: str, antonyms: Antonyms) -> bool:
+    """Tell whether two words are opposites, or differ much in sentiment."""
+    first_polarity = _polarity(first)
+    second_polarity = _polarity(second)
+    if first_polarity * second_polarity < 0 or abs(first_polarity - second_polarity) > _POLARITY_GAP:
+        return True
+    return second in _opposites(first, antonyms) or first in _opposites(second, antonyms)
 
 
 @functools.lru_cache(2**16)
 def form_of(word: str) -> str | None:
-    """The Penn tag of a common English word. Names and foreign words are in at most one of the two dictionaries."""
+    """Return the Penn tag of a common English noun, verb, adjective or adverb, or None for any other word.
+
+    A word must be in two dictionaries, which a name or a foreign word is not. A past form may get "VBD VBN".
+    """
     import lemminflect
     from textblob.en import lexicon
 
     tag = lexicon.get(word) or ""
     if not tag.startswith(("NN", "VB", "JJ", "RB")) or tag.startswith("NNP") or not lemminflect.getAllLemmas(word):
         return None
-    if tag in ("VBD", "VBN"):  # The lexicon gives a word one tag, and "liked" is both where "took" is not.
-        lemmas = lemminflect.getAllLemmas(word).get("VERB", ())
-        forms = [lemminflect.getAllInflections(lemma, "VERB") for lemma in lemmas]
-        return " ".join(t for t in ("VBD", "VBN") if any(word in f.get(t, f.get("VBD", ())) for f in forms)) or tag
+    if tag in ("VBD", "VBN"):
+        return " ".join(_past_tags(word)) or tag
     return "VB" if tag == "VBP" else tag
 
 
 def is_name(text: Text, index: int) -> bool:
-    """A capital inside a sentence, or at its start if the next word has one too."""
+    """Tell whether a word is a name: it has a capital inside a sentence, or the next word has one too."""
     if not text.words[index][:1].isupper() or text.words[index].isupper():
         return False
     column, start, _ = text.span(index)
     before = text.columns[column][max(0, start - 20) : start].rstrip(" \t\"'“‘(")
-    opens = before[-1:] in ("", *".!?\n>") and not _TITLE.search(before)
-    return not opens or any(word.istitle() and word != "I" for word in text.words[index + 1 : index + 2])
+    opens_sentence = before[-1:] in ("", *".!?\n>") and not _TITLE.search(before)
+    following = text.words[index + 1] if index + 1 < len(text.words) else ""
+    return not opens_sentence or (following.istitle() and following != "I")
+
+
+def _polarity(word: str) -> float:
+    """Return a word's sentiment from -1 to 1, which is 0 if TextBlob does not know it."""
+    from textblob.en import sentiment
+
+    return sentiment.get(word, {}).get(None, [0.0])[0]
+
+
+def _opposites(word: str, antonyms: Antonyms) -> list[str]:
+    """Return a word's antonyms, and what a negating prefix or suffix would make of it."""
+    prefixed = [prefix + word for prefix in _NEGATING_PREFIXES]
+    return [*antonyms.get(word, ()), *prefixed, word.removesuffix("ful") + "less"]
+
+
+def _past_tags(word: str) -> list[str]:
+    """Return which of past tense and past participle a verb form is. "Liked" is both, and "took" is not."""
+    import lemminflect
+
+    lemmas = lemminflect.getAllLemmas(word).get("VERB", ())
+    paradigms = [lemminflect.getAllInflections(lemma, "VERB") for lemma in lemmas]
+    # A regular verb's participle is not listed apart from its past tense.
+    return [tag for tag in ("VBD", "VBN") if any(word in one.get(tag, one.get("VBD", ())) for one in paradigms)]

@@ -10,12 +10,15 @@ import msgpack
 
 from textattack_a2t.engine.text import Text, fold
 
-_TELLING = 300  # Of a language's commonest words, which tell it from the others.
-_EVERYDAY = 3000
+_ENGLISH = ("en",)
+_TELLING = 300  # A language's commonest words, by which it is told from the others.
+_EVERYDAY = 3000  # A language's commonest words, which count as everyday ones.
+_CLOSE = 0.7  # The share of the best language's votes at which another may be the text's too.
+_MOST_LANGUAGES = 3
 
 
 class CommonWords:
-    """wordfreq's words that occur at least once in a million."""
+    """The words that wordfreq finds at least once in a million, in any of some languages."""
 
     def __init__(self, languages: tuple[str, ...]) -> None:
         lists = [list(_by_frequency(language)) for language in languages]
@@ -26,40 +29,49 @@ class CommonWords:
         return fold(word).casefold() in self._all
 
     def is_everyday(self, word: str) -> bool:
+        """Tell whether a word is among the few thousand commonest."""
         return fold(word).casefold() in self._everyday
 
 
 @lru_cache(2**10)
 def common_words(text: Text) -> CommonWords:
-    votes: dict[str, float] = defaultdict(float, en=0)
+    """Return the common words of English and of the text's language, which its commonest words vote on."""
     words = {fold(word).casefold() for word in text.words}
-    if not all(map(_of(("en",)).is_everyday, words)):
-        for language, weight in chain.from_iterable(_telling().get(word, ()) for word in words):
+    english = _in_languages(_ENGLISH)
+    if all(map(english.is_everyday, words)):
+        return english
+    votes: dict[str, float] = defaultdict(float, en=0)
+    for word in words:
+        for language, weight in _votes_by_word().get(word, ()):
             votes[language] += weight
-    best = max(votes.values())
+    most = max(votes.values())
+    if votes["en"] == most:
+        return english
     # A short text may be in any of the languages that come close.
-    close = sorted((name for name in votes if votes[name] >= 0.7 * best), key=lambda name: (-votes[name], name))[:3]
-    return _of(("en",) if votes["en"] == best else tuple(sorted({"en", *close})))
+    close = [language for language in votes if votes[language] >= _CLOSE * most]
+    close.sort(key=lambda language: (-votes[language], language))
+    return _in_languages(tuple(sorted({"en", *close[:_MOST_LANGUAGES]})))
 
 
 @lru_cache(16)
-def _of(languages: tuple[str, ...]) -> CommonWords:
+def _in_languages(languages: tuple[str, ...]) -> CommonWords:
     return CommonWords(languages)
 
 
 @cache
-def _telling() -> dict[str, list[tuple[str, float]]]:
+def _votes_by_word() -> dict[str, list[tuple[str, float]]]:
+    """Return each telling word's languages, with a weight that falls from 2 to 1 with its rank there."""
     import wordfreq
 
-    found = defaultdict(list)
+    votes = defaultdict(list)
     for language in wordfreq.available_languages("small"):
         for rank, word in enumerate(islice(_by_frequency(language), _TELLING)):
-            found[word].append((language, 2 - rank / _TELLING))
-    return found
+            votes[word].append((language, 2 - rank / _TELLING))
+    return votes
 
 
 def _by_frequency(language: str) -> Iterator[str]:
-    """wordfreq's own reader takes a whole file, which for every language is seconds."""
+    """Yield a language's words, the commonest first. wordfreq's own reader loads a whole file, which is slow."""
     import wordfreq
 
     with gzip.open(wordfreq.available_languages("small")[language]) as file:

@@ -1,4 +1,4 @@
-"""Algorithm 2 of the paper."""
+"""The paper's greedy search (Algorithm 2)."""
 
 from itertools import takewhile
 
@@ -7,8 +7,11 @@ from textattack_a2t.engine.session import Found, Outcome, Scored, Session
 
 
 def greedy_search(session: Session, original: Scored, *, leaders_only: bool = False) -> Steps[Found]:
-    """With three or more classes, a candidate can fool the model and yet score below one that does not.
+    """Take the words by falling importance, and keep each one's best edit if it brings the goal nearer.
 
+    The search ends at the first word with an edit that fools the victim, and returns the most similar such text.
+
+    With three or more classes, a candidate can fool the victim and yet score below one that does not.
     `leaders_only` overlooks such a candidate, and breaks ties by the alphabet, as stock TextAttack does.
     """
     best = original
@@ -16,15 +19,22 @@ def greedy_search(session: Session, original: Scored, *, leaders_only: bool = Fa
     for place in (yield from session.rank()):
         if not session.editable(best.candidate):
             break
-        if not (proposed := (yield from session.propose(best.candidate, [place]))):
+        proposed = yield from session.propose(best.candidate, [place])
+        if not proposed:
             continue
         outcome = "failed"
-        allowed = yield from session.check(sorted(proposed, key=lambda c: c.text.joined) if leaders_only else proposed)
-        scored = sorted((yield from session.score(allowed)), key=lambda s: -s.margin)
+        if leaders_only:
+            proposed.sort(key=lambda candidate: candidate.text.joined)
+        allowed = yield from session.check(proposed)
+        scored = yield from session.score(allowed)
+        scored.sort(key=lambda one: -one.margin)
         improved = bool(scored) and scored[0].margin > best.margin
-        leaders = takewhile(lambda s: s.fools, scored if improved else []) if leaders_only else scored
-        if successes := [s for s in leaders if s.fools]:
-            return "succeeded", max(successes, key=lambda s: s.similarity)
+        if leaders_only:
+            successes = list(takewhile(lambda one: one.fools, scored)) if improved else []
+        else:
+            successes = [one for one in scored if one.fools]
+        if successes:
+            return "succeeded", max(successes, key=lambda one: one.similarity)
         if improved:
             best = scored[0]
         if len(scored) < len(allowed):
