@@ -21,10 +21,10 @@ _WEAKEST_LEAN = 0.5
 _STRONGEST_LEAN = 2.0
 
 
-def most_questions(vocabulary: Vocabulary, decision: Decision) -> int:
-    """Return how many texts `find_leans` sends to the model at most."""
-    from_rows, groups = _questions(vocabulary, decision)
-    return len(from_rows) + len(groups) + _GROUP * round(_FOLLOWED_UP * len(groups))
+def most_questions(decision: Decision) -> int:
+    """Return how many texts a model is sent at most, to find the words that move it."""
+    groups = _FROM_LANGUAGE // _GROUP if decision.evaded else 0
+    return 1 + _FROM_ROWS + groups + _GROUP * round(_FOLLOWED_UP * groups)
 
 
 def find_leans(logits_of: Logits, vocabulary: Vocabulary, decision: Decision) -> dict[str, float]:
