@@ -45,7 +45,11 @@ def __getattr__(name: str) -> "Any":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from importlib import import_module
 
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    from textattack_a2t.plugin.deferred import quick_imports
+
+    with quick_imports():
+        module = import_module(f"{__name__}.{_HOMES[name]}")
+    return getattr(module, name)
 
 
 def __dir__() -> list[str]:

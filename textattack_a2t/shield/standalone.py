@@ -97,7 +97,7 @@ class Lexicon:
         return self.frequency.get(word, 0) >= _EVERYDAY_IF_SHORT.get(len(word), EVERYDAY)
 
     def likelihood(self, words: Sequence[str]) -> float:
-        """Return how likely these words are in a row, on the Zipf scale. An unknown word is less so the longer it is."""
+        """Return how likely these words are in a row, on the Zipf scale. A long unknown word is very unlikely."""
         total = _BILLION
         for word in words:
             unknown = min(0, 6 - len(word))
@@ -311,7 +311,9 @@ class Mender:
         """Tell whether more of the words around these `count` words are of another language than of ours."""
         around = keys[max(0, number - _CONTEXT) : number] + keys[number + count : number + count + _CONTEXT]
         foreign = sum(key in self._lexicon.foreign or self._is_in_another_script(key) for key in around)
-        own = sum(key not in self._lexicon.foreign and len(key) > 2 and self._lexicon.is_everyday(key) for key in around)
+        own = sum(
+            key not in self._lexicon.foreign and len(key) > 2 and self._lexicon.is_everyday(key) for key in around
+        )
         return foreign > own
 
     def _is_in_another_script(self, key: str) -> bool:

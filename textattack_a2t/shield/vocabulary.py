@@ -23,8 +23,19 @@ _FOREIGN_WORDS = 1000
 _SAMPLED_ROWS = 2000
 _WORD = regex.compile(r"(?<![\w@#/.-])\p{L}[\p{L}\p{M}]*+(?:['’]\p{L}++)?+(?![\w@/]|\.\w)")
 _SIGNS = {
-    **{"4": "aч", "@": "aаα", "8": "bв", "3": "eзε", "9": "g", "6": "bgб", "1": "il"},
-    **{"!": "il", "0": "oоο", "$": "s", "5": "s", "7": "t", "2": "z"},
+    "4": "aч",
+    "@": "aаα",
+    "8": "bв",
+    "3": "eзε",
+    "9": "g",
+    "6": "bgб",
+    "1": "il",
+    "!": "il",
+    "0": "oоο",
+    "$": "s",
+    "5": "s",
+    "7": "t",
+    "2": "z",
 }
 
 
@@ -119,7 +130,7 @@ def _commonest(language: str) -> dict[str, float]:
 
 
 def _frequencies(language: str, size: str = "best", least: float = _RAREST) -> dict[str, float]:
-    """Read a language's words from wordfreq, the commonest first. It lists them in bands a hundredth of a Zipf apart."""
+    """Read a language's words from wordfreq, the commonest first. Its bands are a hundredth of a Zipf apart."""
     bands = wordfreq.read_cBpack(wordfreq.available_languages(size)[language])
     found = {}
     for number, words in enumerate(bands[: round(100 * (9 - least))]):
