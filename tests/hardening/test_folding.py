@@ -1,6 +1,7 @@
 """The normaliser that a hardened tokenizer gets."""
 
 import pytest
+import regex
 import tokenizers
 import transformers
 
@@ -12,10 +13,16 @@ from textattack_a2t.engine.edits.look_alikes import LookAlikes
 from textattack_a2t.engine.text import Text
 from textattack_a2t.hardening.folding import folded
 from textattack_a2t.hardening.tokenizer import fold
+from textattack_a2t.shield.folding import rules
 
 ORDINARY = [
     "Ура! Я купил iPhone с Android, а сор убрал.",
     "МОСКВА",
+    "ура! new iPhone is here",
+    "Windows XP - хор",
+    "they sang ура to us all",
+    "TNFα binds NF-κB",
+    "cafe\u0301 Vie\u0323\u0302t",
     "Це ясно, і все.",
     "Η ταινία ήταν καλή, ο ήρωας όχι.",
     "「ＮＨＫ」のニュースと ＴＶ を見た。",
@@ -28,11 +35,12 @@ ORDINARY = [
 ]
 
 
-@pytest.fixture(params=[tiny.wordpiece, tiny.byte_level, tiny.sentencepiece])
-def pair(request, tmp_path):
+@pytest.fixture(scope="module", params=[tiny.wordpiece, tiny.byte_level, tiny.sentencepiece])
+def pair(request, tmp_path_factory):
     """A tokenizer, and its folding copy as plain transformers loads it."""
-    folded(original := request.param()).save_pretrained(tmp_path)
-    return original, transformers.AutoTokenizer.from_pretrained(tmp_path, use_fast=False)
+    original, folder = request.param(), tmp_path_factory.mktemp("folded")
+    folded(original).save_pretrained(folder)
+    return original, transformers.AutoTokenizer.from_pretrained(folder, use_fast=False)
 
 
 def test_ordinary_text_keeps_its_tokens(pair):
@@ -54,6 +62,22 @@ def test_disguises_are_undone(pair):
         assert len(unaccented) > 15
         for new in unaccented:
             assert pair[1](f"it was a {new} film") == pair[0](f"it was a {word} film"), ascii(new)
+
+
+@pytest.mark.parametrize(
+    ("disguised", "plain"),
+    [
+        ("a ɢᴏᴏᴅ film", "a good film"),
+        ("a go\u0310od fi\u064blm", "a good film"),
+        ("этo xopoший фильм", "это хороший фильм"),
+    ],
+)
+def test_the_tokenizer_and_the_shield_fold_alike(pair, disguised, plain):
+    text = disguised
+    for rule in rules():
+        text = regex.sub(rule.pattern, rule.replacement, text)
+    assert text == plain
+    assert pair[1](disguised) == pair[0](plain)
 
 
 def test_the_file_alone_is_enough_and_folding_twice_adds_nothing(tmp_path):
