@@ -1,5 +1,7 @@
 """The normaliser that a hardened tokenizer gets."""
 
+import unicodedata
+
 import pytest
 import regex
 import tokenizers
@@ -61,7 +63,8 @@ def test_disguises_are_undone(pair):
         ]
         assert len(unaccented) > 15
         for new in unaccented:
-            assert pair[1](f"it was a {new} film") == pair[0](f"it was a {word} film"), ascii(new)
+            plain = word.lower() if "SMALL CAPITAL" in unicodedata.name(new[0]) else word
+            assert pair[1](f"it was a {new} film") == pair[0](f"it was a {plain} film"), ascii(new)
 
 
 @pytest.mark.parametrize(

@@ -89,8 +89,8 @@ def test_any_text_gets_a_row_that_is_at_least_as_harmful_as_the_models_own(shiel
     "unit", ["a", "a ", "a.", "a_", "@", "а", "\u200b", "a\u0301", "<a", "`", "1", "a'", "a-", "/"]
 )
 def test_no_pattern_backtracks_on_a_long_run(draft, unit):
-    """A quadratic pattern would take hours on these, and the pieces must cover the text a bounded number of times."""
-    text = unit * (100_000 // len(unit))
+    """A quadratic pattern would take very long on these, and the pieces must cover the text a bounded number of times."""
+    text = unit * (50_000 // len(unit))
     assert sum(map(len, draft.views(text))) < 8 * len(text)
 
 

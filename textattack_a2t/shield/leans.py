@@ -52,7 +52,8 @@ def find_leans(logits_of: Logits, vocabulary: Vocabulary, decision: Decision) ->
     moving = effects[order][effects[order] > 1e-6]
     if not len(moving):
         return {}
-    strength = np.minimum(1, effects / np.quantile(moving, 0.9))
+    strong = max(np.quantile(moving, 0.9), moving.max() / 2)  # A filter may react to only a handful of words.
+    strength = np.minimum(1, effects / strong)
     leans = np.interp(strength, [_LEAST_EFFECT, 1], [_WEAKEST_LEAN, _STRONGEST_LEAN])
     return {words[number]: round(float(leans[number]), 2) for number in order if strength[number] >= _LEAST_EFFECT}
 

@@ -17,7 +17,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache
-from itertools import islice, product
+from itertools import chain, islice, product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -332,8 +332,8 @@ class Mender:
             return next(filter(self._lexicon.is_common, self._without_signs(key)), word)
 
         parts = _INNER_MARK.split(word)
-        if len(parts) > 1 and parts[-2] in ("'", "’") and len(parts[-1]) < 3:  # An ending, as in "the idiot's".
-            return self._read("".join(parts[:-2]), caution) + "".join(parts[-2:])
+        if len(parts) == 3 and parts[1] in ("'", "’") and len(parts[2]) < 3:  # An ending, as in "the winner's".
+            return self._read(parts[0], caution) + parts[1] + parts[2]
 
         best = max(self._readings(word, key, caution), key=self._merit, default=None)
         if best and self._merit(best) > self._merit_as_spelt(key):
@@ -364,7 +364,7 @@ class Mender:
             return
 
         pieces = _INNER_MARK.split(bare)[::2]
-        forms = {bare, *self._without_signs(bare)} - {key}
+        forms = {bare, *self._without_signs(bare), *self._without_signs(key)} - {key}
         if "*" in key or _STRETCH.search(key):
             forms.add(bare)
         if not all(map(self._lexicon.is_everyday, pieces)):
@@ -380,7 +380,7 @@ class Mender:
         if self._reach == "disguises" or caution == math.inf or self._is_in_another_script(key):
             return
         is_code = _has_inner_capital(word) or "_" in word or len(pieces) > 1 or _NUMBERED.fullmatch(key) is not None
-        for guess in self._guesses(bare):
+        for guess in chain.from_iterable(map(self._guesses, dict.fromkeys([key, bare]))):
             matters = any(known in self._lexicon.leans for known in guess.words)
             if matters or (self._reach == "all words" and not is_code):
                 yield Reading(guess.words, guess.cost + caution + (_EDIT_COST if is_code else 0))
