@@ -63,9 +63,9 @@ def say(**figures: object) -> None:
     print(json.dumps(figures, default=float), flush=True)
 
 
-def number_of(label: object, model: Model) -> int:
+def number_of(label: str | int, model: Model) -> int:
     """Return the model's number for a row's label."""
-    return label if isinstance(label, int) else class_number(label, model.classes, None)
+    return label if isinstance(label, int) else class_number(model.classes, label)
 
 
 def built_shield(model: Model, scorer: Scorer, args: argparse.Namespace) -> Shield:
@@ -142,7 +142,8 @@ def attack(form: Shield | None, model: Model, rows: list[Row], args: argparse.Na
                 **goal,
             )
             frame = found.to_frame()
-            frame = frame[: args.rows]
+            if "evade" in goal:
+                frame = frame[frame["outcome"] != "skipped"]
             standing[threat] = ~frame["outcome"].isin(["succeeded", "skipped"]).to_numpy()
             say(threat=threat, standing=standing[threat].mean(), queries=frame["queries"].mean())
             if args.examples:
