@@ -1,5 +1,7 @@
 """`attack()`, and what it returns."""
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from tests import tiny
@@ -45,3 +47,20 @@ def test_under_evasion_the_frame_names_the_harmful_labels(files):
 def test_an_error_names_the_keyword(files):
     with pytest.raises(A2TError, match=r"^`min_similarity` is 7"):
         attack(files.victim, "good", min_similarity=7)
+
+
+def test_the_frame_has_the_logs_columns_and_the_display_marks_edits(cli, files):
+    found = attack(files.victim, pd.Series(["the film was good <script>"], index=[7]), np.array([1]), **files.options)
+    flags = ["--model-from-huggingface", files.victim, "--dataset-from-file", files.data, *files.flags, "-n", 1]
+    cli("attack", "--recipe", "a2t", *flags, "--log-to-jsonl", "log.jsonl")
+    assert list(found.to_frame()) == list(tiny.read_jsonl("log.jsonl")[1])
+    assert "<mark>good</mark> &lt;script&gt;" in found._repr_html_() and "[[" in repr(found)
+
+
+@pytest.mark.parametrize(
+    ("texts", "labels", "message"),
+    [([], None, "no texts"), (["a", None], None, "index 1"), (["a", "b"], [0], "2 texts and 1 labels")],
+)
+def test_bad_texts(texts, labels, message):
+    with pytest.raises(A2TError, match=message):
+        attack(len, texts, labels)

@@ -18,8 +18,8 @@ ALL = range(len(DATA))
 
 
 def test_a_record_and_textattacks_result_say_the_same(wrapper, build):
-    records = Runner(build(wrapper)).run(DATA, ALL)
-    assert {"succeeded", "failed", "skipped"} <= {record.outcome for record in records}
+    records = Runner(build(wrapper), query_budget=3).run(DATA, ALL)
+    assert {"succeeded", "out_of_budget", "skipped"} <= {record.outcome for record in records}
     assert [record_of(index, result_of(record)) for index, record in enumerate(records)] == records
 
 

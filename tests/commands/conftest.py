@@ -8,13 +8,18 @@ from tests import tiny
 
 
 @pytest.fixture
-def attack(cli, files):
-    """On copies of the model, the data and the synonyms, in the working folder."""
+def attack_words(cli, files):
+    """The words of an attack on copies of the model, the data and the synonyms, in the working folder."""
     shutil.copytree(files.victim, "model")
     shutil.copy(files.data, "data.jsonl")
     shutil.copy(files.synonyms, "synonyms.json")
     inputs = ["--model-from-huggingface", "model", "--dataset-from-file", "data.jsonl", "--synonyms", "synonyms.json"]
-    return lambda *flags: cli("attack", "--recipe", "a2t", *files.flags, *inputs, "-n", 12, *flags)
+    return ["attack", "--recipe", "a2t", *files.flags, *inputs, "-n", "12"]
+
+
+@pytest.fixture
+def attack(cli, attack_words):
+    return lambda *flags: cli(*attack_words, *flags)
 
 
 @pytest.fixture

@@ -1,7 +1,12 @@
 """Helpers for running `textattack attack`, cutting it off and reading its logs."""
 
 import errno
+import multiprocessing
+import os
 import re
+import runpy
+import sys
+from collections import namedtuple
 from functools import partial
 from pathlib import Path
 from unittest import mock
@@ -13,8 +18,32 @@ from tests import tiny
 
 LOGS = ["--log-to-jsonl", "a.jsonl", "--log-to-txt", "a.txt", "--log-to-csv", "a.csv"]
 LOGS += ["--log-summary-to-json", "a.json"]
+Ended = namedtuple("Ended", "status out err")
 RESUME = ["attack-resume", "-f", "checkpoints/latest"]
 FULL = OSError(errno.ENOSPC, "No space left on device")
+
+
+def in_fresh_process(*words):
+    """Runs `textattack ...` as a shell would, and returns its exit status, its output and its errors.
+
+    The processes are forked from one server, so that the libraries are imported only once.
+    """
+    context = multiprocessing.get_context("forkserver")
+    heavy = ["textattack_a2t.commands.attack", "sentence_transformers", "transformers.models.bert.modeling_bert"]
+    context.set_forkserver_preload(["textattack_a2t", "textattack", "tests.commands.runs", *heavy])
+    process = context.Process(target=_as_the_command, args=(list(map(str, words)), dict(os.environ)))
+    process.start()
+    process.join(300)
+    process.kill()
+    return Ended(process.exitcode, Path("stdout").read_text(), Path("stderr").read_text())
+
+
+def _as_the_command(words, environment):
+    os.environ.update(environment)
+    for descriptor, name in ((1, "stdout"), (2, "stderr")):
+        os.dup2(os.open(name, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND), descriptor)
+    sys.argv = ["textattack", *words]
+    runpy.run_module("textattack_a2t", run_name="__main__", alter_sys=True)
 
 
 def at_row(number, event):

@@ -9,6 +9,7 @@ from tqdm.auto import tqdm
 from textattack_a2t.attacks import catalog, thresholds
 from textattack_a2t.attacks.attacked import Attacked
 from textattack_a2t.attacks.prepare import prepare_attack
+from textattack_a2t.attacks.shielding import as_served, open_shield
 from textattack_a2t.bridge import diagnostics
 from textattack_a2t.bridge.runner import Runner
 from textattack_a2t.data.dataset import LABEL, TableDataset
@@ -59,12 +60,14 @@ def attack(
     model_options.require_service(is_url(model))
     build = catalog.builder(recipe, "recipe")
     rows = rows_of_texts(texts, labels, label_names)
+    shield_folder = open_shield(shield, model_options.trust_remote_code)
     target = load_model(model, model_options, Task.of(rows))
     knows_labels = rows.has_labels or goal.evade is not None
     if knows_labels:
         dataset = rows.labelled(target.classes, goal.evade)
     else:  # The model's answers take the place of these, once its threshold is set.
         dataset = rows.with_answers([0] * len(rows), target.classes)
+    target, goal = as_served(target, shield_folder, goal, dataset)
     prepared, decided = prepare_attack(
         build,
         target.wrapper,

@@ -51,7 +51,7 @@ def prepare_attack(
         query_budget: Replaces the recipe's own.
         seed: For the edits that draw at random.
         announce: Is called before the model is asked anything, with the budget of a row and the number of other texts.
-        warn_unused: Warn of each option that nothing in this attack uses.
+        warn_unused: Warn of each option that nothing in this attack uses, and of rows over --max-characters.
     """
     at_least(1, query_budget=query_budget)
     _refuse_evading_everything(dataset)
@@ -64,6 +64,8 @@ def prepare_attack(
         pairs = isinstance(dataset, TableDataset) and len(dataset.input_columns) > 1
         confine(attack, options.attack_columns, pairs=pairs)
     limit_length(attack, options.max_characters)
+    if dataset and options.max_characters and warn_unused:
+        _warn_of_long_rows(dataset, options.max_characters)
     give_seed(attack, seed)
     if isinstance(dataset, TableDataset) and dataset.evaded:
         give_harmless_rows(attack, [row.texts for row in dataset.rows if row.label == 0])
@@ -83,9 +85,22 @@ def prepare_attack(
 
 
 def _refuse_evading_everything(dataset: Dataset | None) -> None:
+    """Refuse --evade with every one of a model's rival classes."""
     classes = dataset.classes if isinstance(dataset, TableDataset) else None
     if classes and not classes.multi_label and len(evaded_classes(dataset)) == classes.size:
         raise A2TError("--evade names every class of the model, so no text could get past it. Leave the harmless out.")
+
+
+def _warn_of_long_rows(dataset: Dataset, max_characters: int) -> None:
+    """Warn of rows that the platform would not accept even before an edit."""
+    examples = [dataset[index] for index in range(len(dataset))]
+    attacked = [columns for columns, label in examples if label == 1 or not evaded_classes(dataset)]
+    too_long = sum(max(map(len, columns.values())) > max_characters for columns in attacked)
+    if too_long:
+        logger.warning(
+            f"{too_long} of {len(attacked)} rows are already longer than --max-characters {max_characters}. Next to no "
+            "edit of them is allowed, so they will count as withstood."
+        )
 
 
 def _needs_threshold(wrapper: ModelWrapper, goal: GoalOptions) -> bool:

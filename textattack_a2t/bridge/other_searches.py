@@ -18,17 +18,17 @@ from textattack.goal_functions import ClassificationGoalFunction
 from textattack.shared import AttackedText
 
 from textattack_a2t.bridge import results
-from textattack_a2t.bridge.adapters import GoalAdapter, logits_for_search, printed_name_of
+from textattack_a2t.bridge.adapters import GoalAdapter, logits_for_search, part_of
 from textattack_a2t.bridge.our_search import Example
 from textattack_a2t.bridge.plans import own_goal
 from textattack_a2t.bridge.records import Record
 from textattack_a2t.bridge.span_text import SpanText, columns_of
 from textattack_a2t.engine.candidates import Candidate, Row, plain_label
+from textattack_a2t.engine.checks.length import ShortEnough
 from textattack_a2t.engine.runtime.tokenizing import keeping_settings
 from textattack_a2t.engine.scheduler import now
 from textattack_a2t.engine.text import Text, has_letter
 from textattack_a2t.engine.victims import Victim
-from textattack_a2t.engine.victims.function import FunctionVictim
 from textattack_a2t.errors import A2TError
 from textattack_a2t.models.victims import attacking
 from textattack_a2t.overrides import replaced
@@ -95,14 +95,13 @@ def _attack(attack: Attack, text: AttackedText, label: object) -> AttackResult:
 
 def _limits_length(attack: Attack) -> bool:
     """Tell whether a constraint counts a text's characters, and so must see all of them."""
-    return any(printed_name_of(constraint) == "MaxCharacters" for constraint in attack.constraints)
+    return any(isinstance(part_of(constraint), ShortEnough) for constraint in attack.constraints)
 
 
 def _holds_when_asked_again(attack: Attack, victim: Victim, result: AttackResult) -> bool:
     """Tell whether a success fools the model each time. Only a model whose answers may vary is asked again."""
     make_goal = own_goal(attack.goal_function)
-    may_vary = isinstance(victim, FunctionVictim) and victim.confirmations
-    if not may_vary or not make_goal or results.outcome_of(result) != "succeeded":
+    if not victim.confirmations or not make_goal or results.outcome_of(result) != "succeeded":
         return True
     found = result.perturbed_result
     logits = now(victim.predict_again([columns_of(found.attacked_text)] * victim.confirmations))

@@ -11,6 +11,7 @@ from textattack.shared import AttackedText
 
 from textattack_a2t.engine.candidates import Candidate, Row
 from textattack_a2t.engine.text import BACK, Columns, Edit, Text
+from textattack_a2t.options.kinds import PADDINGS
 
 _INHERITED = ("label_names", "original_index_map")
 
@@ -69,7 +70,7 @@ class SpanText(AttackedText):
     def all_words_diff(self, other_attacked_text: AttackedText) -> set[int]:
         """Return the indices of the words that differ. Words that padding added get indices past the end."""
         edits = other_attacked_text.attack_attrs.get("edits", ())
-        added = sum(len(new.split()) for _, _, _, new, kind in edits if kind == "pad")
+        added = sum(len(new.split()) for _, _, _, new, kind in edits if kind in PADDINGS)
         return super().all_words_diff(other_attacked_text) | set(range(self.num_words, self.num_words + added))
 
     def _text_index_of_word_index(self, i: int) -> int:

@@ -14,6 +14,7 @@ from textattack_a2t import migrate_attacks
 from textattack_a2t.assets import python_files
 from textattack_a2t.attacks import thresholds
 from textattack_a2t.attacks.prepare import prepare_attack
+from textattack_a2t.attacks.shielding import as_served, open_shield
 from textattack_a2t.bridge import fingerprints
 from textattack_a2t.bridge.attacker import CommandAttacker
 from textattack_a2t.bridge.loggers import JsonlLogger
@@ -29,6 +30,7 @@ from textattack_a2t.keys import shown_url
 from textattack_a2t.models.model import Model
 from textattack_a2t.models.task import Task
 from textattack_a2t.models.victims import TEXTATTACK_BATCH_SIZE, default_batch_size
+from textattack_a2t.report.provenance import versions
 
 
 class AttackCommand(attack_command.AttackCommand):
@@ -111,6 +113,7 @@ def _set_up(run: RunArgs) -> _SetUp:
     """Read the data, load the model and prepare the attack. The quicker checks come first."""
     goal = run.goal
     options = run.attack_options
+    shield = open_shield(run.own.shield, options.trust_remote_code)
     data = None
     task = Task(names=run.data_options.label_names)
     if not run.interactive:
@@ -120,6 +123,7 @@ def _set_up(run: RunArgs) -> _SetUp:
     with options.as_defaults():  # A model's own file may construct our parts too.
         model = inputs.load_named_model(run, run.model_options, task, url=run.own.model_from_url)
     dataset = data.matched(model.classes) if data else None
+    model, goal = as_served(model, shield, goal, dataset)
     rows = _rows_to_attack(run, dataset) if dataset else 0
     if run.own.model_batch_size is None:
         run.model_batch_size = default_batch_size(model.wrapper) if run.names_our_search else TEXTATTACK_BATCH_SIZE
@@ -181,8 +185,6 @@ def _jsonl_log(run: RunArgs, attack: Attack, **more: Any) -> JsonlLogger:
 
 def _provenance(run: RunArgs, model: Model, attack: Attack) -> dict[str, Any]:
     """Return the keys of a log's header that tell two runs apart."""
-    from textattack_a2t.report.output import versions  # Every command imports this module, and few need the report's.
-
     return {
         "seed": run.random_seed,
         "parts": fingerprints.described(attack),

@@ -19,7 +19,7 @@ from textattack_a2t.options.data import DataOptions
 from textattack_a2t.options.flags import FlagTable, flags_of
 from textattack_a2t.options.goal import GoalOptions
 from textattack_a2t.options.invocation import invoked_as
-from textattack_a2t.options.serving import Serving
+from textattack_a2t.options.serving import ModelOptions
 
 T = TypeVar("T")
 Flags = dict[str, Any]  # Parsed values, by the flag's name in Python.
@@ -41,7 +41,7 @@ Table = FlagTable
 SWITCH: dict[str, Any] = {"action": "store_true", "default": None}
 DATA = flags_of(DataOptions)
 ATTACK = flags_of(Options)
-VICTIM = flags_of(GoalOptions, Serving)
+VICTIM = flags_of(GoalOptions, ModelOptions)
 hints = DataOptions.among
 # END
 
@@ -111,7 +111,7 @@ def reporting(run: Run) -> Run:
     def reported(command: Any, args: Namespace) -> None:
         common = take(args, _EVERYWHERE)
         line = shlex.join(["textattack", *shown_arguments(sys.argv[1:])])
-        defaults = Options.of(trust_remote_code=common["trust_remote_code"], command=line)
+        defaults = Options.of(trust_remote_code=common["trust_remote_code"])
         logging.getLogger("transformers.modeling_utils").addFilter(escape_record)  # It quotes a model's name.
         with naming_flags(), invoked_as(line), defaults.as_defaults():
             try:

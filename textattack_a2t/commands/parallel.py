@@ -67,12 +67,23 @@ def _start(asked: int, given: Namespace, command: Any, args: Namespace) -> None:
     if count == 1:
         command.run(given)
         return
-    # A forked process need not import everything again, but CUDA cannot be used in one.
-    method = "fork" if sys.platform == "linux" and not torch.cuda.is_available() else "spawn"
+    method = "fork" if _may_fork() else "spawn"
     with tempfile.TemporaryDirectory() as folder:
         arguments = (count, Path(folder, "meeting").as_uri(), command, given)
         started = multiprocessing.start_processes(_process, arguments, count, join=False, start_method=method)
         _wait_for(started)
+
+
+def _may_fork() -> bool:
+    """Tell whether the processes may be forked, which spares them importing everything again.
+
+    CUDA cannot be used in a forked process, and a tokenizer hangs there if the parent has used one. So the parent must
+    be the command itself, which has done nothing yet, and not a program that has called it.
+    """
+    program = Path(sys.argv[0])
+    main_file = vars(sys.modules["__main__"]).get("__file__")
+    is_command = main_file == sys.argv[0] and "textattack" in (program.name, program.parent.name.partition("_")[0])
+    return is_command and sys.platform == "linux" and not torch.cuda.is_available()
 
 
 def _how_many(per_gpu: int) -> int:
