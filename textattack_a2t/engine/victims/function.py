@@ -40,9 +40,6 @@ class Scorer(Protocol):
 class FunctionVictim(Victim):
     """A victim whose answers come from a scorer. `inner`, a model behind the scorer, gives any gradients."""
 
-    confirmations = 0
-    rejects_texts = False
-
     def __init__(self, scorer: Scorer, batch_size: int, inner: Victim) -> None:
         self._scorer = scorer
         self._batch_size = batch_size
