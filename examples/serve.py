@@ -8,14 +8,18 @@ import transformers
 
 
 class Classifier(litserve.LitAPI):
+    """Answers {"inputs": [texts]} with every label's score for each text."""
+
     def __init__(self, model: str) -> None:
         super().__init__()
         self._model = model
 
     def setup(self, device: str) -> None:
+        """Load the model, in the server's worker process."""
         self._pipeline = transformers.pipeline("text-classification", self._model, top_k=None, truncation=True)
 
     def predict(self, request: Any) -> Any:
+        """Return the reply to one request."""
         return self._pipeline(request["inputs"])
 
 

@@ -61,9 +61,13 @@ class FunctionVictim(Victim):
         if not self.rejects_texts:
             return super().logits_of(rows, titles)
         logits = self.predict(list(rows))
-        for title, row in zip(titles, logits, strict=True):
-            if np.isnan(row).any():
-                raise A2TError(f"{title}: the service will not score this text. Shorten it, or leave the row out.")
+        rejected = np.flatnonzero(np.isnan(logits).any(1))
+        if len(rejected):
+            others = f", nor {len(rejected) - 1} more" if len(rejected) > 1 else ""
+            raise A2TError(
+                f"{titles[rejected[0]]}: the service will not score this text, {rows[rejected[0]][-1]!r:.60}{others}. "
+                "Shorten it, or leave the row out."
+            )
         return logits
 
     def gives_no_scores(self, logits: np.ndarray) -> bool:
