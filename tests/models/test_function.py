@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from tests import tiny
-from tests.models.spam import TEXTS, each, evade
+from tests.models.service import on_inputs, sent, serving
+from tests.models.spam import TEXTS, assert_all_evaded, each, evade
 from textattack_a2t import A2TError, attack
 from textattack_a2t.data.labels import Classes
 from textattack_a2t.models.function import model_from_probabilities, model_in_front_of
@@ -82,3 +83,16 @@ def test_a_model_in_front_of_another_gives_the_answers_and_borrows_the_gradients
     other = model_in_front_of(inner, mending, name="mended", digest="two", gradients=False)
     assert len({inner.identity.digest, outer.identity.digest, other.identity.digest}) == 3
     assert not other.victim.has_gradients
+
+
+def test_a_service_behind_another_model_is_asked_about_a_text_once_and_again_to_confirm_it():
+    def lowering(predict):
+        return lambda texts: predict([text.lower() for text in texts])
+
+    with serving(on_inputs(each(float))) as service:
+        outer = model_in_front_of(load_model(service.url), lowering, name="lowered", digest="")
+        found = evade(outer, edits=["leet", "case"])
+    assert_all_evaded(found)
+    texts = sent(service.bodies[1:])
+    asked_twice = {text for text in texts if texts.count(text) > 1}
+    assert asked_twice == {result.perturbed_text().lower() for result in found}

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from lru import LRU
 
 from textattack_a2t.data.labels import Classes
 from textattack_a2t.engine.victims.function import Input
@@ -22,6 +23,7 @@ from textattack_a2t.options.serving import ModelOptions
 from textattack_a2t.storage import hash_of
 
 Function = Callable[[list[Input]], Any]
+_REMEMBERED_TEXTS = 2**17
 
 
 def load_function(function: Function, name: str, options: ModelOptions, task: Task) -> Model:
@@ -80,9 +82,10 @@ def model_in_front_of(
         gradients: Whether `inner`'s gradients, if it has any, rank the words.
     """
     victim = inner.victim
+    predict = inner.probabilities if noise.is_noisy(victim.confirmations) else _remembering(inner.probabilities)
     wrapper = FunctionWrapper(
         inner.wrapper.model,
-        transform(inner.probabilities),
+        transform(predict),
         inner.classes._replace(multi_label=victim.multi_label),
         inner=victim if gradients and victim.has_gradients else None,
         metered=victim.metered,
@@ -96,6 +99,21 @@ def model_in_front_of(
         return inner.identity._replace(digest=hash_of([inner.identity.digest, digest]))
 
     return replace(inner, wrapper=wrapper, name=name, kind="function", identify=identify, can_train=False)
+
+
+def _remembering(predict: Predict) -> Predict:
+    """Return `predict` with a cache. A shield turns many of an attack's candidates into the same few texts."""
+    known = LRU(_REMEMBERED_TEXTS)
+
+    def remembered(texts: list[Input]) -> np.ndarray:
+        rows = {text: known[text] for text in texts if text in known}
+        new = [text for text in dict.fromkeys(texts) if text not in rows]
+        if new:
+            rows.update(zip(new, predict(new), strict=True))
+            known.update(rows)
+        return np.array([rows[text] for text in texts])
+
+    return remembered
 
 
 def _entries(function: Function, name: str, texts: list[Input]) -> list[Any]:
