@@ -3,18 +3,14 @@
 import hashlib
 from pathlib import Path
 
-import numpy as np
-from lru import LRU
-
 from textattack_a2t.assets.python_files import python_module
 from textattack_a2t.errors import A2TError, brief
 from textattack_a2t.models.function import model_in_front_of
 from textattack_a2t.models.model import Model
 from textattack_a2t.shield.building import CODE_FILE, own_code
-from textattack_a2t.shield.standalone import DATA_FILE, Predict, Shield, Text
+from textattack_a2t.shield.standalone import DATA_FILE, Shield
 
 _BATCH = 2**16  # The model behind makes its own batches.
-_REMEMBERED = 2**17
 
 
 class ShieldFolder:
@@ -53,10 +49,9 @@ class ShieldFolder:
                 f"The shield in {self.path} was made for a model with other classes than {model.name}. Make one for "
                 "this model with `textattack harden --no-training`."
             )
-        is_noisy = model.victim.confirmations > 0
         return model_in_front_of(
             model,
-            lambda predict: self.shield.protect(predict if is_noisy else _remembering(predict), _BATCH),
+            lambda predict: self.shield.protect(predict, _BATCH),
             name=f"{model.name} behind its shield",
             digest=self.digest,
         )
@@ -71,18 +66,3 @@ class ShieldFolder:
                 "If you trust it, add --trust-remote-code."
             )
         return python_module(str(self.path / CODE_FILE)).Shield
-
-
-def _remembering(predict: Predict) -> Predict:
-    """Return `predict` with a cache. An attack's candidates share most of their pieces, and often mend alike."""
-    known = LRU(_REMEMBERED)
-
-    def remembered(texts: list[Text]) -> np.ndarray:
-        rows = {text: known[text] for text in texts if text in known}
-        new = [text for text in texts if text not in rows]
-        if new:
-            rows.update(zip(new, predict(new), strict=True))
-            known.update(rows)
-        return np.array([rows[text] for text in texts])
-
-    return remembered
