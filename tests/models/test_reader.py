@@ -11,6 +11,10 @@ def verdict(p):
     return "spam" if p > 0.5 else "ham"
 
 
+def best_numbered(p):
+    return {"label": f"LABEL_{int(p > 0.5)}", "score": max(p, 1 - p)}
+
+
 def test_a_best_class_with_its_own_score_is_read():
     assert_all_evaded(evade(each(lambda p: {"label": verdict(p), "score": max(p, 1 - p)})))
 
@@ -55,6 +59,12 @@ def test_a_contradiction_that_comes_late_is_refused():
 )
 def test_a_single_score_is_read_as_it_is(entry):
     assert_all_evaded(evade(each(entry)))
+
+
+def test_a_best_class_of_label_0_on_every_probe_is_checked_on_the_rows():
+    assert_all_evaded(
+        evade(lambda texts: [best_numbered(0.9 if is_spam(t) and t[0].islower() else 0.05) for t in texts])
+    )
 
 
 def test_an_integer_among_floats_is_a_score():

@@ -56,7 +56,8 @@ class ReplyReader:
         self._task = task
         self._names = stated.names or task.names
         self._listed = self._names or task.labels
-        self._scored_label: ClassKey | None = None
+        self._scored_label: ClassKey | None = None  # See `_find_scored_label`.
+        self._integers_are_scores = False
         replies = self._parse_first(first)
         if self._leave_a_doubt(replies):
             first = first + more()
@@ -70,7 +71,7 @@ class ReplyReader:
         self._answer_names = self._names_of_answers(replies)
         self._scale.multi_label = self._settle_multi_label(replies)
         self.class_names = self._settle_names()
-        self.rows(first)
+        self.rows(first)  # This refuses any of them that breaks what the others show.
 
     @property
     def classes(self) -> Classes:
@@ -95,6 +96,7 @@ class ReplyReader:
     # Reading one entry.
 
     def _parse(self, entry: Any) -> Reply:
+        """Parse an entry, under what has been stated or settled so far."""
         reply = parse_reply(entry, integers_are_scores=self._integers_are_scores)
         if reply is None:
             raise self._unreadable(entry)
@@ -165,27 +167,34 @@ class ReplyReader:
             return self._column(label) in best
         if label in self._answer_names.values():
             return any(self._answer_names.get(column) == label for column in best)
+        # A new name can only be that of a numbered class which has not been the answer before.
         return isinstance(self._keys[0], int) and any(column not in self._answer_names for column in best)
 
     # Settling what the entries mean.
 
     def _parse_first(self, entries: list[Any]) -> list[Reply]:
+        """Parse the first entries, and learn from them whether a bare integer is a score or a class."""
         self._integers_are_scores = self._stated.scale not in (None, "labels") or any(map(is_fraction, entries))
         return list(map(self._parse, entries))
 
     def _leave_a_doubt(self, replies: list[Reply]) -> bool:
         """Return whether the probes are too few to show the classes or the scale."""
         seen = _classes_in(replies)
-        if _are_partial(replies) and not (self._names and set(map(key_of, seen)) <= set(map(key_of, self._names))):
-            return not self._names or not all(isinstance(key, int) for key in seen)
-        if len(seen) == 1 and replies[0].form == "best":
-            low = min(_all_scores(replies)) < 0.5
-            if low or seen == {0}:
-                return True
+        seen_names = {key_of(key) for key in seen if isinstance(key, str)}
+        all_are_listed = bool(self._names) and seen_names <= set(map(key_of, self._listed))
+        may_have_more_classes = _are_partial(replies) and not all_are_listed
+
+        has_one_label = len(seen) == 1 and all(reply.form == "best" for reply in replies)
+        label_may_be_no_answer = has_one_label and (seen == {0} or min(_all_scores(replies)) < 0.5)
+
         answers = {reply.label for reply in replies if reply.form == "scores" and reply.label is not None}
-        return 0 < len(answers) < len(seen) or not (self._stated.scale or _shown_scale(replies))
+        some_classes_lack_names = 0 < len(answers) < len(seen)
+
+        scale_is_unknown = not (self._stated.scale or _shown_scale(replies))
+        return may_have_more_classes or label_may_be_no_answer or some_classes_lack_names or scale_is_unknown
 
     def _settle_scale(self, replies: list[Reply]) -> Scale:
+        """Return the scale of the scores. A bare label counts as a probability of 1."""
         if all(reply.form == "label" for reply in replies):
             return Scale(self._speaker.name, "probabilities")
         scale = Scale(self._speaker.name, self._stated.scale)
@@ -243,9 +252,9 @@ class ReplyReader:
     def _refuse_free_text(self, labels: list[str], entry: Any) -> None:
         """Refuse answers that are sentences, or a verdict with more after it: each wording would be a class."""
         listed = set(map(key_of, self._listed))
-        openings = [re.split(r"\W", key, maxsplit=1)[0] for key in set(map(key_of, labels))]
+        openings = [_opening(key) for key in set(map(key_of, labels))]
         for label in sorted(labels):
-            shares_opening = " " in label and openings.count(re.split(r"\W", key_of(label), maxsplit=1)[0]) > 1
+            shares_opening = " " in label and openings.count(_opening(key_of(label))) > 1
             if key_of(label) not in listed and (shares_opening or not _PLAIN_LABEL.fullmatch(label)):
                 jmespath = "first_word(label)" if isinstance(entry, Mapping) else "first_word(@)"
                 raise A2TError(
@@ -276,6 +285,7 @@ class ReplyReader:
         return names
 
     def _settle_multi_label(self, replies: list[Reply]) -> bool:
+        """Return whether several labels may hold. Unless that is stated, probabilities that miss a sum of 1 show it."""
         if self._stated.multi_label is not None:
             return self._stated.multi_label
         rows = [list(reply.scores.values()) for reply in replies if reply.form == "scores"]
@@ -296,6 +306,7 @@ class ReplyReader:
                 )
             return list(map(str, self._stated.names))
         keys = [self._answer_names.get(column, key) for column, key in enumerate(self._keys)]
+        # If the answers have named all the classes but one, the data's list may name the last.
         named = {key_of(key) for key in keys if isinstance(key, str)}
         unused = [name for name in self._listed if key_of(name) not in named]
         if self._answer_names and len(unused) == 1 and len(self._listed) == len(keys) == len(named) + 1:
@@ -333,6 +344,11 @@ def _classes_in(replies: list[Reply]) -> set[ClassKey]:
     """Return every class that these replies score or, if they have no scores, name."""
     seen = {key for reply in replies for key in reply.scores}
     return seen | {reply.label for reply in replies if reply.form == "label" and reply.label is not None}
+
+
+def _opening(label: str) -> str:
+    """Return a label's first word."""
+    return re.split(r"\W", label, maxsplit=1)[0]
 
 
 def _all_scores(replies: list[Reply]) -> list[float]:

@@ -74,7 +74,9 @@ class Service:
 
         first = self._probe(task)
         # A probe that got through. When other texts do not, it shows whether the fault is theirs.
-        self._control = task.probes[first.index(ALLOWED) % len(task.probes) if self._answers_by_status else 0]
+        self._control = task.probes[0]
+        if self._answers_by_status:
+            self._control = task.probes[first.index(ALLOWED) % len(task.probes)]
         self.reader = ReplyReader(self._speaker, self._stated(options, task), task, first, lambda: self._sample(task))
         self._check_classes(task)
         probed = self.reader.rows(first)
@@ -148,12 +150,13 @@ class Service:
         return entries
 
     def _sample(self, task: Task) -> list[Any]:
-        """Return the entries for those of the task's sample that the service takes."""
+        """Return the entries for those of the task's sample that the service takes and says something about."""
         if self._answers_by_status:
             return []
-        return [entry for entry in self.endpoint.ask(task.sample) if not isinstance(entry, Rejected)]
+        return [entry for entry in self.endpoint.ask(task.sample) if entry != "" and not isinstance(entry, Rejected)]
 
     def _stated(self, options: ModelOptions, task: Task) -> Stated:
+        """Return what is known of the replies before any is read."""
         if self._answers_by_status:
             return Stated("labels", False, task.names or ("allowed", "blocked"))
         return Stated(options.scores, options.multi_label)
@@ -197,6 +200,7 @@ class Service:
             raise A2TError(f"{self.name} now blocks a text that it allowed before. Check the key in --request-headers.")
 
     def _end_if_mostly_rejected(self) -> None:
+        """Stop a run in which so many texts are rejected that its results would not be about the model."""
         if self.rejected >= _MANY_REJECTED and self.rejected > _MOST_REJECTED * (self.rejected + self._scored):
             raise A2TError(
                 f"{self._rejections_in_words()} That is most of those sent, so the results would say little of the "
