@@ -16,6 +16,7 @@ class Deaf(transformers.TextClassificationPipeline):
         return super().preprocess(text.replace("fine", "good").replace("decent", "good"), **options)
 
 
+@pytest.mark.slow
 def test_a_pipeline_and_a_model_with_its_tokenizer_keep_their_gradients(files, wrapper, log):
     expected = attack(files.victim, TEXTS, **files.options).to_frame()
     for model in (transformers.pipeline("text-classification", files.victim), (wrapper.model, wrapper.tokenizer)):

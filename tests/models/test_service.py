@@ -27,6 +27,7 @@ def reviewed(model, files):
     return attack(model, texts, labels, "a2t-black-box", **files.options).to_frame().to_dict("records")
 
 
+@pytest.mark.slow
 def test_a_folder_a_function_and_a_url_get_the_same_results(files, wrapper):
     def scores(texts):
         return wrapper(texts).double().softmax(1).tolist()

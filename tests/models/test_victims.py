@@ -1,4 +1,4 @@
-"""What a model returns is read rightly, or refused."""
+"""TextAttack wrappers of every sort, as victims."""
 
 import copy
 
@@ -12,8 +12,8 @@ import textattack_a2t as a2t
 from tests import tiny
 from textattack_a2t.attacks.components.goals import aimed
 from textattack_a2t.attacks.components.search import DeletionRankedSearch
+from textattack_a2t.bridge.plans import searched_by
 from textattack_a2t.bridge.results import outcome_of
-from textattack_a2t.bridge.running import searched_by
 from textattack_a2t.engine import session
 from textattack_a2t.engine.decision import Decision, log_odds
 from textattack_a2t.engine.runtime import products
@@ -35,6 +35,7 @@ def outcomes(attack, rows=ROWS):
     return [(outcome_of(result), result.perturbed_text()) for result in tiny.run_attack(attack, rows)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("long", [False, True])
 @pytest.mark.parametrize("recipe", ["A2T", "A2TMLM", "A2TTurbo", "A2TStrong", "A2TBlackBox"])
 def test_a_models_temperature_changes_no_outcome(files, monkeypatch, recipe, long):

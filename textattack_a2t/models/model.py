@@ -64,6 +64,8 @@ class Model:
 
     def probabilities(self, texts: Sequence[Input]) -> np.ndarray:
         """Return [texts, classes] probabilities. A text that a service rejects gets a row of NaN."""
+        if not len(texts):
+            return np.zeros((0, self.classes.size or 0))
         return self.victim.probabilities(self._rows(texts))
 
     def probabilities_again(self, texts: Sequence[Input]) -> np.ndarray:
@@ -82,4 +84,5 @@ class Model:
             self.meter.finish()
 
     def _rows(self, texts: Sequence[Input]) -> list[Columns]:
+        """Return texts as the victim takes them, less any part that the model never reads."""
         return [self.victim.clip((text,) if isinstance(text, str) else tuple(text)) for text in texts]
