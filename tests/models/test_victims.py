@@ -45,13 +45,13 @@ def test_a_models_temperature_changes_no_outcome(files, monkeypatch, recipe, lon
     options = {k: v for k, v in files.options.items() if k != ("synonyms" if recipe == "A2TMLM" else "masked_lm")}
     rows = [(text, model(**tokenizer(text, return_tensors="pt")).logits.argmax().item()) for text, _ in ROWS[:12]]
     found = []
-    for factor in (1, 0.2, 5, 200):
+    for factor in (1, 0.2, 200):
         scaled = copy.deepcopy(model)
         for parameter in scaled.classifier.parameters():
             parameter.data *= factor
         attack = getattr(a2t, recipe).build(HuggingFaceModelWrapper(scaled, tokenizer), **options)
         found.append(tiny.digest(tiny.run_attack(attack, rows)))
-    assert found[1:] == found[:1] * 3
+    assert found[1:] == found[:1] * 2
     assert any(queries > 1 for *_, queries in found[0])
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from textattack_a2t.engine.victims.function import Input
 from textattack_a2t.errors import A2TError, brief
 from textattack_a2t.models.function import read_function
 from textattack_a2t.models.model import Model
-from textattack_a2t.models.reader import Stated
+from textattack_a2t.models.stated import Stated
 from textattack_a2t.models.task import Task
 from textattack_a2t.options.serving import ModelOptions
 
@@ -19,9 +19,17 @@ _SCORING_METHODS = ("predict_proba", "decision_function")
 _NARROW = 1e-4  # The lead that the predicted class is given where the scores favour another.
 
 
-def is_estimator(source: object) -> bool:
-    """Return whether an object has scikit-learn's interface."""
-    return hasattr(source, "predict") and hasattr(source, "fit")
+@runtime_checkable
+class Estimator(Protocol):
+    """Any object with scikit-learn's interface."""
+
+    fit: Any
+    predict: Any
+
+
+def is_fitted(estimator: object) -> bool:
+    """Return whether an estimator is a classifier that has been fitted."""
+    return hasattr(estimator, "classes_")
 
 
 def load_estimator(
@@ -51,7 +59,7 @@ class _EstimatorScorer:
     def __init__(self, estimator: Any, name: str, features: Features, texts: list[Input]) -> None:
         self._estimator = estimator
         self._features = features
-        if not hasattr(estimator, "classes_"):
+        if not is_fitted(estimator):
             raise A2TError(f"{name} has no classes_. Give a classifier that has been fitted.")
         self._classes = estimator.classes_
         inputs = features(texts)

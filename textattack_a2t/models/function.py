@@ -15,8 +15,9 @@ from textattack_a2t.models import noise
 from textattack_a2t.models.function_wrapper import FunctionWrapper, Predict
 from textattack_a2t.models.identity import Identity
 from textattack_a2t.models.model import Model
-from textattack_a2t.models.reader import ReplyReader, Speaker, Stated
+from textattack_a2t.models.reader import ReplyReader, Speaker
 from textattack_a2t.models.replies import entries_of
+from textattack_a2t.models.stated import Stated
 from textattack_a2t.models.task import Task
 from textattack_a2t.options.flags import given
 from textattack_a2t.options.serving import ModelOptions
@@ -28,12 +29,8 @@ _REMEMBERED_TEXTS = 2**17
 
 def load_function(function: Function, name: str, options: ModelOptions, task: Task) -> Model:
     """Return a user's function as a model. It may have the attributes `outputs`, `multi_label` and `label_names`."""
-    names = getattr(function, "label_names", None)
-    stated = Stated(
-        scale=options.scores or getattr(function, "outputs", None),
-        multi_label=given(options.multi_label, getattr(function, "multi_label", None)),
-        names=None if names is None else list(names),
-    )
+    own = Stated.by(function)
+    stated = Stated(options.scores or own.scale, given(options.multi_label, own.multi_label), own.names)
     return read_function(function, name, stated, task)
 
 

@@ -10,7 +10,7 @@ from textattack_a2t.assets.python_files import is_python, python_value
 from textattack_a2t.data.labels import Classes
 from textattack_a2t.errors import A2TError
 from textattack_a2t.keys import is_url
-from textattack_a2t.models.estimator import is_estimator, load_estimator
+from textattack_a2t.models.estimator import Estimator, load_estimator
 from textattack_a2t.models.folder import classes_in_folder, load_folder
 from textattack_a2t.models.function import load_function
 from textattack_a2t.models.identity import Identity, files_hash
@@ -131,7 +131,7 @@ def _load_object(source: Any, name: str, options: ModelOptions, task: Task, untr
         raise A2TError(f"{name} {_SPACY}")
     if is_instance(source, "fasttext", "_FastText"):
         raise A2TError(f"{name} {_FASTTEXT}")
-    if is_estimator(source):
+    if isinstance(source, Estimator):
         return load_estimator(source, name, options, task)
     if callable(source):
         return load_function(source, name, options, task)

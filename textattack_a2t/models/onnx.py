@@ -15,7 +15,7 @@ from textattack_a2t.models.function import read_function
 from textattack_a2t.models.identity import Identity, files_hash
 from textattack_a2t.models.libraries import require_extra
 from textattack_a2t.models.model import Model
-from textattack_a2t.models.reader import Stated
+from textattack_a2t.models.stated import Stated
 from textattack_a2t.models.task import Task
 from textattack_a2t.options.serving import ModelOptions
 from textattack_a2t.storage import hash_of

@@ -10,7 +10,7 @@ from textattack_a2t.engine.victims.function import Input
 from textattack_a2t.errors import A2TError
 from textattack_a2t.models.function import read_function
 from textattack_a2t.models.model import Model
-from textattack_a2t.models.reader import Stated
+from textattack_a2t.models.stated import Stated
 from textattack_a2t.models.task import Task
 from textattack_a2t.models.wrapper import has_fresh_head, is_with_tokenizer, load_wrapper_object, untrained, wrapped
 from textattack_a2t.options.serving import ModelOptions

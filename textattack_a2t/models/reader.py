@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from textattack.shared import logger
@@ -12,18 +12,11 @@ from textattack_a2t.data.labels import Classes
 from textattack_a2t.errors import A2TError
 from textattack_a2t.models.replies import ClassKey, Reply, is_fraction, parse_reply
 from textattack_a2t.models.scale import Scale, are_probabilities, scale_shown_by
+from textattack_a2t.models.stated import Stated
 from textattack_a2t.models.task import Task
 
 _ROUNDING = 0.01  # By how much a reported probability may be off.
 _PLAIN_LABEL = re.compile(r"[\w'/+.-]*\w(?: [\w'/+-]+){0,2}")  # Up to three words, without a sentence's punctuation.
-
-
-class Stated(NamedTuple):
-    """What a user or a library says of a model's replies. What is None is seen from the replies themselves."""
-
-    scale: str | None = None
-    multi_label: bool | None = None
-    names: Sequence[str] | None = None  # The model's own classes, in order.
 
 
 class Speaker:

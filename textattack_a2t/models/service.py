@@ -17,7 +17,8 @@ from textattack_a2t.models.endpoint import ALLOWED, BLOCKED, Endpoint, Rejected
 from textattack_a2t.models.function import probed_identity
 from textattack_a2t.models.function_wrapper import FunctionWrapper
 from textattack_a2t.models.model import Model
-from textattack_a2t.models.reader import ReplyReader, Speaker, Stated
+from textattack_a2t.models.reader import ReplyReader, Speaker
+from textattack_a2t.models.stated import Stated
 from textattack_a2t.models.task import Task
 from textattack_a2t.options.serving import ModelOptions
 

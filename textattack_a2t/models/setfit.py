@@ -13,12 +13,12 @@ from textattack_a2t.assets.models import loading, remote_code
 from textattack_a2t.engine.runtime.tokenizing import keeping_settings
 from textattack_a2t.engine.victims.function import Input
 from textattack_a2t.errors import A2TError
-from textattack_a2t.models.estimator import load_estimator
+from textattack_a2t.models.estimator import is_fitted, load_estimator
 from textattack_a2t.models.function import read_function
 from textattack_a2t.models.identity import Identity, files_hash
 from textattack_a2t.models.libraries import require_extra, require_trust
 from textattack_a2t.models.model import Model
-from textattack_a2t.models.reader import Stated
+from textattack_a2t.models.stated import Stated
 from textattack_a2t.models.task import Task
 from textattack_a2t.options.serving import ModelOptions
 
@@ -71,7 +71,8 @@ def load_setfit(setfit: Any, name: str, options: ModelOptions, task: Task) -> Mo
 
 
 def _is_trained(setfit: Any) -> bool:
+    """Return whether the head has been fitted or, if it is a torch one, has moved from where it starts."""
     if not setfit.has_differentiable_head:
-        return hasattr(setfit.model_head, "classes_")
+        return is_fitted(setfit.model_head)
     biases = [weight for name, weight in setfit.model_head.named_parameters() if name.endswith("bias")]
     return not biases or any((bias != _STARTING_BIAS).any() for bias in biases)

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
+import transformers
 from textattack.models.tokenizers import GloveTokenizer
 from textattack.models.wrappers import HuggingFaceModelWrapper, ModelWrapper, PyTorchModelWrapper
 
@@ -20,6 +21,8 @@ from textattack_a2t.engine.victims.transformer import TransformerVictim, is_mult
 from textattack_a2t.errors import A2TError
 from textattack_a2t.models.function_wrapper import FunctionWrapper
 from textattack_a2t.models.scale import Scale
+from textattack_a2t.models.stated import Stated
+from textattack_a2t.options.flags import given
 from textattack_a2t.overrides import behaves_as
 
 TEXTATTACK_BATCH_SIZE = 32
@@ -46,13 +49,13 @@ def parts_of(wrapper: ModelWrapper) -> WrapperParts:
         )
     network = wrapper.model.module if isinstance(wrapper.model, torch.nn.DataParallel) else wrapper.model
     config = getattr(network, "config", None)
-    outputs = getattr(wrapper, "outputs", None)
+    stated = Stated.by(wrapper)
     return WrapperParts(
         network,
         config,
         tokenizer=getattr(wrapper, "tokenizer", None),
-        multi_label=getattr(wrapper, "multi_label", is_multi_label(config)),
-        outputs=outputs if isinstance(outputs, str) else None,
+        multi_label=given(stated.multi_label, is_multi_label(config)),
+        outputs=stated.scale,
     )
 
 
@@ -78,7 +81,7 @@ def victim_of(wrapper: ModelWrapper, batch_size: int | None = None) -> Victim:
         victim.rejects_texts = wrapper.rejects_texts
         return victim
     parts = parts_of(wrapper)
-    if getattr(parts.config, "problem_type", None) == "regression":
+    if isinstance(parts.config, transformers.PretrainedConfig) and parts.config.problem_type == "regression":
         raise A2TError("This model is set up for regression, and A2T attacks classifiers. Use such a model.")
     inner = _inner_victim(wrapper, parts, batch_size)
     if _is_plain_transformer(wrapper):
@@ -116,9 +119,11 @@ class _WrapperScorer:
 
     @property
     def gives_probabilities(self) -> bool:
+        """Whether `score` gives probabilities. That is known once it has been called."""
         return self._scale.gives_probabilities
 
     def score(self, texts: list[Input]) -> np.ndarray:
+        """Return [texts, classes] probabilities or logits."""
         if isinstance(self._tokenizer, GloveTokenizer) and not isinstance(texts[0], str):
             raise A2TError("TextAttack's LSTM and CNN read one text, not a pair. Name one with --input-columns.")
         if self._classes or len(texts) == 1:
@@ -168,21 +173,29 @@ def _inner_victim(wrapper: ModelWrapper, parts: WrapperParts, batch_size: int) -
     return inner
 
 
+@runtime_checkable
+class _NamesItsEmbedding(Protocol):
+    """A torch model that says which of its layers embeds the tokens."""
+
+    def get_input_embeddings(self) -> torch.nn.Module: ...
+
+
 def _through_embedding(parts: WrapperParts) -> Victim:
     """Return a victim that takes a plain torch model's gradients at its embedding layer, if it has one."""
     network = parts.network
-    if hasattr(network, "get_input_embeddings"):
+    embedding: torch.nn.Module | None
+    if isinstance(network, _NamesItsEmbedding):
         embedding = network.get_input_embeddings()
     else:
         embedding = next((module for module in network.modules() if isinstance(module, torch.nn.Embedding)), None)
-    if embedding is None or not gradients.flow_through(network):
+    if embedding is None or not gradients.flow_through(parts.network):
         return Victim()
 
     def token_ids(columns: Columns) -> list[int]:
         with keeping_settings(parts.tokenizer):
             return torch.as_tensor(parts.tokenizer([single(columns)]))[0].tolist()
 
-    return Differentiable.of(network, embedding, token_ids)
+    return Differentiable.of(parts.network, embedding, token_ids)
 
 
 def _through_get_grad(wrapper: ModelWrapper, parts: WrapperParts) -> Victim:

@@ -13,6 +13,7 @@ from textattack_a2t.engine.victims.transformer import is_transformer
 from textattack_a2t.errors import A2TError
 from textattack_a2t.models import classifiers
 from textattack_a2t.models.identity import Identity, config_hash, tensors_hash, tokenizer_hash, weights_hash
+from textattack_a2t.models.libraries import is_instance
 from textattack_a2t.models.model import Model
 from textattack_a2t.models.victims import has_stock_call, parts_of
 from textattack_a2t.options.serving import ModelOptions
@@ -28,7 +29,7 @@ def is_with_tokenizer(source: object) -> bool:
 
 def wrapped(network: Any, tokenizer: Any) -> ModelWrapper:
     """Put a transformers model in TextAttack's wrapper. The usual one refuses a PEFT model, which gets its parent."""
-    if hasattr(network, "peft_config"):
+    if is_instance(network, "peft", "PeftModel"):
         return PyTorchModelWrapper(network, tokenizer)
     return HuggingFaceModelWrapper(network, tokenizer)
 
