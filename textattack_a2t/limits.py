@@ -1,4 +1,4 @@
-"""The most that we read. Each is far above what people bring, and is there so that a wrong file fails fast."""
+"""The limits on what is read. Each is far above what people bring, and is there so that a wrong file fails fast."""
 
 TEXT_CHARACTERS = 5_000_000
 CELL_CHARACTERS = 20_000_000

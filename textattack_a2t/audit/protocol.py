@@ -183,7 +183,7 @@ def _first_order(model: Any, table: Table, rows: list[int], inputs: Any, label: 
         model.model.to(utils.device)
     data = classified(table, find_columns(table, inputs, label), names, classes_of(model))
     index_of = {place: index for index, place in enumerate(data.places)}
-    places = (table.places[row] if table.places else row for row in rows)
+    places = (table.source_indices[row] if table.source_indices else row for row in rows)
     return second_order.FirstOrder(model, data, [index_of[place] for place in places if place in index_of])
 
 

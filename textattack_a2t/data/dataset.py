@@ -7,15 +7,20 @@ from typing import Any, NamedTuple
 from textattack.datasets import Dataset
 from textattack.shared import logger
 
-from textattack_a2t.data.columns import Columns, labels_column
-from textattack_a2t.data.label_sets import read_any, read_holds
-from textattack_a2t.data.labels import UNLABELLED, Classes, class_number, names_in, read_scores
-from textattack_a2t.data.sources import TEST, read_source
-from textattack_a2t.data.table import DATA_SET, Table
+from textattack_a2t.data.cells import UNLABELLED
+from textattack_a2t.data.columns import ColumnRoles
+from textattack_a2t.data.harmful import read_harmful
+from textattack_a2t.data.label_sets import refuse_overlapping_classes
+from textattack_a2t.data.labels import Classes, class_number, names_in
+from textattack_a2t.data.matching import read_labels, read_targets
+from textattack_a2t.data.objects import LABEL
+from textattack_a2t.data.sources import read_source
+from textattack_a2t.data.split_names import TEST, Split
+from textattack_a2t.data.table import Table
 from textattack_a2t.errors import A2TError
 from textattack_a2t.options.data import DataOptions
 
-LABEL = "label"
+__all__ = ["LABEL"]
 Texts = tuple[str, ...]  # One text, or a pair.
 Evade = str | int | Sequence[str | int] | None  # The harmful classes, by name or number.
 
@@ -36,16 +41,23 @@ class TableDataset(Dataset):
 
     evaded: tuple[int, ...] = ()
 
-    def __init__(self, table: Table, columns: Columns, labels: Sequence[Any], classes: Classes | None) -> None:
-        texts = zip(*(table.columns[column] for column in columns.inputs), strict=True)
-        indices = table.places or range(len(labels))
+    def __init__(self, table: Table, roles: ColumnRoles, labels: Sequence[Any], classes: Classes | None) -> None:
+        """Take the rows whose label is known. `classes` is None for a regression, in which -1 is a target too."""
+        texts = zip(*(table.columns[column] for column in roles.inputs), strict=True)
+        indices = table.source_indices or range(len(labels))
         rows = [LabelledRow(*row) for row in zip(texts, labels, indices, strict=True)]
         kept = [row for row in rows if classes is None or row.label != UNLABELLED]
         if not kept:
-            raise A2TError(f"{table.name}: every label is -1, which means none. Use a file or split with labels.")
+            raise A2TError(
+                f"{table.name}: every label is missing, or is -1, which means none. Use a file or split with labels."
+            )
         if len(kept) < len(rows):
-            logger.warning(f"{table.name}: {len(rows) - len(kept)} unlabelled rows (label -1) are left out.")
-        super().__init__(kept, input_columns=columns.inputs, label_names=classes.names if classes else None)
+            first = next(index for index, label in enumerate(labels) if label == UNLABELLED)
+            logger.warning(
+                f"{len(rows) - len(kept):,} unlabelled rows of {len(rows):,} are left out, since their label is "
+                f"missing or -1. The first is {table.where(first)}."
+            )
+        super().__init__(kept, input_columns=roles.inputs, label_names=classes.names if classes else None)
         self.name = table.name
         self.classes = classes
 
@@ -119,38 +131,37 @@ def evaded_classes(dataset: Dataset | None) -> tuple[int, ...]:
     return dataset.evaded if isinstance(dataset, TableDataset) else ()
 
 
-def table_of(source: Any, split: str | Sequence[str] | None, options: DataOptions) -> Table:
-    """Read any source that `load_rows` takes."""
-    if not isinstance(source, Dataset):
-        return read_source(source, split or TEST, options)
-    if options.labels_from_file:
-        raise A2TError("A TextAttack data set has its own labels. Leave out --labels-from-file.")
-    examples = [source[index] for index in range(len(source))]
-    table = Table(DATA_SET, {}, inputs=tuple(source.input_columns))
-    for column in source.input_columns:
-        table.columns[column] = [texts[column] for texts, _ in examples]
-    table.columns[LABEL] = [label for _, label in examples]
-    if source.label_names:
-        table.class_names[LABEL] = list(source.label_names)
+def table_of(source: Any, split: Split | None, options: DataOptions) -> Table:
+    """Read any source that `load_rows` takes. The rows of one of our own data sets keep their indices."""
+    table = read_source(source, split or TEST, options)
     if isinstance(source, TableDataset):
-        table.places = source.source_indices
+        table.source_indices = source.source_indices
     return table
 
 
 def classified(
-    table: Table, columns: Columns, names: Sequence[str] | None, model: Classes | None, evade: Evade = None
+    table: Table,
+    roles: ColumnRoles,
+    names: Sequence[str] | None,
+    model: Classes | None,
+    evade: Evade = None,
+    *,
+    needs_evaded: bool = True,
 ) -> TableDataset:
-    """Match a table's labels to a model's classes. See `Rows.labelled`."""
+    """Match a table's labels to a model's classes. `Rows.labelled` says how."""
+    if model is not None:
+        refuse_overlapping_classes(table, roles, names_in(table, roles.label, names), model)
     if evade is None or evade in ((), []):
-        return TableDataset(table, columns, *read_any(table, columns, names, model))
-    model = model or read_any(table, columns, names, None)[1]
-    classes = model.named(names_in(table, columns.label, names))
+        return TableDataset(table, roles, *read_labels(table, roles, names, model))
+    if model is None:
+        _, model = read_labels(table, roles, names, None)
+    classes = model.named(names_in(table, roles.label, names))
     labels = evade if isinstance(evade, list | tuple) else [evade]
     evaded = tuple(dict.fromkeys(class_number(classes, label) for label in labels))
-    holds = read_holds(table, columns, names, model, evaded)
-    dataset = TableDataset(table, columns, holds, classes)
+    is_harmful = read_harmful(table, roles, names, model, evaded)
+    dataset = TableDataset(table, roles, is_harmful, classes)
     name = " or ".join(classes.name_of(number) for number in evaded)
-    if 1 not in holds:
+    if needs_evaded and 1 not in is_harmful:
         raise A2TError(
             f"{table.name} has no row with the label {name!r}. Give --evade another, or check --label-column and "
             "--label-names."
@@ -160,9 +171,9 @@ def classified(
     return dataset
 
 
-def scored(table: Table, columns: Columns) -> TableDataset:
+def scored(table: Table, roles: ColumnRoles) -> TableDataset:
     """Read a table's labels as the targets of a regression."""
-    return TableDataset(table, columns, read_scores(table, labels_column(table, columns)), None)
+    return TableDataset(table, roles, read_targets(table, roles), None)
 
 
 with_rows = TableDataset.with_rows

@@ -1,21 +1,15 @@
-"""From the labels that a table holds to the model's class numbers."""
+"""A model's classes, and matching the labels that a table holds to their numbers."""
 
-import difflib
 import math
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from textattack.shared import logger
-
-from textattack_a2t.data.cells import integer_of, is_list, key_of, number_of, spelling_of, whole_of
-from textattack_a2t.data.table import FAMILIAR_LABELS, LABEL_COLUMNS, Table
+from textattack_a2t.data.cells import UNLABELLED, integer_of, is_blank, is_list, is_placeholder, key_of, whole_of
+from textattack_a2t.data.table import Table, listed
 from textattack_a2t.errors import A2TError
 
-UNLABELLED = -1
-_FIX = "Correct the row, or list the classes with --label-names."
-_PLACEHOLDERS = {"na", "n/a", "#n/a", "<na>", "nan", "null", "nil", "\\n", "?", "#value!", "#ref!", "#name?"}
-_FEW = 20  # So few rows show nothing about the classes.
+CORRECT_OR_LIST = "Correct the row, or list the classes with --label-names."
+_SHORTEST_ABBREVIATION = 3
 
 
 class Classes(NamedTuple):
@@ -26,175 +20,163 @@ class Classes(NamedTuple):
     multi_label: bool = False  # Any number of them may hold for a text.
 
     def known_as(self) -> list[str]:
+        """Return each class's name, or transformers' stand-in for it, such as `LABEL_0`."""
         return self.names or [self.name_of(number) for number in range(self.size or 0)]
 
     def name_of(self, number: int) -> str:
+        """Return one class's name, or its stand-in."""
         return self.names[number] if self.names else f"LABEL_{number}"
 
     def named(self, names: list[str] | None) -> "Classes":
-        """A model with no names of its own borrows the data's."""
-        fits = names and len(names) == (self.size or len(names)) and not _are_stand_ins(names)
-        return self._replace(names=self.names or (names if fits else None))
-
-
-def classes_of(model: Any) -> Classes:
-    """Of a model wrapper, a model or its configuration."""
-    known = getattr(model, "classes", None)
-    if isinstance(known, Classes):
-        return known
-    config = model
-    for _ in range(2):
-        if not hasattr(config, "id2label"):
-            config = getattr(config, "config", getattr(config, "model", None))
-    names = [str(name) for _, name in sorted((getattr(config, "id2label", None) or {}).items())]
-    if len(names) < 2:
-        return Classes(
-            2 if names else None, None, getattr(model, "multi_label", False)
-        )  # One logit stands for two classes.
-    several = getattr(model, "multi_label", getattr(config, "problem_type", None) == "multi_label_classification")
-    return Classes(len(names), None if names == Classes(len(names)).known_as() else names, several)
-
-
-def class_number(classes: Classes, label: str | int) -> int:
-    """Of the class that has this name or, failing that, this number."""
-    keys, number = [key_of(name) for name in classes.known_as()], integer_of(label)
-    if key_of(label) in keys:
-        return keys.index(key_of(label))
-    if number is None or not 0 <= number < _limit(classes.names, classes):
-        valid = _valid(classes.names, _limit(classes.names, classes))
-        fix = "" if classes.names else ", or name its classes with --label-names"
-        raise A2TError(f"The model has no class {label!r:.60}. Give one of {valid}{fix}.")
-    return number
-
-
-def names_in(table: Table, column: str, given: Sequence[str] | None) -> list[str] | None:
-    """The data's own classes, if anything lists them."""
-    names = list(given or table.class_names.get(column, ())) or None
-    if names and len(set(map(key_of, names))) < len(names):
-        raise A2TError(f"--label-names is {names}. Name each class once.")
-    return names
-
-
-def read_labels(
-    table: Table, column: str, given: Sequence[str] | None, model: Classes | None
-) -> tuple[list[int], Classes]:
-    """Each row's class number. Where there is no `model` yet, the data decides what the classes are."""
-    cells, names = table.columns[column], names_in(table, column, given)
-    new = model is None
-    model = model or new_classes(table, column, names, cells, range(len(cells)))
-    read = class_reader(table, names, model, numbered=column in table.class_names)
-    labels = [read(index, cell) for index, cell in enumerate(cells)]
-    bare = not new and names in (None, model.names) and column not in table.class_names
-    if bare and (model.size or 0) > 2 and len(cells) > _FEW and {*labels} == {0, 1} == {*map(whole_of, cells)}:
-        logger.warning(
-            f"{table.name} has only the labels 0 and 1, which are taken for {model.known_as()[:2]} among the model's "
-            f"{model.size} classes. If they mean others, name those with --label-names."
-        )
-    return labels, model.named(names)
-
-
-def class_reader(table: Table, names: list[str] | None, model: Classes, *, numbered: bool) -> Callable[[int, Any], int]:
-    """From a row's index and a label to the model's number. `numbered` labels are the data's numbers, never names."""
-    names = names or model.names
-    order = order_of(names, model) if names else None
-    numbers = {} if numbered else {key_of(name): n for n, name in enumerate(names or model.known_as())}
-    limit = len(names) if numbered and names else _limit(names, model)
-
-    def read(index: int, cell: Any) -> int:
-        number = numbers[key] if (key := key_of(cell)) in numbers else whole_of(cell)
-        if number is not None and (key in numbers or UNLABELLED <= number < limit):
-            return order[number] if order and number != UNLABELLED else number
-        if is_list(cell) and not model.multi_label:
-            raise A2TError(
-                f"{table.where(index)}: the label {cell!r:.60} is a list, and the model gives a text one class. "
-                "Give each row one label, or use a multi-label model."
-            )
-        found = "is missing" if cell is None or not key else f"{cell!r:.60} is not one of the model's"
-        raise A2TError(
-            f"{table.where(index)}: the label {found}. Valid labels are {_valid(names, limit)}, and -1 for none. {_FIX}"
-        )
-
-    return read
-
-
-def read_scores(table: Table, column: str) -> list[float]:
-    """The targets of a regression."""
-    scores = [number_of(cell) for cell in table.columns[column]]
-    for index, score in enumerate(scores):
-        if not math.isfinite(score):
-            raise A2TError(f"{table.where(index)}: the target is {table.columns[column][index]!r:.60}. Give a number.")
-    return scores
-
-
-def order_of(names: list[str], model: Classes) -> list[int]:
-    """The model's number for each of the data's classes: by name if it knows them all, else by position."""
-    known = {key_of(name): number for number, name in enumerate(model.known_as())}
-    keys = [key_of(name) for name in names]
-    if all(key in known for key in keys):
-        return [known[key] for key in keys]
-    # As neg and pos stand for negative and positive.
-    longer = [[key] if key in known else [k for k in known if len(key) > 2 and k.startswith(key)] for key in keys]
-    if model.names and len({found[0] for found in longer if len(found) == 1}) == len(keys):
-        return [known[found[0]] for found in longer]
-    if len(keys) != (model.size or len(keys)) or any(known.get(key, i) != i for i, key in enumerate(keys)):
-        raise A2TError(
-            f"The data's classes {names} do not match the model's {model.names or model.size}. Give --label-names the "
-            "model's name for each of the data's class numbers, or a name for each of the model's classes, in order."
-        )
-    return list(range(len(keys)))
-
-
-def new_classes(
-    table: Table, column: str, names: list[str] | None, labels: Sequence[Any], rows: Sequence[int]
-) -> Classes:
-    """Those of a model that is yet to be made, from `labels`, which stand in these `rows`."""
-    if names:
-        return Classes(len(names)).named(names)
-    keys = ["" if label is None else key_of(label) for label in labels]
-    counts = Counter(key for key in keys if key not in ("", str(UNLABELLED)))
-    if len(counts) > max(_FEW, counts.total() / 2):
-        problem = f"{table.name}: {column!r} has {len(counts):,} different values in {table.size:,} rows"
-        if column.strip().casefold() not in LABEL_COLUMNS:
-            raise A2TError(
-                f"{problem}, so it is no label. Give --label-column, or list the classes with --label-names."
-            )
-        logger.warning(f"{problem}, and each becomes a class.")
-    if 2 * sum(count for key, count in counts.items() if math.isfinite(number_of(key))) >= counts.total():
-        # The first gap ends the classes, so a stray 7 is reported and does not make eight of them.
-        first = int("0" not in counts and {"1", "2"} <= counts.keys())
-        end = next(number for number in range(first, len(counts) + 2) if str(number) not in counts)
-        return Classes(end - 1, [str(number) for number in range(1, end)]) if first else Classes(max(2, end))
-
-    place = {key: index for index, key in reversed(list(enumerate(keys)))}
-    most, doubtful = max(counts.values()), []
-    for key, count in counts.items():
-        where, label = table.where(rows[place[key]]), labels[place[key]]
-        common = [other for other in counts if counts[other] >= 10 * count] if most >= 10 * count else []
-        if key in _PLACEHOLDERS and common:
-            raise A2TError(f"{where}: the rare label {label!r} seems to stand for none, which is written -1. {_FIX}")
-        if count == 1 and key not in FAMILIAR_LABELS and counts.keys() & FAMILIAR_LABELS:
-            common += FAMILIAR_LABELS
-        if near := difflib.get_close_matches(key, common, 1, 0.85):
-            raise A2TError(f"{where}: the rare label {label!r} looks like a slip for {near[0]!r}. {_FIX}")
-        if key in _PLACEHOLDERS or "," in key or (count < 3 and most >= 100 * count):
-            doubtful.append(f"{where}: the label {label!r:.60}, in {count} of the rows, becomes a class of its own.")
-    if doubtful:
-        logger.warning(f"{doubtful[0]} Labels that are as doubtful: {len(doubtful) - 1}. {_FIX}")
-    spellings = [spelling_of(labels[place[key]]) for key in sorted(counts)]
-    return Classes(max(2, len(counts)), spellings if len(counts) > 1 else None)
+        """Return these classes under the data's names, if they have none of their own and the data's fit."""
+        if self.names or not names or _are_stand_ins(names) or len(names) != (self.size or len(names)):
+            return self
+        return self._replace(names=names)
 
 
 def _are_stand_ins(names: list[str]) -> bool:
     return set(map(key_of, names)) == set(map(key_of, Classes(len(names)).known_as()))
 
 
-def _limit(names: list[str] | None, model: Classes) -> float:
-    """Where names are numerals, as with 1 to 5 stars, a numeral cannot be a class number too."""
-    return (
-        0 if any(integer_of(name) is not None for name in names or ()) else len(names or ()) or model.size or math.inf
-    )
+def classes_of(model: Any) -> Classes:
+    """Return the classes of a loaded model, a TextAttack wrapper, a transformers model or its configuration."""
+    known = getattr(model, "classes", None)
+    if isinstance(known, Classes):
+        return known
+    inner = getattr(model, "model", None)
+    candidates = (model, getattr(model, "config", None), inner, getattr(inner, "config", None))
+    config = next((one for one in candidates if getattr(one, "id2label", None)), None)
+    stated = getattr(model, "multi_label", None)
+    if config is None:
+        return Classes(multi_label=bool(stated))
+    names = [str(name) for _, name in sorted(config.id2label.items())]
+    if len(names) == 1:  # One logit stands for two classes.
+        return Classes(2, None, bool(stated))
+    if stated is None:
+        stated = getattr(config, "problem_type", None) == "multi_label_classification"
+    has_names = names != Classes(len(names)).known_as()
+    return Classes(len(names), names if has_names else None, bool(stated))
+
+
+def class_number(classes: Classes, label: str | int) -> int:
+    """Return the number of the class that has this name or, failing that, this number."""
+    keys = [key_of(name) for name in classes.known_as()]
+    if key_of(label) in keys:
+        return keys.index(key_of(label))
+    number = integer_of(label)
+    limit = _number_limit(classes.names, classes)
+    if number is None or not 0 <= number < limit:
+        fix = "" if classes.names else ", or name its classes with --label-names"
+        raise A2TError(f"The model has no class {label!r:.60}. Give one of {_valid(classes.names, limit)}{fix}.")
+    return number
+
+
+def names_in(table: Table, column: str, given: Sequence[str] | None) -> list[str] | None:
+    """Return the data's own classes from 0 up, if the user or the source lists them."""
+    names = list(given or table.class_names.get(column, ()))
+    if len(set(map(key_of, names))) < len(names):
+        raise A2TError(f"--label-names is {listed(names)}. Name each class once.")
+    return names or None
+
+
+class ClassReader:
+    """Turns a table's labels into a model's class numbers, one at a time.
+
+    Args:
+        table: The table, whose rows are named in errors.
+        names: The data's own classes, if they are listed.
+        model: The model's classes.
+        numbered: The labels are the data's class numbers, and never names, even if its names are numerals.
+    """
+
+    def __init__(self, table: Table, names: list[str] | None, model: Classes, *, numbered: bool) -> None:
+        self._table = table
+        self._model = model
+        self._names = names or model.names
+        self._model_numbers = model_numbers(self._names, model) if self._names else None
+        self._by_name = {} if numbered else _numbers_by_name(self._names or model.known_as(), model)
+        self._limit = len(self._names) if numbered and self._names else _number_limit(self._names, model)
+
+    def find(self, cell: Any) -> int | None:
+        """Return the model's number for a label, `UNLABELLED` if the label is unknown, or None if it is not valid."""
+        if is_blank(cell):
+            return UNLABELLED
+        number = self._by_name.get(key_of(cell))
+        if number is None:
+            number = whole_of(cell)
+            if number == UNLABELLED or is_placeholder(cell):
+                return UNLABELLED
+            if number is None or not 0 <= number < self._limit:
+                return None
+        return self._model_numbers[number] if self._model_numbers else number
+
+    def read(self, index: int, cell: Any) -> int:
+        """Do as `find` does, but refuse a label that is not valid. `index` is its row's."""
+        number = self.find(cell)
+        if number is not None:
+            return number
+        where = self._table.where(index)
+        if is_list(cell) and not self._model.multi_label:
+            raise A2TError(
+                f"{where}: the label {cell!r:.60} is a list, and the model gives a text one class. Give each row one "
+                "label, or name the harmful one with --evade. If it is a multi-label model, add --multi-label."
+            )
+        raise A2TError(
+            f"{where}: the label {cell!r:.60} is not one of the model's. Valid labels are "
+            f"{_valid(self._names, self._limit)}, and -1 for none. {CORRECT_OR_LIST}"
+        )
+
+
+def _numbers_by_name(names: list[str], model: Classes) -> dict[str, int]:
+    """Return each name's key with its position. Of two classes, "not" one is the other."""
+    numbers = {key_of(name): number for number, name in enumerate(names)}
+    if len(names) != 2 or model.multi_label:
+        return numbers
+    return {f"not {key}": 1 - number for key, number in numbers.items()} | numbers
+
+
+def model_numbers(names: list[str], model: Classes) -> list[int]:
+    """Return the model's number for each of the data's classes: by name if it knows them all, else by position."""
+    known = {key_of(name): number for number, name in enumerate(model.known_as())}
+    keys = [key_of(name) for name in names]
+    if all(key in known for key in keys):
+        return [known[key] for key in keys]
+    if model.names:
+        in_full = [_full_name(key, known) for key in keys]
+        if len(set(in_full) - {""}) == len(keys):
+            return [known[key] for key in in_full]
+    is_misplaced = any(known.get(key, position) != position for position, key in enumerate(keys))
+    if len(keys) != (model.size or len(keys)) or is_misplaced:
+        own = listed(model.names) if model.names else model.size
+        raise A2TError(
+            f"The data's classes {listed(names)} do not match the model's {own}. Give --label-names the model's name "
+            "for each of the data's class numbers, or a name for each of the model's classes, in order."
+        )
+    return list(range(len(keys)))
+
+
+def _full_name(key: str, known: dict[str, int]) -> str:
+    """Return the one known name that `key` is or is short for, as neg is for negative, or "" if there is not one."""
+    if key in known:
+        return key
+    longer = [name for name in known if name.startswith(key)]
+    return longer[0] if len(longer) == 1 and len(key) >= _SHORTEST_ABBREVIATION else ""
+
+
+def _number_limit(names: list[str] | None, model: Classes) -> float:
+    """Return how many class numbers a label may be. There are none if names are numerals, as with 1 to 5 stars."""
+    if not names:
+        return model.size or math.inf
+    if any(integer_of(name) is not None for name in names):
+        return 0
+    return len(names)
 
 
 def _valid(names: list[str] | None, limit: float) -> str:
-    numbers = "0, 1 and so on" if limit == math.inf else f"0 to {limit - 1}"
-    return " or ".join(filter(None, [str(names) if names else "", numbers if limit else ""]))
+    """Return the valid labels, for a message."""
+    choices = [listed(names)] if names else []
+    if limit == math.inf:
+        choices.append("0, 1 and so on")
+    elif limit:
+        choices.append(f"0 to {limit - 1}")
+    return " or ".join(choices)

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from textattack_a2t.data.cells import key_of, whole_of
-from textattack_a2t.data.columns import Columns, check_text, find_columns, find_texts
+from textattack_a2t.data.cells import UNLABELLED, is_blank, key_of, whole_of
+from textattack_a2t.data.columns import ColumnRoles, check_text, find_columns, find_texts, has_column
 from textattack_a2t.data.dataset import LABEL, Evade, TableDataset, Texts, classified, scored, table_of
-from textattack_a2t.data.labels import UNLABELLED, Classes, classes_of, names_in
-from textattack_a2t.data.sources import TRAIN
+from textattack_a2t.data.labels import Classes, classes_of, names_in
+from textattack_a2t.data.shares import cut_shares
+from textattack_a2t.data.split_names import TRAIN, Split
 from textattack_a2t.data.table import Table
 from textattack_a2t.engine.candidates import Label
 from textattack_a2t.errors import A2TError
@@ -27,7 +27,7 @@ class Rows:
     """Texts that have been checked, with their labels still as the source wrote them."""
 
     table: Table
-    columns: Columns
+    columns: ColumnRoles
     options: DataOptions = _NO_OPTIONS
 
     def __len__(self) -> int:
@@ -62,17 +62,29 @@ class Rows:
     def distinct_labels(self) -> list[str]:
         """One spelling of each label that stands alone in a cell of the label's column."""
         spellings = {}
-        for cell in self.table.columns.get(self.columns.label, ()):
-            if isinstance(cell, str | int) and whole_of(cell) != UNLABELLED:
+        for cell in self._with_shares_cut.columns.get(self.columns.label, ()):
+            if isinstance(cell, str | int) and not is_blank(cell) and whole_of(cell) != UNLABELLED:
                 spellings[key_of(cell)] = str(cell)
         return list(spellings.values())
 
-    def labelled(self, classes: Classes | None, evade: Evade = None) -> TableDataset:
+    @cached_property
+    def _with_shares_cut(self) -> Table:
+        threshold = self.options.label_threshold
+        return self.table if threshold is None else cut_shares(self.table, self.columns, threshold)
+
+    @property
+    def written_labels(self) -> Sequence[Any]:
+        """Each row's label as the source wrote it, or nothing if no one column holds the labels."""
+        return self.table.columns.get(self.columns.label, ())
+
+    def labelled(self, classes: Classes | None, evade: Evade = None, *, needs_evaded: bool = True) -> TableDataset:
         """Match the labels to a model's classes, or with None let the data decide the classes.
 
-        With `evade`, one or several of the classes, a row's label is 1 if it has any of them and 0 if not.
+        Rows whose label is unknown are left out. With `evade`, one or several of the classes, a row's label is 1 if it
+        has any of them and 0 if not, and unless `needs_evaded` is false some row must have one.
         """
-        return classified(self.table, self.columns, self.options.label_names, classes, evade)
+        names = self.options.label_names
+        return classified(self._with_shares_cut, self.columns, names, classes, evade, needs_evaded=needs_evaded)
 
     def with_answers(self, labels: Sequence[Label], classes: Classes) -> TableDataset:
         """Return the rows under other labels, one for each of `texts`, such as a model's own answers."""
@@ -91,7 +103,7 @@ def load_rows(
     source: Any,
     options: DataOptions = _NO_OPTIONS,
     *,
-    split: str | Sequence[str] | None = None,
+    split: Split | None = None,
     labels_optional: bool = False,
 ) -> Rows:
     """Read a source, find its columns and check every text. No model is needed yet.
@@ -112,8 +124,10 @@ def load_rows_like(main: Rows, source: Any, *, labels_optional: bool = False) ->
     """Read more rows of the same task, such as another domain's. They use `main`'s columns if they have them."""
     options = main.options.for_other_file()
     table = table_of(source, None, options)
-    inputs = main.input_columns if table.columns.keys() >= set(main.input_columns) else None
-    label = main.columns.label if main.columns.label in table.columns else None
+    inputs = main.input_columns if all(has_column(table, name) for name in main.input_columns) else None
+    label = main.options.label_column or main.columns.label
+    if not has_column(table, label):
+        label = ""
     rows = Rows(table, find_columns(table, inputs, label, unlabelled=labels_optional), options)
     if len(rows.input_columns) != len(main.input_columns):
         raise A2TError(
@@ -128,18 +142,18 @@ def load_texts(path: str | Path, like: Sequence[str], encoding: str | None = Non
     is_plain = Path(path).suffix.lower() == ".txt"
     options = DataOptions(encoding=encoding, data_format="lines" if is_plain else None)
     table = table_of(path, TRAIN, options)
-    inputs = find_texts(table, like if table.columns.keys() >= set(like) else None)
+    inputs = find_texts(table, like if all(has_column(table, name) for name in like) else None)
     if len(inputs) != len(like):
         raise A2TError(
             f"{table.name} has the text columns {list(inputs)}, and the training rows have {list(like)}. "
             "Name them alike."
         )
-    return Rows(table, Columns(inputs, ""), options)
+    return Rows(table, ColumnRoles(inputs, ""), options)
 
 
 def rows_of_texts(texts: Any, labels: Any = None, label_names: Sequence[str] | None = None) -> Rows:
     """Check the texts that a Python call was given: one text, or several, or pairs. They meet a file's limits."""
-    if isinstance(texts, pd.DataFrame | dict):
+    if isinstance(texts, dict) or hasattr(texts, "columns"):
         raise A2TError("`texts` is a table. Give its column of texts, and that of labels as `labels`.")
     if isinstance(texts, str):
         texts = [texts]
@@ -153,7 +167,7 @@ def rows_of_texts(texts: Any, labels: Any = None, label_names: Sequence[str] | N
         if len(cells) != len(rows):
             raise A2TError(f"There are {len(rows)} texts and {len(cells)} labels. Give one for each, or none.")
         table.columns[LABEL] = cells
-    return Rows(table, Columns(inputs, "" if labels is None else LABEL), DataOptions(label_names=label_names))
+    return Rows(table, ColumnRoles(inputs, "" if labels is None else LABEL), DataOptions(label_names=label_names))
 
 
 def _checked_texts(texts: Iterable[Any]) -> list[Texts]:

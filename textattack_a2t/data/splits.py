@@ -11,7 +11,8 @@ from textattack.shared import logger
 
 from textattack_a2t.data.dataset import TableDataset, Texts, source_index
 from textattack_a2t.data.rows import Rows, load_rows
-from textattack_a2t.data.sources import VALIDATION, HubDataset, NoSuchSplit
+from textattack_a2t.data.sources import HubDataset
+from textattack_a2t.data.split_names import VALIDATION, NoSuchSplit
 from textattack_a2t.errors import A2TError
 
 _MOST_HELD_OUT_ROWS = 5000
