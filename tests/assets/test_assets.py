@@ -58,7 +58,7 @@ def server(monkeypatch):
     sha1 = hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
     url = f"http://127.0.0.1:{httpd.server_port}"
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-    monkeypatch.setattr(synonyms, "COUNTER_FITTED", download.Remote(f"{url}/vectors.zip", sha1, "--synonyms"))
+    monkeypatch.setattr(synonyms, "COUNTER_FITTED", download.RemoteFile(f"{url}/vectors.zip", sha1, "--synonyms"))
     # The hub is stood in for by the same server.
     monkeypatch.setattr(presets.hub.constants, "HF_HUB_OFFLINE", False)
     monkeypatch.setattr(presets.hub, "hf_hub_url", lambda repository, file: f"{url}/{repository}/{file}")

@@ -18,23 +18,27 @@ SILENCE_SECONDS = 20.0
 TOTAL_SECONDS = 1800.0
 
 
-class Remote(NamedTuple):
+class RemoteFile(NamedTuple):
+    """A file to download, with the hash that git gives its content."""
+
     url: str
     git_sha1: str
     flag: str  # What a user gives to use a local file instead.
 
 
 def textattack_cache() -> Path:
+    """Return TextAttack's cache folder, which `TA_CACHE_DIR` moves."""
     return Path(os.environ.get("TA_CACHE_DIR") or Path.home() / ".cache" / "textattack")
 
 
 def cache_dir() -> Path:
+    """Return our own folder inside TextAttack's cache."""
     return textattack_cache() / "a2t"
 
 
 @contextmanager
-def fetched(remote: Remote) -> Iterator[IO[bytes]]:
-    """The checked content, in a temporary file."""
+def fetched(remote: RemoteFile) -> Iterator[IO[bytes]]:
+    """Download a file, check its hash, and yield it as a temporary file."""
     with tempfile.TemporaryFile() as file:
         try:
             _download(remote.url, file)
@@ -50,6 +54,7 @@ def fetched(remote: Remote) -> Iterator[IO[bytes]]:
 
 
 def _download(url: str, file: IO[bytes]) -> None:
+    """Write what a URL gives to a file, and raise `OSError` if it falls silent or takes too long."""
     deadline = time.monotonic() + TOTAL_SECONDS
     with requests.get(url, stream=True, timeout=SILENCE_SECONDS) as response:
         response.raise_for_status()
@@ -62,6 +67,7 @@ def _download(url: str, file: IO[bytes]) -> None:
 
 
 def _git_sha1(file: IO[bytes]) -> str:
+    """Return git's hash of a file that has just been written, and whose position is therefore its size."""
     digest = hashlib.sha1(b"blob %d\0" % file.tell())
     file.seek(0)
     while block := file.read(2**20):

@@ -23,6 +23,8 @@ _BASELINES = "paper: TextAttack's baselines"
 
 
 class Asset(NamedTuple):
+    """A table or model that `textattack doctor` shows and can fetch."""
+
     name: str
     purpose: str
     origin: str
@@ -30,6 +32,7 @@ class Asset(NamedTuple):
     download: Callable[[], object]
 
     def fetch(self) -> None:
+        """Download the asset, or raise `A2TError`."""
         try:
             self.download()
         except A2TError:
@@ -39,9 +42,10 @@ class Asset(NamedTuple):
 
 
 def assets(preset: str | None) -> list[Asset]:
+    """Return the assets of one preset, or with None of both."""
     portable = [
-        Asset("wordnet", "portable: synonyms", "this package", lambda: synonyms.EMBEDDED, list),
-        Asset("TextBlob's lexicon", "portable: tagger", "PyPI", lambda: _package("textblob"), list),
+        Asset("wordnet", "portable: synonyms", "this package", lambda: synonyms.EMBEDDED, _nothing),
+        Asset("TextBlob's lexicon", "portable: tagger", "PyPI", lambda: _package("textblob"), _nothing),
         _on_hub(PRESETS["portable"]["sentence_encoder"], "portable: sentence encoder", *_TRANSFORMER),
     ]
     paper = [
@@ -60,10 +64,20 @@ def assets(preset: str | None) -> list[Asset]:
         Asset("Universal Sentence Encoder", _BASELINES, models.use_location(), _use_folder, models.load_use),
     ]
     shared = [_on_hub(MASKED_LM, "masked LM", *_TRANSFORMER), _on_hub(NLI_MODEL, "judge of meaning", *_TRANSFORMER)]
-    return [*(portable if preset != "paper" else ()), *shared, *(paper if preset != "portable" else ())]
+    if preset == "portable":
+        return [*portable, *shared]
+    if preset == "paper":
+        return [*shared, *paper]
+    return [*portable, *shared, *paper]
+
+
+def _nothing() -> None:
+    """Download an asset that is installed with the package."""
 
 
 def _on_hub(repository: str, purpose: str, weights: str, *others: str) -> Asset:
+    """Return a model on the hub. It is found by its file of `weights`, and `others` are patterns of its other files."""
+
     def find() -> Path | None:
         cached = hub.try_to_load_from_cache(repository, weights)
         return Path(cached).parent if isinstance(cached, str) else None
@@ -75,11 +89,14 @@ def _on_hub(repository: str, purpose: str, weights: str, *others: str) -> Asset:
 
 
 def _of_textattack(name: str) -> Asset:
+    """Return a file that TextAttack downloads into its own cache."""
     path = textattack_cache() / name
     return Asset(name, _BASELINES, utils.s3_url(name), lambda: _existing(path), lambda: utils.download_from_s3(name))
 
 
 def _of_nltk(name: str) -> Asset:
+    """Return one of NLTK's packages."""
+
     def find() -> Path | None:
         places = (Path(folder, name + suffix) for folder in nltk.data.path for suffix in ("", ".zip"))
         return next(filter(Path.exists, places), None)
@@ -89,12 +106,14 @@ def _of_nltk(name: str) -> Asset:
 
 
 def _use_folder() -> Path | None:
+    """Return the folder of the Universal Sentence Encoder: the one that the user named, or its cached copy."""
     location = models.use_location()
     cache = os.environ.get("TFHUB_CACHE_DIR") or Path(tempfile.gettempdir(), "tfhub_modules")
     return _existing(Path(location)) or _existing(Path(cache, hashlib.sha1(location.encode()).hexdigest()))
 
 
 def _package(name: str) -> Path | None:
+    """Return the folder of an installed package, or None."""
     spec = find_spec(name)
     return Path(spec.origin).parent if spec and spec.origin else None
 

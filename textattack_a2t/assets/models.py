@@ -3,14 +3,15 @@
 import os
 import pickle
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from importlib.util import find_spec
 from typing import Any, TypeVar
 
 import torch
 import transformers
 from safetensors import SafetensorError
-from textattack.shared.utils import device
+from textattack.shared import utils
 
 from textattack_a2t.assets.checkpoints import checked_checkpoints, quiet
 from textattack_a2t.engine.checks.encoder import Encoder
@@ -24,10 +25,17 @@ T = TypeVar("T")
 
 USE_URL = "https://tfhub.dev/google/universal-sentence-encoder/3"  # The one that TextAttack's recipes use.
 
+_loaded: ContextVar[dict[tuple[str, str], Any] | None] = ContextVar("loaded", default=None)
 
-def sharing() -> AbstractContextManager[None]:
+
+@contextmanager
+def sharing() -> Iterator[None]:
     """Within this block each model is loaded once, and the attacks that name it share its caches."""
-    return Options.of(loaded=given(Options.of().loaded, {})).as_defaults()
+    token = _loaded.set(given(_loaded.get(), {}))
+    try:
+        yield
+    finally:
+        _loaded.reset(token)
 
 
 def load_encoder(name: str) -> Encoder:
@@ -37,7 +45,7 @@ def load_encoder(name: str) -> Encoder:
 
     def load() -> Encoder:
         with loading("sentence encoder", name, "--sentence-encoder"), torch.random.fork_rng(devices=[]):
-            return Encoder(cache_first(SentenceTransformer, name, device=str(device)).eval())
+            return Encoder(cache_first(SentenceTransformer, name, device=str(utils.device)).eval())
 
     return _shared(("encoder", name), load)
 
@@ -52,7 +60,7 @@ def load_masked_lm(name: str) -> MaskedLM:
             tokenizer = cache_first(transformers.AutoTokenizer.from_pretrained, name)
             if report["missing_keys"] or tokenizer.mask_token is None:
                 raise ValueError("it was not trained to fill masks")
-        return MaskedLM(model.to(device), tokenizer)
+        return MaskedLM(model.to(utils.device), tokenizer)
 
     return _shared(("masked", name), load)
 
@@ -86,7 +94,7 @@ def load_use(location: str | None = None) -> Any:
 
 
 def remote_code() -> dict[str, bool]:
-    """Return the keyword that says whether a model's own code may run. Without it, transformers would stop and ask."""
+    """Return the keyword that says whether a model's own code may run. Without it, transformers would ask."""
     return {"trust_remote_code": bool(Options.of().trust_remote_code)}
 
 
@@ -117,7 +125,7 @@ def cache_first(load: Callable[..., Any], name: str, **options: Any) -> Any:
 
 def _shared(key: tuple[str, str], load: Callable[[], T]) -> T:
     """Return what `load` gives, which within `sharing` is called only once for each key."""
-    loaded = given(Options.of().loaded, {})
+    loaded = given(_loaded.get(), {})
     if key not in loaded:
         loaded[key] = load()
     return loaded[key]

@@ -35,6 +35,7 @@ PROBE_SECONDS = 5.0
 
 
 def preset_asked(assets: str | None) -> str:
+    """Return `auto`, `paper` or `portable`: the argument, else the enclosing command's, else the environment's."""
     preset = Options.of(assets=assets).assets or os.environ.get("TEXTATTACK_A2T_ASSETS") or "auto"
     if preset not in ("auto", *PRESETS):
         raise A2TError(f"Unknown assets {preset!r}. Set --assets or TEXTATTACK_A2T_ASSETS to auto, paper or portable.")
@@ -42,24 +43,25 @@ def preset_asked(assets: str | None) -> str:
 
 
 def preset_used(assets: str | None) -> str:
+    """Return `paper` or `portable`, finding out which if `auto` was asked for."""
     preset = preset_asked(assets)
     return _auto() if preset == "auto" else preset
 
 
 def choose(part: str, given: Any, assets: str | None) -> Any:
-    """The asset for a part: the one that was asked for, else the preset's."""
-    preset_asked(assets)
-    given = getattr(Options.of(**{part: given}), part)
+    """Return the asset for a part, such as "synonyms": the one that was asked for, else the preset's."""
+    asked = preset_asked(assets)
+    given = vars(Options.of(**{part: given}))[part]
     if given is not None:
         return given
-    if part == "pos_tagger" and preset_asked(assets) == "auto" and _auto() == "paper":
+    if part == "pos_tagger" and asked == "auto" and _auto() == "paper":
         return AUTO_TAGGER
     return PRESETS[preset_used(assets)][part]
 
 
 @functools.cache
 def _auto() -> str:
-    """All of `paper` or none of it, decided once: a mixture would match no published figure."""
+    """Return `paper` if all of its assets can be had, and else `portable`. A mixture would match no published figure."""
     encoder = PRESETS["paper"]["sentence_encoder"]
     missing = _failing(
         {
@@ -84,7 +86,7 @@ def _auto() -> str:
 
 
 def _failing(probes: Mapping[str, Callable[[], None]]) -> list[str]:
-    """Probes run in threads, because a name look-up obeys no time-out."""
+    """Return the names of the probes that fail or are late. They run in threads, as name look-ups obey no time-out."""
     passed: set[str] = set()
 
     def attempt(name: str) -> None:
@@ -107,7 +109,7 @@ def _probe_vectors() -> None:
 
 
 def _probe_tagger() -> None:
-    """TextAttack downloads it at its first import."""
+    """Raise `OSError` if NLTK's tagger is missing. TextAttack downloads it at its first import."""
     try:
         taggers.NltkTagger()
     except A2TError as error:
@@ -120,6 +122,7 @@ def _probe_hub(repository: str, file: str) -> None:
 
 
 def _probe(url: str) -> None:
+    """Raise `OSError` unless the URL answers."""
     if hub.constants.HF_HUB_OFFLINE:
         raise ConnectionError("offline mode is on")
     requests.head(url, timeout=PROBE_SECONDS).raise_for_status()
@@ -130,5 +133,6 @@ def _in_hub_cache(repository: str, file: str) -> bool:
 
 
 def _fetch_hub(repository: str, weights: str, *others: str) -> None:
+    """Download a model's weights and the files that match `others`, unless the weights are cached."""
     if not _in_hub_cache(repository, weights):
         hub.snapshot_download(repository, allow_patterns=[weights, *others])

@@ -1,4 +1,4 @@
-"""Stop words for other languages."""
+"""The user's own lists of words and phrases that an attack must leave alone."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,7 +11,7 @@ from textattack_a2t.errors import A2TError, brief
 
 
 def load_phrases(source: str | Path | Iterable[str]) -> list[str]:
-    """From a list, or a file with one on each line."""
+    """Return the distinct phrases of a list, or of a file that has one on each line."""
     if isinstance(source, str | Path):
         try:
             source = decode(str(source), read_bytes(Path(source).expanduser())).splitlines()
@@ -25,13 +25,14 @@ def load_phrases(source: str | Path | Iterable[str]) -> list[str]:
 
 
 def load_stop_words(source: str | Path | Iterable[str]) -> list[str]:
-    """From words and phrases, a file of them, one of NLTK's languages, or "none"."""
+    """Return the words of a list of words and phrases, of a file of them, or of one of NLTK's languages, or "none"."""
     if not isinstance(source, str | Path):
         return _words(" ".join(map(str, source)))
     if source == "none":
         return []
+    path = Path(source).expanduser()
     try:
-        if (path := Path(source).expanduser()).is_file():
+        if path.is_file():
             return _words(decode(str(path), read_bytes(path)))
         return nltk.corpus.stopwords.words(str(source).lower())
     except A2TError:

@@ -3,13 +3,13 @@
 import csv
 import io
 import json
+import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import IO, Any
 
 import numpy as np
-import pandas as pd
 from textattack.shared import logger
 
 from textattack_a2t import limits
@@ -17,37 +17,43 @@ from textattack_a2t.data.files import check_size, decode, unpacked
 from textattack_a2t.engine.edits.synonyms import Table, neighbour_table
 from textattack_a2t.errors import A2TError
 
-FORMAT, VERSION = "textattack-a2t/synonyms", 1
+FORMAT = "textattack-a2t/synonyms"
+VERSION = 1
 SHAPE = (
     'a JSON table such as {"good": ["fine", "nice"]}, a CSV of words and their synonyms, or word vectors as text, '
     "one word and its numbers a line"
 )
 _HEAD_LINES = 30
 _LINE_BYTES = 2**16
+# A word, and then two numbers or more with the same separator before each.
 _VECTOR = re.compile(r"[^\n]*?([ \t,;])[-+]?\.?\d[\d.eE+-]*(?:\1+[-+]?\.?\d[\d.eE+-]*)+[\s,;]*")
 _HEADER = re.compile(r"(?i)\W*(word|term|lemma|source|original)s?\W+(synonym|neighbo|replacement|target|candidate)")
 
 
 def read_text(name: str, file: IO[bytes]) -> str:
-    """Of vectors, only as many lines as will be used: a whole file of them may take gigabytes."""
+    """Return a file's text. Of vectors, only the lines that will be used are read, since all may take gigabytes."""
     with unpacked(file, zipped=True) as stream:
         head = stream.read(_LINE_BYTES)
-        vectors = are_vectors(head.decode("latin-1").replace("\0", "").rpartition("\n")[0])
-        content, lines = bytearray(head), head.count(b"\n")
-        while not (cut := vectors and lines > limits.VECTOR_WORDS + _HEAD_LINES) and (block := stream.read(2**20)):
+        whole_lines = head.decode("latin-1").replace("\0", "").rpartition("\n")[0]
+        most_lines = limits.VECTOR_WORDS + _HEAD_LINES if are_vectors(whole_lines) else math.inf
+        content = bytearray(head)
+        lines = head.count(b"\n")
+        while lines <= most_lines and (block := stream.read(2**20)):
             check_size(name, len(content) + len(block))
             content += block
             lines += block.count(b"\n")
-    if cut:
+    if lines > most_lines:
         del content[content.rfind(b"\n") :]
     return decode(name, bytes(content))
 
 
 def are_vectors(text: str) -> bool:
+    """Return whether a text starts with word vectors, under any title or header."""
     return _first_vector(text) is not None
 
 
 def from_json(document: Any, name: str) -> Table:
+    """Return the table in a JSON document: a bare one, or one in our own format."""
     if isinstance(document, dict) and document.get("format") == FORMAT:
         if document.get("version") != VERSION:
             raise A2TError(f"{name} has format version {document.get('version')}. Upgrade textattack-a2t to read it.")
@@ -56,6 +62,7 @@ def from_json(document: Any, name: str) -> Table:
 
 
 def checked(table: Any, name: str) -> Table:
+    """Return a mapping as a table, if each of its words has a list of words."""
     if not isinstance(table, Mapping) or not table:
         raise A2TError(f"{name} holds no words. It must be {SHAPE}.")
     for word, neighbours in table.items():
@@ -65,7 +72,7 @@ def checked(table: Any, name: str) -> Table:
 
 
 def from_text(text: str, name: str) -> Table:
-    """JSON, or a word and its synonyms on each line."""
+    """Return the table in a text that is JSON, or has a word and its synonyms on each line."""
     head = _head(text)
     # Under a comment or a code fence, JSON must fail as JSON, and not be read as lines with commas.
     if text.lstrip().startswith("[") or any(line.lstrip().startswith("{") for line in [text, *head]):
@@ -80,25 +87,30 @@ def from_text(text: str, name: str) -> Table:
 
 
 def from_rows(rows: Iterable[Sequence[str]], name: str) -> Table:
-    """A word may have many rows, and a cell may list many synonyms."""
+    """Return the table in rows of a word and its synonyms. A word may have many rows, and a cell many synonyms."""
     rows = [row for row in rows if any(map(str.strip, row[1:]))]
-    headers = (place for place, row in enumerate(rows[:_HEAD_LINES]) if _HEADER.match(",".join(row)))
+    headers = (index for index, row in enumerate(rows[:_HEAD_LINES]) if _HEADER.match(",".join(row)))
+    first = next(headers, -1) + 1
     table: Table = {}
-    for word, *cells in rows[next(headers, -1) + 1 :]:
+    for word, *cells in rows[first:]:
         others = (other.strip(" []'\"") for cell in cells for other in re.split("[,;|]", cell))
         table.setdefault(word.strip(), []).extend(other for other in others if any(map(str.isalpha, other)))
     return checked({word: others for word, others in table.items() if others}, name)
 
 
 def from_vectors(text: str, name: str) -> Table:
-    if (first := _first_vector(text)) is None:
+    """Return each word's nearest neighbours among word vectors as text."""
+    import pandas as pd
+
+    first = _first_vector(text)
+    if first is None:
         raise ValueError("its lines are not a word and numbers")
-    place, separator = first
+    line, separator = first
     frame = pd.read_csv(
         io.StringIO(text, newline=None),
         sep=r"\s+" if separator in " \t" else separator,
         header=None,
-        skiprows=place,
+        skiprows=line,
         nrows=limits.VECTOR_WORDS + 1,
         index_col=0,
         dtype={0: str},
@@ -112,20 +124,23 @@ def from_vectors(text: str, name: str) -> Table:
     vectors = frame[: limits.VECTOR_WORDS].to_numpy(dtype=np.float32)
     if not np.isfinite(vectors).all():
         raise ValueError("its lines are not all a word and finite numbers")
-    if not (table := neighbour_table(list(frame.index[: limits.VECTOR_WORDS]), vectors)):
+    table = neighbour_table(list(frame.index[: limits.VECTOR_WORDS]), vectors)
+    if not table:
         raise ValueError("no two of its words have a cosine of 0.8 or more")
     return table
 
 
 def _first_vector(text: str) -> tuple[int, str] | None:
-    """Its line, under any title or header, and its separator."""
-    for place, line in enumerate(_head(text)):
-        if (match := _VECTOR.fullmatch(line)) and not line.lstrip().startswith(("{", "[")):
+    """Return the index of the first line that is a word vector, and its separator, or None if none is near the top."""
+    for index, line in enumerate(_head(text)):
+        match = _VECTOR.fullmatch(line)
+        if match and not line.lstrip().startswith(("{", "[")):
             numbers = [cell.strip() for cell in line.split(match[1])[1:] if cell.strip()]
             if numbers != [str(number) for number in range(len(numbers))]:  # pandas' header
-                return place, match[1]
+                return index, match[1]
     return None
 
 
 def _head(text: str) -> list[str]:
+    """Return the first lines of a text."""
     return list(islice(io.StringIO(text[:_LINE_BYTES], newline=None), _HEAD_LINES))

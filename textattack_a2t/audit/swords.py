@@ -1,7 +1,7 @@
 """Words in context with the substitutes that raters voted on, laid out as SWORDS is (Lee et al., 2021)."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from textattack_a2t.audit.sets import PairSet, labelled_set
@@ -15,53 +15,78 @@ COLUMNS = ("text", "word", "offset", "votes")
 
 
 class Rated(NamedTuple):
+    """One word of a text, with the substitutes that raters voted on."""
+
     row: int
     text: Text
-    place: int
+    place: int  # The word's index in the text.
     accepted: dict[str, bool]  # For each lemma, whether at least half of its raters would use it.
 
     def label(self, word: str) -> bool | None:
-        known = [self.accepted[one] for one in (fold(word), *forms(fold(word)).values()) if one in self.accepted]
-        return known[0] if known else None
+        """Return whether the raters accept a word, in any inflection, or None if they were not asked about it."""
+        for form in (fold(word), *forms(fold(word)).values()):
+            if form in self.accepted:
+                return self.accepted[form]
+        return None
 
     def substitutes(self) -> Iterator[tuple[str, bool]]:
-        """Those of one word, in the target's inflection."""
+        """Yield each substitute of one word, inflected as the rated word is, with whether the raters accept it."""
         import lemminflect
 
         word = self.text.words[self.place]
-        inflected = sorted(tag for tag, lemma in forms(fold(word)).items() if lemma != fold(word))
-        tag = next((tag for tag in (*(form_of(fold(word)) or "").split(), *inflected) if tag in inflected), None)
+        tag = _inflection_of(fold(word))
         for lemma, accepted in self.accepted.items():
-            new = (lemminflect.getInflection(lemma, tag) or [lemma])[0] if tag and is_word(lemma) else lemma
+            inflected = lemminflect.getInflection(lemma, tag) if tag and is_word(lemma) else ()
+            new = inflected[0] if inflected else lemma
             if is_word(new) and fold(new) != fold(word):
                 yield match_case(new, word), accepted
 
 
+def _inflection_of(word: str) -> str | None:
+    """Return the Penn tag of an inflected word, its commonest if it has several, or None for a lemma."""
+    tags = sorted(tag for tag, lemma in forms(word).items() if lemma != word)
+    commonest = (form_of(word) or "").split()
+    return next((tag for tag in (*commonest, *tags) if tag in tags), None)
+
+
 def is_rated(table: Table) -> bool:
-    return table.columns.keys() >= {*COLUMNS}
+    """Return whether a table has the columns of SWORDS."""
+    return table.columns.keys() >= set(COLUMNS)
 
 
 def rated_words(table: Table) -> Iterator[Rated]:
-    """A target that is only a part of one of our words, as in a compound, is left out."""
+    """Yield each row's rated word. One that is only a part of one of our words, as in a compound, is left out."""
     for row, (string, word, offset, votes) in enumerate(zip(*(table.columns[name] for name in COLUMNS), strict=True)):
         try:
-            votes, start = json.loads(votes) if isinstance(votes, str) else votes, int(offset)
-            accepted = {fold(lemma): 2 * count[0] >= count[1] for lemma, count in votes.items() if count and count[1]}
+            start = int(offset)
+            accepted = _accepted(json.loads(votes) if isinstance(votes, str) else votes)
             if not string.startswith(word, start):
-                raise ValueError
+                raise ValueError("the word is not at its offset")
         except (ValueError, TypeError, AttributeError, LookupError) as error:
             raise A2TError(
                 f"{table.where(row)}: give `word` at `offset` in `text`, and `votes` as lemma → [in favour, asked]."
             ) from error
         text = Text.split([string])
-        if start in text.starts and text.words[place := text.starts.index(start)] == word:
-            yield Rated(row, text, place, accepted)
+        if start in text.starts:
+            place = text.starts.index(start)
+            if text.words[place] == word:
+                yield Rated(row, text, place, accepted)
 
 
-def pair_set(table: Table, drawn: Callable[[int], list[int]]) -> PairSet:
-    swaps = [(one, word, accepted) for one in rated_words(table) for word, accepted in one.substitutes()]
-    chosen = [swaps[index] for index in drawn(len(swaps))]
-    pairs = [(one.text.joined, one.text.swap(one.place, word).joined) for one, word, _ in chosen]
-    made = labelled_set(table.name, pairs, [accepted for *_, accepted in chosen], [one.row for one, *_ in chosen])
-    made.about["source"] = table.name
-    return made
+def _accepted(votes: Mapping[str, Sequence[int] | None]) -> dict[str, bool]:
+    """Turn each lemma's [in favour, asked] into whether at least half are in favour."""
+    return {fold(lemma): 2 * count[0] >= count[1] for lemma, count in votes.items() if count and count[1]}
+
+
+def pair_set(table: Table, sample: Callable[[int], list[int]]) -> PairSet:
+    """Return some of a table's substitutes as pairs of texts. `sample` chooses indices among a number of them."""
+    swaps = [(rated, word, accepted) for rated in rated_words(table) for word, accepted in rated.substitutes()]
+    pairs = []
+    labels = []
+    rows = []
+    for index in sample(len(swaps)):
+        rated, word, accepted = swaps[index]
+        pairs.append((rated.text.joined, rated.text.swap(rated.place, word).joined))
+        labels.append(accepted)
+        rows.append(rated.row)
+    return labelled_set(table.name, pairs, labels, rows)

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -85,7 +86,7 @@ def suggested_flags(table: Table) -> str:
     flags = f"--input-columns {shlex.quote(text)}"
     labels = [path for path, cells in values.items() if path not in texts and _could_be_labels(cells)]
     if labels:
-        label = max(labels, key=lambda path: isinstance(values[path][0], str))
+        label = max(labels, key=lambda path: _merit_as_labels(values[path]))
         flags += f" --label-column {shlex.quote(label)}"
     return flags
 
@@ -93,6 +94,12 @@ def suggested_flags(table: Table) -> str:
 def _could_be_labels(cells: Sequence[Any]) -> bool:
     """Return whether the cells differ, and yet repeat."""
     return 2 <= len(set(cells)) <= max(2, 3 * len(cells) // 4)
+
+
+def _merit_as_labels(cells: Sequence[Any]) -> tuple[bool, int]:
+    """Rank names above numbers, and then a column by how many of its cells differ from its commonest."""
+    [(_, commonest)] = Counter(cells).most_common(1)
+    return isinstance(cells[0], str), len(cells) - commonest
 
 
 def _common_paths(records: Sequence[dict[str, Any]]) -> list[str]:

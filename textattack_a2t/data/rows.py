@@ -49,6 +49,11 @@ class Rows:
         return list(zip(*(self.table.columns[column] for column in self.columns.inputs), strict=True))
 
     @property
+    def source_indices(self) -> Sequence[int]:
+        """Each row's index in its file."""
+        return self.table.source_indices or range(len(self))
+
+    @property
     def has_labels(self) -> bool:
         """Whether any column holds labels."""
         return bool(self.columns.label or self.columns.marks)
@@ -115,7 +120,11 @@ def load_rows(
             validation, else train.
         labels_optional: Accept a table of texts alone, as `--evade` does.
     """
-    table = table_of(source, split, options)
+    return rows_of_table(table_of(source, split, options), options, labels_optional=labels_optional)
+
+
+def rows_of_table(table: Table, options: DataOptions, *, labels_optional: bool = False) -> Rows:
+    """Do as `load_rows` does, with a table that has been read already."""
     columns = find_columns(table, options.input_columns, options.label_column, unlabelled=labels_optional)
     return Rows(table, columns, options)
 

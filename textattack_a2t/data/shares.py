@@ -20,8 +20,12 @@ def cut_shares(table: Table, roles: ColumnRoles, threshold: float) -> Table:
                     f"{table.where(index)}: {column!r} is {cell!r:.60}, and --label-threshold is for shares from 0 "
                     "to 1. Correct the row, or leave the flag out."
                 )
-        cut[column] = [int(number_of(cell) >= threshold) if is_share(cell) else cell for cell in cells]
+        cut[column] = [int(number_of(cell) >= threshold) if _is_from_0_to_1(cell) else cell for cell in cells]
     return table.with_columns(cut)
+
+
+def _is_from_0_to_1(cell: Any) -> bool:
+    return not is_list(cell) and 0 <= number_of(cell) <= 1
 
 
 def refuse_shares(table: Table, column: str, *, commas_join: bool = False) -> None:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 def install() -> None:
     """Register the plugin when TextAttack is imported, or now if it already is."""
+    sys.meta_path.append(_MovedModuleFinder())
     if "textattack" not in sys.modules:
         sys.meta_path.insert(0, _Finder())
     elif not _is_disabled():
@@ -71,6 +72,18 @@ class _Finder:
                     spec.loader = _Loader(spec.loader, wrap)  # type: ignore[assignment]
                 return spec
         return None
+
+
+class _MovedModuleFinder:
+    """Finds the modules that are gone, but that checkpoints of earlier releases name in their pickles."""
+
+    def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "ModuleSpec | None":
+        """Return a spec that fills the old module from today's, or None for any other module."""
+        if not name.startswith(("textattack_a2t.components", "textattack_a2t.data.loggers")):
+            return None
+        from textattack_a2t.migrate_attacks import moved_module_spec
+
+        return moved_module_spec(name)
 
 
 class _Loader:
