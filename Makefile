@@ -6,7 +6,7 @@ SCALE ?= smoke
 # Without cached bytecode, every process spends many seconds compiling torch and transformers.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo reproduce test test-quick test-tensorflow lint
+.PHONY: install demo reproduce test test-quick test-tensorflow test-transformers5 lint
 
 install: $(VENV)/.installed
 
@@ -35,6 +35,18 @@ $(VENV)/tensorflow/.installed: $(VENV)/.installed
 
 test-tensorflow: $(VENV)/tensorflow/.installed
 	PYTHONPATH=$(VENV)/tensorflow $(BIN)/python -m pytest tests/evaluation/test_baselines.py
+
+# An environment as docs/install.md makes it beside transformers 5. uv does not read pip's settings.
+V5 := $(VENV)/transformers5
+$(V5)/.installed: $(VENV)/.installed overrides.txt constraints-transformers5.txt
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(V5)
+	cat constraints-transformers5.txt constraints.txt | awk -F== '!seen[$$1]++' > $(V5)/constraints.txt
+	$(BIN)/uv pip install --quiet --python $(V5) --overrides overrides.txt --constraints $(V5)/constraints.txt \
+		$(addprefix --find-links ,$(PIP_FIND_LINKS)) --editable '.[dev]'
+	touch $@
+
+test-transformers5: $(V5)/.installed
+	TRANSFORMERS_4_PYTHON=$(abspath $(BIN)/python) $(V5)/bin/python -m pytest -n auto --dist worksteal -m 'not slow'
 
 lint: install
 	$(BIN)/ruff check .

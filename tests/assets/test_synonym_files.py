@@ -8,6 +8,7 @@ import pytest
 
 from tests.data.helpers import as_csv, saved, workbook
 from textattack_a2t import A2TError, limits
+from textattack_a2t.assets import synonyms
 from textattack_a2t.assets.stop_words import load_stop_words
 from textattack_a2t.assets.synonyms import load_table
 
@@ -62,3 +63,40 @@ def test_json_under_another_line_is_not_read_as_a_csv(tmp_path, start):
     (tmp_path / "table.json").write_text(start + '{"good": ["fine", "nice"], "bad": ["poor"]}')
     with pytest.raises(A2TError, match="line 1"):
         load_table(tmp_path / "table.json")
+
+
+ENGLISH_VECTORS = "good 1 0 0\nfine 0.95 0.1 0\nnull 0.85 0.5 0\nbad 0 0 1\n"
+ENGLISH_TABLE = {"good": ["fine", "null"], "fine": ["good", "null"], "null": ["fine", "good"]}
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("table.json", json.dumps(ENGLISH_TABLE).encode()),
+        ("table.json.gz", gzip.compress(json.dumps(ENGLISH_TABLE).encode())),
+        (
+            "version-1.json",
+            json.dumps({"format": "textattack-a2t/synonyms", "version": 1, "table": ENGLISH_TABLE}).encode(),
+        ),
+        ("vectors.txt", ENGLISH_VECTORS.encode()),
+        ("vectors.vec", f"4 3\n{ENGLISH_VECTORS}".encode()),
+    ],
+)
+def test_users_tables_and_vectors(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+    assert synonyms.load_table(tmp_path / name) == ENGLISH_TABLE
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('{"good": "fine"}', "the entry for 'good'"),
+        ('{"format": "textattack-a2t/synonyms", "version": 99}', "Upgrade"),
+        ('{"good": [', "Cannot read"),
+        ("good fine nice", "Cannot read"),
+    ],
+)
+def test_a_bad_table_is_refused(tmp_path, content, message):
+    (tmp_path / "table").write_text(content)
+    with pytest.raises(A2TError, match=message):
+        synonyms.load_table(tmp_path / "table")

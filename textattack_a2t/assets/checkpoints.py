@@ -43,11 +43,16 @@ def checked_checkpoints(*, trust_remote_code: bool) -> Iterator[None]:
             options["dtype"] = torch.float32
         return load(name, *args, **options)
 
+    refusals: list[A2TError] = []
     with _patching, ExitStack() as stack:
-        stack.enter_context(_wrapped(transformers.PretrainedConfig, "get_config_dict", get_config_dict))
-        stack.enter_context(_wrapped(transformers.PreTrainedModel, "from_pretrained", load_model))
-        stack.enter_context(_wrapped(transformers.AutoTokenizer, "from_pretrained", _load_tokenizer))
-        yield
+        stack.enter_context(_wrapped(transformers.PretrainedConfig, "get_config_dict", get_config_dict, refusals))
+        stack.enter_context(_wrapped(transformers.PreTrainedModel, "from_pretrained", load_model, refusals))
+        stack.enter_context(_wrapped(transformers.AutoTokenizer, "from_pretrained", _load_tokenizer, refusals))
+        try:
+            yield
+        finally:
+            if refusals:  # `AutoProcessor` catches every error, and then goes on or raises another.
+                raise refusals[0]
 
 
 def check_chat_templates(tokenizer: Any, name: object) -> None:
@@ -122,11 +127,20 @@ def quiet() -> Iterator[None]:
         transformers.logging.set_verbosity(level)
 
 
-def _wrapped(owner: type, method: str, wrapper: Callable[..., Any]) -> AbstractContextManager[None]:
-    """Within this block, a class method calls `wrapper` with the original method and then its arguments."""
+def _wrapped(
+    owner: type, method: str, wrapper: Callable[..., Any], refusals: list[A2TError]
+) -> AbstractContextManager[None]:
+    """Within this block, a class method calls `wrapper` with the original method and then its arguments.
+
+    Each `A2TError` that it raises is also added to `refusals`.
+    """
     original = vars(owner)[method]
 
     def replacement(cls: type, pretrained_model_name_or_path: Any, *args: Any, **options: Any) -> Any:
-        return wrapper(original.__get__(None, cls), pretrained_model_name_or_path, *args, **options)
+        try:
+            return wrapper(original.__get__(None, cls), pretrained_model_name_or_path, *args, **options)
+        except A2TError as refusal:
+            refusals.append(refusal)
+            raise
 
     return replaced(owner, method, classmethod(replacement))

@@ -61,7 +61,7 @@ def choose(part: str, given: Any, assets: str | None) -> Any:
 
 @functools.cache
 def _auto() -> str:
-    """Return `paper` if all of its assets can be had, and else `portable`. A mixture would match no published figure."""
+    """Return `paper` if all its assets can be had, else `portable`. A mixture would match no published figure."""
     encoder = PRESETS["paper"]["sentence_encoder"]
     missing = _failing(
         {

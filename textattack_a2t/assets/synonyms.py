@@ -34,7 +34,7 @@ COUNTER_FITTED = RemoteFile(
 
 
 def load_table(source: str | Path | Mapping[str, list[str]]) -> Table:
-    """Return the table that "wordnet", "counter-fitted", a file or a mapping gives, with its keys folded for look-up."""
+    """Return the table of "wordnet", "counter-fitted", a file or a mapping, with its keys folded for look-up."""
     if isinstance(source, Mapping):
         table = files.checked(source, "The synonym table")
     elif source == "counter-fitted":

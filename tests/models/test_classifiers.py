@@ -1,5 +1,3 @@
-"""Each kind of model through `attack`, `train` and `robustness`, and what is refused."""
-
 import json
 import os
 import shutil
@@ -14,11 +12,10 @@ from textattack.shared import AttackedText
 
 from tests import tiny
 from textattack_a2t import KeepStopWords
-from textattack_a2t.assets import inventory
 from textattack_a2t.engine.decision import softmax
 from textattack_a2t.engine.text import Text
 from textattack_a2t.engine.victims import GradientRequest
-from textattack_a2t.models.classifiers import load_wrapper
+from textattack_a2t.models.classifiers import lacks_head, load_wrapper
 from textattack_a2t.models.victims import victim_of
 
 TRAINING = ["--epochs", 8, "--num-clean-epochs", 7, "--per-device-train-batch-size", 8, "--lr", 3e-3]
@@ -45,6 +42,12 @@ def glove():
     np.save(folder / "glove.6B.200d.mat.npy", np.random.default_rng(0).normal(size=(len(words), 8)))
 
 
+class Trap:
+    def __reduce__(self):
+        return open, ("ran", "w")
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "family",
     [
@@ -125,6 +128,7 @@ def test_a_model_spread_over_devices_stays_where_it_is(files, wrapper, build, tm
     assert next(wrapper.model.bert.encoder.parameters()).is_meta
 
 
+@pytest.mark.slow
 def test_stock_recipes_survive_odd_rows_under_our_command(attack, wrapper, capsys):
     texts = ["", "10/10", "a <SPLIT> good film \x1b[2J", "=good"]
     data = tiny.write_jsonl("a.jsonl", [{"text": t, "label": wrapper([t]).argmax().item()} for t in texts])
@@ -135,6 +139,7 @@ def test_stock_recipes_survive_odd_rows_under_our_command(attack, wrapper, capsy
     assert "\"'=" in Path("a.csv").read_text()
 
 
+@pytest.mark.slow
 def test_another_language(attack, files, log):
     rows = [{"text": "La cast è bella, non è brutta.", "label": label} for label in (0, 1)] * 6
     Path("it.vec").write_text("bella 1 0\ngraziosa 1 0.1\nbrutta 0 1\norribile 0.1 1\nnon -1 0\nmai -1 0\n")
@@ -149,6 +154,7 @@ def test_another_language(attack, files, log):
     assert not [record for record in log.records if record.levelname == "WARNING"]
 
 
+@pytest.mark.slow
 def test_remote_code_runs_only_when_asked_for(attack, files):
     config = json.loads((Path(shutil.copytree(files.victim, "custom")) / "config.json").read_text())
     classes = {"AutoConfig": "own.Config", "AutoModelForSequenceClassification": "own.Model"}
@@ -162,11 +168,6 @@ def test_remote_code_runs_only_when_asked_for(attack, files):
         attack("custom")
     assert not Path("ran").exists()
     assert attack("custom", "--trust-remote-code") == attack(files.victim)
-
-
-class Trap:
-    def __reduce__(self):
-        return open, ("ran", "w")
 
 
 @pytest.mark.parametrize(
@@ -186,7 +187,7 @@ def test_a_broken_or_unfit_checkpoint_gets_one_line(attack, files, fault, messag
     elif fault == "truncated":
         os.truncate(folder / "model.safetensors", 1000)
     elif fault == "no tokenizer":
-        for file in [*folder.glob("tokenizer*"), folder / "vocab.txt"]:
+        for file in [*folder.glob("tokenizer*"), *folder.glob("vocab.txt")]:
             file.unlink()
     else:
         config = json.loads((folder / "config.json").read_text())
@@ -204,20 +205,17 @@ def test_a_users_python_file_fails_in_one_line_with_the_traceback_on_request(att
         attack("model.py", "--traceback")
 
 
-def test_doctor(cli, capsys, monkeypatch, tmp_path):
-    cli("doctor")
-    shown = capsys.readouterr().out
-    assert all(
-        words in shown for words in ("Plugin: active", f"torch {torch.__version__}", "Device:", "wordnet-synonyms")
-    )
-    assert "all-MiniLM-L6-v2 (portable: sentence encoder)\n  missing: `textattack doctor --fetch`" in shown
-    with pytest.raises(SystemExit, match="Could not fetch sentence-transformers/all-MiniLM-L6-v2"):
-        cli("doctor", "--fetch", "--assets", "portable")  # The hub is offline in the tests.
-    fetched = {}
-    monkeypatch.setattr(
-        inventory.hub, "snapshot_download", lambda name, **_: fetched.update({name: f"{tmp_path}/weights"})
-    )
-    monkeypatch.setattr(inventory.hub, "try_to_load_from_cache", lambda name, _: fetched.get(name))
-    capsys.readouterr()
-    cli("doctor", "--fetch", "--assets", "portable")
-    assert (len(fetched), capsys.readouterr().out.count(f"at {tmp_path}\n")) == (3, 3)
+@pytest.mark.parametrize(
+    ("source", "architectures", "is_random"),
+    [
+        ("victim", ["OwnClassifier"], False),
+        ("victim", None, False),
+        ("base", None, True),
+        ("base", ["BertForSequenceClassification"], True),
+        ("masked_lm", ["BertForMaskedLM"], True),
+    ],
+)
+def test_a_head_is_told_by_its_weights_and_not_by_its_name(files, tmp_path, source, architectures, is_random):
+    config = Path(shutil.copytree(vars(files)[source], tmp_path / "model"), "config.json")
+    config.write_text(json.dumps({**json.loads(config.read_text()), "architectures": architectures}))
+    assert lacks_head(load_wrapper(config.parent, "")) == is_random

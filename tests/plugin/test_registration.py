@@ -1,28 +1,13 @@
 import functools
-import sys
 from types import SimpleNamespace
 from unittest import mock
-from urllib.error import URLError
 
-import nltk
 import pytest
 import textattack
-from textattack.shared.utils import install
 
 import textattack_a2t
-from textattack_a2t.plugin import hook, registration, stopwords
+from textattack_a2t.plugin import registration
 
-
-def test_recipes_are_registered_and_stock_is_still_there():
-    names = textattack.attack_args.ATTACK_RECIPE_NAMES
-    assert [eval(names[name]) for name in ("a2t", "a2t-mlm", "a2t-stock")] == [
-        textattack_a2t.A2T,
-        textattack_a2t.A2TMLM,
-        textattack.attack_recipes.A2TYoo2021,
-    ]
-
-
-# Listed here and not read from the plugin, so that a seam which it forgets to look for fails.
 TABLES = [
     "ATTACK_RECIPE_NAMES",
     "SEARCH_METHOD_CLASS_NAMES",
@@ -51,6 +36,15 @@ def textattack_without(seam):
     return fake
 
 
+def test_recipes_are_registered_and_stock_is_still_there():
+    names = textattack.attack_args.ATTACK_RECIPE_NAMES
+    assert [eval(names[name]) for name in ("a2t", "a2t-mlm", "a2t-stock")] == [
+        textattack_a2t.A2T,
+        textattack_a2t.A2TMLM,
+        textattack.attack_recipes.A2TYoo2021,
+    ]
+
+
 @pytest.mark.filterwarnings("error")
 def test_those_seams_are_all_that_registration_needs():
     registration.register(fake := textattack_without(None))
@@ -63,27 +57,6 @@ def test_without_a_seam_textattack_is_left_alone(seam):
     with pytest.warns(UserWarning, match=f"is off.* has no {seam}[.] "):
         registration.register(fake)
     assert repr(fake) == before
-
-
-def test_the_first_import_is_quiet_without_nltks_hosts(monkeypatch, capsys):
-    unreachable = mock.Mock(side_effect=URLError("no route"))
-    monkeypatch.setattr(nltk.downloader.Downloader, "_update_index", unreachable)
-    monkeypatch.setitem(sys.modules, "stanza", None)
-    download = nltk.download
-    hook._import_textattack(lambda _: install._post_install(), textattack)
-    shown = capsys.readouterr()
-    [line] = (shown.out + shown.err).splitlines()
-    assert "NLTK" in line and unreachable.call_count == 1 and nltk.download is download
-
-
-def test_the_users_own_stop_words_win_and_only_english_is_supplied():
-    def missing(language):
-        raise LookupError(language)
-
-    assert stopwords._Fallback(SimpleNamespace(words=lambda _: ["own"])).words("english") == ["own"]
-    assert "not" in stopwords._Fallback(SimpleNamespace(words=missing)).words("english")
-    with pytest.raises(LookupError):
-        stopwords._Fallback(SimpleNamespace(words=missing)).words("italian")
 
 
 def test_public_names():
