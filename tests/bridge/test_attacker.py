@@ -11,6 +11,7 @@ import textattack
 import torch
 
 from tests import tiny
+from tests.simulated_gpu import simulated_gpu
 
 ROWS = [*tiny.reviews(30), ("the film was good .", 0)]
 
@@ -71,3 +72,14 @@ def test_running_an_attacker_twice_gives_one_set_of_results(wrapper, build):
     attacker = textattack.Attacker(build(wrapper), textattack.datasets.Dataset(ROWS), args)
     assert tiny.digest(attacker.attack_dataset()) == tiny.digest(attacker.attack_dataset())
     assert len(attacker.attack_log_manager.results) == 6
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_a_model_is_attacked_where_it_is(wrapper, build, log, device):
+    expected = tiny.digest(tiny.run_attack(build(wrapper), ROWS[:4]))
+    with simulated_gpu():
+        attack = build(wrapper)
+        wrapper.model.to(device)  # After the attack was built, as TextAttack's own loop would.
+        assert tiny.digest(tiny.run_attack(attack, ROWS[:4])) == expected
+        assert wrapper.model.device.type == device
+    assert ("attacked where it is, on the CPU" in log.text) == (device == "cpu")

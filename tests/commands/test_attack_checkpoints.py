@@ -84,3 +84,10 @@ def test_ctrl_c_loses_no_finished_row_and_the_run_goes_on(logged, cli, monkeypat
     assert len(tiny.read_jsonl("log.jsonl")) == 1 + 38
     cli("attack-resume", "-f", "checkpoints/latest")
     assert tiny.read_jsonl("log.jsonl") == whole
+
+
+@pytest.mark.parametrize("flags", [["-n", 99], ["-n", -1, "-o", 1], ["-n", -1, "--attack-n"]])
+def test_checkpoints_are_saved_when_the_rows_run_out(attack, flags):
+    tiny.write_jsonl("data.jsonl", [{"text": text, "label": 1} for text, _ in tiny.reviews(5)])
+    attack("--checkpoint-interval", 2, "--log-to-jsonl", "a.jsonl", *flags)
+    assert tiny.read_jsonl("a.jsonl")[-1]["index"] == 4 and list(Path("checkpoints").iterdir())

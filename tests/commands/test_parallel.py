@@ -49,10 +49,11 @@ def taken_logs():
 @pytest.mark.parametrize(
     "flags", [["--shuffle"], ["--num-successful-examples", 3], ["--recipe", "deepwordbug", "-n", 3], ["-n", 1]]
 )
-def test_logs_and_output_equal_those_of_one_process(attack, attack_words, capsys, flags):
-    attack(*LOGS, *flags)
+def test_logs_and_output_equal_those_of_one_process(cli, attack_words, capsys, flags):
+    words = [*attack_words[:-2], *LOGS, *flags]  # Without -n, which excludes --num-successful-examples.
+    cli(*words)
     alone = taken_logs()
-    shared = in_fresh_process(*attack_words, *LOGS, *flags, "--parallel", 2)
+    shared = in_fresh_process(*words, "--parallel", 2)
     assert shared.status == 0, shared.err
     assert logs() == alone
     assert shared.out == capsys.readouterr().out

@@ -9,12 +9,14 @@ from collections.abc import Callable, Generator
 from contextlib import closing
 from typing import Any
 
+import torch
 from textattack import Attack, AttackArgs, Attacker
 from textattack.attack_results import AttackResult, SkippedAttackResult
 from textattack.datasets import Dataset
 from textattack.goal_function_results import GoalFunctionResultStatus as Status
 from textattack.goal_functions import ClassificationGoalFunction
-from textattack.shared import AttackedText
+from textattack.shared import AttackedText, logger, utils
+from torch.nn import Module
 
 from textattack_a2t.bridge import diagnostics
 from textattack_a2t.bridge.adapters import part_of
@@ -81,7 +83,7 @@ def attack_here(original: Callable[[Attacker], None], attacker: Attacker) -> Non
         # The loop runs on a copy, so that the user's attacker is never left holding the look-ahead.
         looping = copy.copy(attacker)
         looping.attack = ahead
-        looping._get_worklist = lambda *args: ahead.follow(*attacker._get_worklist(*args))
+        looping._get_worklist = lambda *args: ahead.follow(*_worklist(attacker, *args))
         if attacker._checkpoint:
             ahead.follow(attacker._checkpoint.worklist, attacker._checkpoint.worklist_candidates)
         try:
@@ -89,6 +91,14 @@ def attack_here(original: Callable[[Attacker], None], attacker: Attacker) -> Non
         except BaseException:
             attacker.attack_log_manager.flush()
             raise
+
+
+def _worklist(attacker: Attacker, *args: Any) -> tuple[deque[int], deque[int]]:
+    """Draw the rows to attack and the spare ones. A checkpoint fails if more rows were asked for than there are."""
+    worklist, spare = attacker._get_worklist(*args)
+    if attacker.attack_args.checkpoint_interval and attacker.attack_args.num_examples:
+        attacker.attack_args.num_examples = len(worklist)
+    return worklist, spare
 
 
 def _is_ours(attacker: Attacker) -> bool:
@@ -113,6 +123,8 @@ class _LookAhead:
         processes = attacker.processes if isinstance(attacker, CommandAttacker) else ALONE
         self._runner = Runner(attacker.attack, seed=attacker.attack_args.random_seed, processes=processes)
         self._dataset = attacker.dataset
+        self._args = attacker.attack_args
+        self._spare: deque[int] = deque()
         self._logs = [log for log in attacker.attack_log_manager.loggers if isinstance(log, JsonlLogger)]
         self._records: Generator[Record, None, None] | None = None
         self._calls = 0
@@ -122,6 +134,7 @@ class _LookAhead:
         diagnostics.announce_columns(self._runner.attack, self._dataset)
         if uses_our_search(self._runner.attack):
             diagnostics.warn_about_sample(self._dataset, list(worklist))
+        self._spare = spare
         self._records = self._runner.records(
             self._dataset, [*worklist, *spare], wanted=lambda: self._calls + len(worklist), left_over=self._log
         )
@@ -133,6 +146,8 @@ class _LookAhead:
         self._calls += 1
         record = next(self._records)
         self._log(record)
+        if self._args.checkpoint_interval and self._args.attack_n and record.outcome == "skipped" and not self._spare:
+            self._args.num_examples -= 1  # No row takes its place, and a checkpoint checks the count.
         return result_of(record)
 
     def close(self) -> None:
@@ -141,7 +156,13 @@ class _LookAhead:
             self._records.close()
 
     def cuda_(self) -> None:
-        """Leave every model where it is. The loop would move the user's to the GPU."""
+        """Leave the user's model where it is. The loop calls this, where there is a GPU, to move it there."""
+        network = self._runner.attack.goal_function.model.model
+        devices = {weight.device.type for weight in network.parameters()} if isinstance(network, Module) else set()
+        if devices == {"cpu"} and torch.device(utils.device).type != "cpu":
+            logger.warning(
+                'The model is attacked where it is, on the CPU. To use the GPU, call model.to("cuda") first.'
+            )
 
     def _log(self, record: Record) -> None:
         for log in self._logs:
