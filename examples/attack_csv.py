@@ -12,6 +12,7 @@ DATA = Path(__file__).parent / "data" / "test.csv"
 
 
 def main(model: str = MODEL, data: Path = DATA, **assets: Any) -> None:
+    """Write adversarial.csv, with each example that fooled the model and its true label."""
     report = a2t.robustness(model, data, attacks=["a2t-turbo"], aopc_rows=0, judge="none", **assets)
     fooled = [row for row in report.examples if row["outcome"] == "succeeded"]
     pd.DataFrame([{**row["perturbed"], "label": row["label"]} for row in fooled]).to_csv("adversarial.csv", index=False)

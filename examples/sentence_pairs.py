@@ -12,6 +12,7 @@ MODEL = "cross-encoder/nli-deberta-v3-xsmall"
 
 
 def main(model: str = MODEL, **assets: Any) -> None:
+    """Attack twelve pairs, and print each result."""
     wrapper = textattack.models.wrappers.HuggingFaceModelWrapper(
         transformers.AutoModelForSequenceClassification.from_pretrained(model),
         transformers.AutoTokenizer.from_pretrained(model),

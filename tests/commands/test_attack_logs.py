@@ -127,4 +127,4 @@ def test_users_text_stays_text(logged, wrapper, build, capsys):
     assert line["original"] == {"text": text}
     assert pd.read_csv("a.csv")["original_text"][0].startswith("'=SUM")
     assert "\x1b[2J" not in capsys.readouterr().out
-    assert "<script>" not in build(wrapper).logged(text, label).__str__("html")
+    assert "<script>" not in build(wrapper).attack(text, label).__str__("html")

@@ -111,7 +111,7 @@ def test_a_program_that_calls_the_command_gets_new_processes(faulty, cli):
 def test_torchrun_shares_the_rows(faulty, cli):
     """The launcher stops the first process when the second dies."""
     launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2", "--rdzv-backend", "c10d"]
-    launcher += ["--rdzv-endpoint", "127.0.0.1:0", "--local-addr", "127.0.0.1", "-m", "--", "textattack_a2t"]
+    launcher += ["--rdzv-endpoint", "127.0.0.1:0", "--local-addr", "127.0.0.1", "-m", "textattack"]
     environment = {**os.environ, "GLOO_SOCKET_IFNAME": "lo"} if sys.platform == "linux" else None
     done = subprocess.run(
         [*launcher, *faulty(KILL), *LOGS], env=environment, capture_output=True, text=True, timeout=300
