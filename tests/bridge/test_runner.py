@@ -8,7 +8,8 @@ import textattack
 from textattack.attack_recipes import DeepWordBugGao2018
 
 from tests import tiny
-from textattack_a2t import A2TError
+from textattack_a2t import A2TError, GradientRankedSearch
+from textattack_a2t.bridge.plans import searched_by
 from textattack_a2t.bridge.results import record_of, result_of
 from textattack_a2t.bridge.runner import Runner, share_time
 from textattack_a2t.engine.session import Session
@@ -55,6 +56,15 @@ def test_a_stock_row_depends_on_the_seed_and_not_on_other_rows(wrapper):
     assert random.getstate() == state
     assert run([3, 2]) == first[:1:-1]
     assert run([0, 1, 2, 3], lend_victim=True) == first
+    assert run([0, 1, 2, 3], seed=2) != first
+
+
+def test_a_random_transformation_under_our_search_does_not_depend_on_other_rows(wrapper):
+    def run(indices, seed=1):
+        return Runner(searched_by(GradientRankedSearch(), DeepWordBugGao2018.build(wrapper)), seed).run(DATA, indices)
+
+    first = run([0, 1, 2, 3])
+    assert run([3, 2]) == first[:1:-1]
     assert run([0, 1, 2, 3], seed=2) != first
 
 

@@ -1,6 +1,7 @@
 """Rows under our own search, which the engine runs together so that they share batches."""
 
 import copy
+import random
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -13,8 +14,9 @@ from textattack.shared import AttackedText
 
 from textattack_a2t.bridge import results
 from textattack_a2t.bridge.foreign import ForeignGoal
-from textattack_a2t.bridge.plans import compiled
+from textattack_a2t.bridge.plans import compiled, swaps_of
 from textattack_a2t.bridge.records import Answer, Ending, Record, Swap, row_index
+from textattack_a2t.bridge.seeding import seeded
 from textattack_a2t.bridge.span_text import edits_in_whole, finished_text, source_of
 from textattack_a2t.engine.candidates import Candidate, Row, plain_label
 from textattack_a2t.engine.goals import Relabelling
@@ -49,13 +51,25 @@ def example_at(dataset: Dataset, index: int) -> Example:
 
 
 def attack_together(
-    attack: Attack, examples: Iterable[Example], wanted: Callable[[], int] | None = None
+    attack: Attack, examples: Iterable[Example], wanted: Callable[[], int] | None = None, seed: int | None = None
 ) -> Scheduler[Record]:
-    """Yield the examples' records in order. No more than the first `wanted()` examples are started ahead of time."""
+    """Yield the examples' records in order.
+
+    Args:
+        wanted: Says how many examples, from the first, may be started.
+        seed: Gives each row random numbers of its own, if one of TextAttack's transformations draws any.
+    """
     plan = compiled(attack)
     stock_words = attack.search_method.stock_conventions
-    jobs = (Job(_attacked(plan, example, stock_words), weight_of(example.columns.values())) for example in examples)
-    return Scheduler(jobs, capacity=plan.victim.runtime.capacity, wanted=wanted)
+    draws = not all(swap.deterministic for swap in swaps_of(attack))
+
+    def job(example: Example) -> Job:
+        steps = _attacked(plan, example, stock_words)
+        if draws and seed is not None:
+            steps = _seeded_steps(steps, seed + example.position)
+        return Job(steps, weight_of(example.columns.values()))
+
+    return Scheduler(map(job, examples), capacity=plan.victim.runtime.capacity, wanted=wanted)
 
 
 def attack_text(attack: Attack, text: AttackedText, label: Any) -> AttackResult:
@@ -95,6 +109,19 @@ def _attacked(plan: Plan, example: Example, stock_words: bool) -> Steps[Record]:
     after = Answer(*session.goal.answer(best.logits))
     ending = Ending(_without_history(best.candidate), before, after, isinstance(session.goal, Relabelling))
     return replace(record, original_output=before.output, perturbed_output=after.output, detail=ending)
+
+
+def _seeded_steps(steps: Steps[Record], seed: int) -> Steps[Record]:
+    """Seed each step of a search, so that what it draws does not depend on the rows whose steps come between."""
+    seeds = random.Random(seed)
+    answer = None
+    while True:
+        try:
+            with seeded(seeds.getrandbits(32)):
+                request = steps.send(answer)
+        except StopIteration as stop:
+            return stop.value
+        answer = yield request
 
 
 def _without_history(candidate: Candidate) -> Candidate:

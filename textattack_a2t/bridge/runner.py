@@ -34,7 +34,7 @@ class Runner:
     """Runs an attack. Under our search the rows share batches, and under any other they go one at a time.
 
     Args:
-        seed: Another search's row is seeded with this plus its index, so that it does not depend on the rows before.
+        seed: Each row is seeded with this plus its index, so that what it draws does not depend on other rows.
         time_limit: Seconds for each row of another search.
         query_budget: Replaces the attack's own while rows are being attacked.
         lend_victim: Answer another search's queries in our batches, and show it only the text that the model reads.
@@ -103,7 +103,7 @@ class Runner:
         """Start on the rows that fall to this process."""
         if not uses_our_search(self.attack):
             return _Timed(self._one_by_one(dataset, indices), {})
-        scheduler = attack_together(self.attack, (example_at(dataset, index) for index in indices), wanted)
+        scheduler = attack_together(self.attack, (example_at(dataset, index) for index in indices), wanted, self.seed)
         return _Timed(scheduler, scheduler.finished)
 
     def _one_by_one(self, dataset: Dataset, indices: Sequence[int]) -> Iterator[Record]:

@@ -61,6 +61,8 @@ _PAGES = {
 # Plain words for those of TextAttack's flags that come first: the metavar and the help.
 _REWORDED = {
     "--recipe": ("NAME", "The attack to run. The recipes are listed below."),
+    "-n": ("N", "How many rows to take, or -1 for all. The default is 10, or under `eval` 5."),
+    "--shuffle": (None, "Draw the rows at random, and not from the top."),
     "--model-from-huggingface": ("MODEL", "A classifier's hub id or folder."),
     "--model-from-file": ("FILE", "A Python file that sets `model`, or a saved scikit-learn estimator."),
 }
