@@ -24,7 +24,7 @@ def spam_filter(texts):
     rows = []
     for text in texts:
         words = re.findall(r"\w+", text)[:30]
-        odds = 4.0 * len(TRIGGERS & {word.lower() for word in words[:1]} | TRIGGERS & set(words)) - 2
+        odds = 4.0 * len(TRIGGERS & set(words)) - 2
         odds -= 1.5 * words.count("thanks") + 0.001 * len(text[:200])
         spam = 1 / (1 + np.exp(-odds))
         rows.append([1 - spam, spam])

@@ -35,6 +35,7 @@ Predict = Callable[[list[Any]], Any]
 REACHES = ("nothing", "disguises", "words that matter", "all words")
 
 # Frequencies are on the Zipf scale, the logarithm of a word's count in a billion words. Costs are on the same scale.
+_RARE = 2.0
 COMMON = 3.0  # A word this frequent is always taken as it is spelt.
 EVERYDAY = 4.0
 GRAMMATICAL = 6.0  # Such as "the" and "your".
@@ -46,6 +47,7 @@ _SPACE_COST = 0.5
 _KNOWN_BONUS = 1.0  # For reading a rare word as it is spelt.
 _CAPITAL_COST = 1.0  # A sentence's first word may be a name.
 _STRONG_LEAN = 1.5
+_SUSPICION = 0.6  # A filter takes this share of a word's lean off the cost of guessing it, since evaders aim at it.
 
 _LONGEST_WORD = 24
 _CONTEXT = 4  # Words to each side that tell whether a word is in another language.
@@ -56,7 +58,7 @@ _LEFT_ALONE = "|".join(
         r"</?[A-Za-z][^<>\n]{0,200}+>|&#?\w{1,10};",  # Markup.
         r"(?:https?://|www\.)\S++|[\w.+-]{1,64}+@[\w-]{1,63}+\.[a-z]{2,24}+\b",  # Addresses.
         r"(?:[\w-]{1,63}+\.){1,4}(?:com|org|net|edu|gov|io|txt|pdf|csv|json|py|js|exe)\b",  # Hosts and files.
-        r"(?<!\S)[~.]{0,2}/[\w./-]++|[\w.]{1,64}+(?:\(|=)",  # Paths, calls and assignments.
+        r"(?<!\S)[~.]{0,2}/[\w./-]++|[\w.]{1,64}+[(=](?! )",  # Paths, calls and assignments.
     )
 )
 _LETTERS = r"[\p{L}\p{M}\p{N}@$]++"
@@ -65,6 +67,10 @@ _SPACED = regex.compile(
     r"(?<![\p{L}\p{N}'’])(?:\S(?: \S){2,}|[\p{L}\p{N}](?P<mark>[._*/-])[\p{L}\p{N}](?:(?P=mark)[\p{L}\p{N}])+)"
     r"(?![\p{L}\p{N}'’])"
 )
+_JOINTS = [  # What may stand between the words of a sentence in place of spaces.
+    regex.compile(rf"(?:https?://|www\.)\S++(*SKIP)(*FAIL)|{joint}")
+    for joint in (r"(?<=\w)_(?=\w)", r"(?<=\w)\.(?=\w)", r"(?<=\w)-(?=\w)", r"(?<=\p{L})(?=\p{Lu}\p{Ll})")
+]
 _UNDERSCORED = regex.compile(r"(?<!\S)[^\s_]*+(?:_++[^\s_]*+)++")
 _INNER_MARK = regex.compile(r"(['’._!*-]+)")
 _REPEATS = regex.compile(r"(.)\1+")
@@ -89,12 +95,23 @@ class Lexicon:
         self.spellings: dict[str, str] = data["spellings"]  # Where a word is written otherwise than it is looked up.
 
     def is_common(self, word: str) -> bool:
-        """Tell whether a word is frequent, or moves the model. Only such a word is ever put into a text."""
+        """Tell whether a word is frequent, or moves the model. Only such a word is ever guessed at."""
         return self.frequency.get(word, 0) >= COMMON or word in self.leans
+
+    def is_real(self, word: str) -> bool:
+        """Tell whether a word is common, or is rare but long enough not to be spelt by chance."""
+        return self.is_common(word) or (len(word) > 4 and self.frequency.get(word, 0) >= _RARE)
 
     def is_everyday(self, word: str) -> bool:
         """Tell whether a word is frequent enough to be meant as a word, and not as part of one."""
         return self.frequency.get(word, 0) >= _EVERYDAY_IF_SHORT.get(len(word), EVERYDAY)
+
+    def is_phrase(self, words: Sequence[str]) -> bool:
+        """Tell whether these words must stay apart whatever they would spell together, as in "the pen is"."""
+        if not all(map(self.is_everyday, words)):
+            return False
+        frequencies = [self.frequency[word] for word in words]
+        return min(frequencies) >= EVERYDAY + 0.5 or max(frequencies) >= GRAMMATICAL
 
     def likelihood(self, words: Sequence[str]) -> float:
         """Return how likely these words are in a row, on the Zipf scale. A long unknown word is very unlikely."""
@@ -187,6 +204,7 @@ class Mender:
     def __init__(self, data: dict[str, Any], lexicon: Lexicon) -> None:
         self._lexicon = lexicon
         self._reach = data["reach"]
+        self._suspicion = _SUSPICION if data["harmful_classes"] else 0.0
         self._signs: dict[str, str] = data["signs"]  # The letters that each digit or symbol may stand for.
         self._look_alikes = str.maketrans(data["look_alikes"])
         self._alphabet = frozenset(data["alphabet"])
@@ -196,7 +214,8 @@ class Mender:
         """Return a folded text with its words mended, and all else as it was."""
         if self._reach == "nothing":
             return text
-        text = self._without_underscores(self._without_spacing(text))
+        text = self._without_spacing(self._in_our_script(text))
+        text = self._without_underscores(self._without_joints(text))
         matches = list(_WORD.finditer(text))
         keys = [lookup_form(match[0]) for match in matches]
         in_digits = self._is_in_digits(keys)
@@ -219,6 +238,29 @@ class Mender:
             number += 1
         return "".join(parts) + text[end:]
 
+    def _in_our_script(self, text: str) -> str:
+        """Replace every look-alike, if that makes a sentence of a text that is mostly look-alikes."""
+        if text.isascii():
+            return text
+        plain = text.translate(self._look_alikes)
+        replaced = sum(old != new for old, new in zip(text, plain, strict=True))
+        return plain if 4 * replaced > len(text) and self._is_sentence(plain) else text
+
+    def _without_joints(self, text: str) -> str:
+        """Put the spaces back into a sentence whose words are mostly joined by one mark, or by their capitals."""
+        for joint in _JOINTS:
+            spaced, count = joint.subn(" ", text)
+            if count >= max(4, 1.5 * text.count(" ")) and self._is_sentence(spaced):
+                return spaced
+        return text
+
+    def _is_sentence(self, text: str) -> bool:
+        """Tell whether a text is mostly common words, of which some are grammatical ones."""
+        words = _WORD.findall(lookup_form(text))
+        common = [word for word in words if len(word) > 2 and self._lexicon.is_common(word)]
+        grammatical = [word for word in words if self._lexicon.frequency.get(word, 0) >= GRAMMATICAL]
+        return len(words) > 2 and 2 * len(common) >= len(words) and any(len(word) > 1 for word in grammatical)
+
     def _without_spacing(self, text: str) -> str:
         """Close up each run of spaced letters that spells words, or every run if most of the text is such runs."""
         runs = [match[0] for match in _SPACED.finditer(text)]
@@ -238,10 +280,12 @@ class Mender:
             return None
         if _has_inner_capital(joined):
             joined = joined.lower()
+        if not self._lexicon.is_real(lookup_form(joined)):  # A word of one letter may stand beside the run.
+            joined = " ".join(self._lexicon.parted(joined)) or joined
         mended = _WORD.sub(lambda match: self._read(match[0], 0), joined)
         words = _WORD.findall(lookup_form(mended))
-        letters = sum(len(word) for word in words if self._lexicon.is_common(word) and not word.isdigit())
-        if words and letters >= max(0.6 * len(joined), 2 * len(words)):
+        letters = sum(len(word) for word in words if self._lexicon.is_real(word) and not word.isdigit())
+        if words and letters >= max(0.6 * len(run[::2]), 2 * len(words)):
             return mended
         return None
 
@@ -255,8 +299,7 @@ class Mender:
         def parted(match: regex.Match[str]) -> str:
             spaced = match[0].replace("_", " ")
             words = _WORD.findall(lookup_form(spaced))
-            grammatical = any(self._lexicon.frequency.get(word, 0) >= GRAMMATICAL for word in words)
-            is_sentence = grammatical and len(words) > 2 and 2 * len(spaced) > len(text)
+            is_sentence = 2 * len(spaced) > len(text) and self._is_sentence(spaced)
             matters = any(self._lexicon.leans.get(word, 0) >= _STRONG_LEAN for word in words)
             is_address = regex.match(r"[@#/`]|https?:|www\.|\S{1,64}@", spaced)
             if is_sentence or (matters and not is_address and all(map(self._lexicon.is_common, words))):
@@ -287,7 +330,7 @@ class Mender:
         """Return how much likelier a word and the next are as one word than as two."""
         halves = keys[number : number + 2]
         whole = "".join(halves)
-        if len(halves) < 2 or not self._lexicon.is_common(whole) or all(map(self._lexicon.is_everyday, halves)):
+        if len(halves) < 2 or not self._lexicon.is_real(whole) or self._lexicon.is_phrase(halves):
             return 0
         first, second = matches[number : number + 2]
         if first.string[first.end() : second.start()] != " " or not whole.replace("'", "").isalpha():
@@ -323,24 +366,35 @@ class Mender:
         """Return what one word most likely stands for, which is usually itself."""
         key = lookup_form(word)
         if self._lexicon.is_common(key):
-            return self._in_plain_case(word, key)
-        if key in self._lexicon.foreign or not any(map(str.isalpha, key)) or self._is_abbreviation(word):
-            return word
-        if _QUANTITY.fullmatch(key) and self._lexicon.leans.keys().isdisjoint(self._without_signs(key)):
+            return self._in_plain_case(word, key, inside_sentence=caution == math.inf)
+        if self._is_no_misspelling(word, key):
             return word
         if key[0] in "#@" and len(key) <= _LONGEST_WORD:  # A hashtag or a handle, unless the @ stands for an a.
             return next(filter(self._lexicon.is_common, self._without_signs(key)), word)
-
         parts = _INNER_MARK.split(word)
         if len(parts) == 3 and parts[1] in ("'", "’") and len(parts[2]) < 3:  # An ending, as in "the winner's".
             return self._read(parts[0], caution) + parts[1] + parts[2]
 
-        best = max(self._readings(word, key, caution), key=self._merit, default=None)
-        if best and self._merit(best) > self._merit_as_spelt(key):
-            return self._written(best.words, word)
+        bare = _without_accents(lookup_form(word.translate(self._look_alikes)))
+        for readings in (self._undisguised(key, bare), self._allowed_guesses(word, bare, caution)):
+            best = max(readings, key=self._merit, default=None)
+            if best and self._merit(best) > self._merit_as_spelt(key):
+                matters = any(self._lexicon.leans.get(known, 0) >= _STRONG_LEAN for known in best.words)
+                return self._written(best.words, word) if matters or key not in self._lexicon.foreign else word
         if len(parts) > 1 and "_" not in word and key not in self._lexicon.frequency:
             return "".join(self._read(part, caution) if part.isalpha() else part for part in parts)
         return word
+
+    def _is_no_misspelling(self, word: str, key: str) -> bool:
+        """Tell whether an uncommon word is a number, a quantity, an abbreviation or a word of another script."""
+        if not any(map(str.isalpha, key)) or self._is_abbreviation(word):
+            return True
+        if _QUANTITY.fullmatch(key):
+            return self._lexicon.leans.keys().isdisjoint(self._without_signs(key))
+        return key in self._lexicon.foreign and self._is_in_another_script(key)
+
+    def _merit(self, reading: Reading) -> float:
+        return self._lexicon.likelihood(reading.words) - reading.cost
 
     def _merit_as_spelt(self, key: str) -> float:
         """Return the merit that a reading must beat to replace a word."""
@@ -351,35 +405,37 @@ class Mender:
             merit = max(merit, self._lexicon.likelihood(key.split("-")) + _EDIT_COST)
         return merit
 
-    def _merit(self, reading: Reading) -> float:
-        return self._lexicon.likelihood(reading.words) - reading.cost
+    def _undisguised(self, key: str, bare: str) -> Iterator[Reading]:
+        """Yield the words that are plainly meant by one with accents, signs, inner marks, masks or stretched letters.
 
-    def _readings(self, word: str, key: str, caution: float) -> Iterator[Reading]:
-        """Yield all that a word may stand for: first the plain disguises, then guesses as far as the reach allows."""
-        bare = _ACCENT.sub("", unicodedata.normalize("NFD", lookup_form(word.translate(self._look_alikes))))
-        bare = unicodedata.normalize("NFC", bare)
+        `bare` is the word without its accents and look-alikes. One that is too long for a word is parted into words.
+        """
         if len(key) > _LONGEST_WORD:
-            if bare.lstrip("#@").replace("'", "").isalpha():
-                yield Reading(self._lexicon.parted(bare.lstrip("#@")) or [key], _SPACE_COST)
+            joined = bare.lstrip("#@")
+            if joined.replace("'", "").isalpha() and (words := self._lexicon.parted(joined)):
+                yield Reading(words, _SPACE_COST)
             return
-
-        pieces = _INNER_MARK.split(bare)[::2]
-        forms = {bare, *self._without_signs(bare), *self._without_signs(key)} - {key}
-        if "*" in key or _STRETCH.search(key):
-            forms.add(bare)
-        if not all(map(self._lexicon.is_everyday, pieces)):
-            forms.update(self._without_signs("".join(pieces)))
+        forms = {bare, *self._without_signs(bare), *self._without_signs(key)}
+        between_marks = _INNER_MARK.split(bare)[::2]
+        if not self._lexicon.is_phrase(between_marks):
+            forms.update(self._without_signs("".join(between_marks)))
+            forms.add("*".join(between_marks))  # A mark may also stand in for a letter.
         for form in sorted(forms):
-            plain = [form, *self._lexicon.unmasked(form)] if "*" in form else [form]
+            words = self._lexicon.unmasked(form) if "*" in form else [form]
             if _STRETCH.search(form):
-                plain += self._lexicon.unstretched(form)
-            for known in filter(self._lexicon.is_common, plain):
-                if known in self._lexicon.leans or self._lexicon.is_everyday(known) or len(key) > 3:
+                words += self._lexicon.unstretched(form)
+            for known in filter(self._lexicon.is_real, words):
+                if known != key and (len(key) > 3 or known in self._lexicon.leans or self._lexicon.is_everyday(known)):
                     yield Reading([known], _DISGUISE_COST)
 
-        if self._reach == "disguises" or caution == math.inf or self._is_in_another_script(key):
+    def _allowed_guesses(self, word: str, bare: str, caution: float) -> Iterator[Reading]:
+        """Yield guesses at a misspelt word, as far as the reach allows. What looks like code gets few."""
+        key = lookup_form(word)
+        if self._reach == "disguises" or caution == math.inf:
             return
-        is_code = _has_inner_capital(word) or "_" in word or len(pieces) > 1 or _NUMBERED.fullmatch(key) is not None
+        if len(key) > _LONGEST_WORD or self._is_in_another_script(key):
+            return
+        is_code = _has_inner_capital(word) or bool(_INNER_MARK.search(key) or _NUMBERED.fullmatch(key))
         for guess in chain.from_iterable(map(self._guesses, dict.fromkeys([key, bare]))):
             matters = any(known in self._lexicon.leans for known in guess.words)
             if matters or (self._reach == "all words" and not is_code):
@@ -392,7 +448,8 @@ class Mender:
         for known in self._lexicon.unstretched(word):
             yield Reading([known], _EDIT_COST - 1)
         for known in sorted(self._lexicon.one_edit_from(word)):
-            yield Reading([known], _EDIT_COST if len(word) > 3 else _EDIT_COST + 0.5)
+            cost = _EDIT_COST if len(word) > 3 else _EDIT_COST + 0.5
+            yield Reading([known], cost - self._suspicion * self._lexicon.leans.get(known, 0))
         if len(word) > 4:
             for known in sorted(self._lexicon.two_edits_from(word)):
                 yield Reading([known], 2 * _EDIT_COST)
@@ -404,10 +461,11 @@ class Mender:
         choices = [self._signs.get(character, character) for character in word]
         return map("".join, islice(product(*choices), 16))
 
-    def _in_plain_case(self, word: str, key: str) -> str:
+    def _in_plain_case(self, word: str, key: str, *, inside_sentence: bool) -> str:
         """Lower a known word's odd capitals, unless they may be those of a name, as in NASA or iPhone."""
         if word[1:] == word[1:].lower():
-            return word
+            is_stressed = inside_sentence and key in self._lexicon.leans and key in self._lexicon.lower_case
+            return word.lower() if is_stressed else word
         is_ordinary = key in self._lexicon.lower_case or key in self._lexicon.leans
         is_scrambled = len(regex.findall(r"\p{Ll}\p{Lu}|\p{Lu}\p{Lu}\p{Ll}\p{Ll}", word)) > 1
         return word.lower() if is_ordinary or is_scrambled else word
@@ -566,6 +624,10 @@ def _compiled(pattern: str) -> regex.Pattern[str]:
 def lookup_form(word: str) -> str:
     """Return the form under which a word is looked up."""
     return unicodedata.normalize("NFC", word).casefold().replace("’", "'")
+
+
+def _without_accents(word: str) -> str:
+    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", word)))
 
 
 def _has_inner_capital(word: str) -> bool:
