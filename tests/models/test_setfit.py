@@ -1,7 +1,11 @@
 """SetFit models, with the real library."""
 
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
+from huggingface_hub.constants import HF_HUB_CACHE
 from sentence_transformers import SentenceTransformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.multioutput import MultiOutputClassifier
@@ -50,6 +54,16 @@ def test_a_folder_needs_trust_and_is_never_taken_for_an_encoder(folder):
     model = load_model(folder, ModelOptions(trust_remote_code=True), untrained_head=True)
     assert (model.kind, model.classes, model.can_train) == ("setfit", Classes(2, NAMES), False)
     assert model.identity.lasting and not is_stored(folder)
+
+
+def test_a_hub_id_is_recognised_by_its_head(folder):
+    repository = Path(HF_HUB_CACHE, "models--tests--setfit")
+    shutil.copytree(folder, repository / "snapshots" / ("a" * 40))
+    (repository / "refs").mkdir()
+    (repository / "refs/main").write_text("a" * 40)
+    trusted = ModelOptions(trust_remote_code=True)
+    assert not is_stored("tests/setfit")
+    assert load_model("tests/setfit", trusted).identity == load_model(folder, trusted).identity
 
 
 def test_a_torch_head_is_refused_until_it_is_trained(body):

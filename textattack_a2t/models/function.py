@@ -100,7 +100,7 @@ def model_in_front_of(
 
 def _remembering(predict: Predict) -> Predict:
     """Return `predict` with a cache. A shield turns many of an attack's candidates into the same few texts."""
-    known = LRU(_REMEMBERED_TEXTS)
+    known: LRU[Input, np.ndarray] = LRU(_REMEMBERED_TEXTS)
 
     def remembered(texts: list[Input]) -> np.ndarray:
         rows = {text: known[text] for text in texts if text in known}
