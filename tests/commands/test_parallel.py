@@ -12,13 +12,14 @@ from tests.commands.runs import LOGS, RESUME, in_fresh_process, interrupt, logs
 
 pytestmark = pytest.mark.slow
 
-# A model that acts in one process alone, once it has been asked about the last row.
+# A model that acts in one process alone, at the last row, once the seven before it are in any log.
 FAULTY = """
 import os, signal, time
 
 def model(texts):
     if os.environ.get("RANK") == "1" and any("last" in text for text in texts):
-        time.sleep(0.5)
+        while os.path.exists("a.jsonl") and len(open("a.jsonl").readlines()) < 8:
+            time.sleep(0.05)
         {fault}
     return [[0.2, 0.8] if "good" in text else [0.7, 0.3] for text in texts]
 """

@@ -12,7 +12,7 @@ from textattack_a2t.attacks.prepare import prepare_attack
 from textattack_a2t.attacks.shielding import as_served, open_shield
 from textattack_a2t.bridge import diagnostics
 from textattack_a2t.bridge.runner import Runner
-from textattack_a2t.data.dataset import LABEL, TableDataset
+from textattack_a2t.data.dataset import TableDataset
 from textattack_a2t.data.rows import Rows, rows_of_texts
 from textattack_a2t.errors import at_least, known_options
 from textattack_a2t.keys import is_url
@@ -91,7 +91,7 @@ def attack(
 
 def _callers_names(rows: Rows, dataset: TableDataset) -> list[str] | None:
     """Return the name of each class, in the caller's spelling, if the caller gave the labels by name."""
-    cells = rows.table.columns.get(LABEL, [])
+    cells = rows.written_labels
     labels = [label for cell in cells for label in (cell if isinstance(cell, list | tuple | set) else [cell])]
     if not dataset.label_names or not any(isinstance(label, str) for label in labels):
         return None

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from textattack_a2t.commands.help import arrange
-from textattack_a2t.data.sources import KINDS
+from textattack_a2t.data.formats import KINDS
 from textattack_a2t.errors import A2TError, naming_flags, spelled
 from textattack_a2t.escapes import escape_record, visible
 from textattack_a2t.keys import is_url, shown_arguments, shown_url

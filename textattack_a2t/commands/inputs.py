@@ -16,7 +16,8 @@ from textattack_a2t.attacks.components.editable import AttackColumns
 from textattack_a2t.data.dataset import Evade
 from textattack_a2t.data.labels import Classes
 from textattack_a2t.data.rows import Rows, load_rows
-from textattack_a2t.data.sources import TRAIN, HubDataset
+from textattack_a2t.data.sources import HubDataset
+from textattack_a2t.data.split_names import TRAIN
 from textattack_a2t.errors import A2TError
 from textattack_a2t.keys import is_url
 from textattack_a2t.models.loading import load_model

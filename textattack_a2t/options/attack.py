@@ -57,7 +57,6 @@ class Options:
         "MODEL", "The masked language model of a2t-mlm and a2t-fluent: a hub id or folder."
     )
     trust_remote_code: bool | None = None
-    loaded: dict[tuple[str, str], Any] | None = None  # Models that a run's attacks share.
 
     def kinds(self, default: Sequence[str]) -> list[str]:
         """Return the kinds of edit that were asked for, or else the default ones, in their usual order."""

@@ -1,1 +1,0 @@
-"""Names under which TextAttack's checkpoints hold our objects."""

@@ -1,3 +1,0 @@
-"""TextAttack's checkpoints are pickles, which name this module."""
-
-from textattack_a2t.bridge.diagnostics import *  # noqa: F403
