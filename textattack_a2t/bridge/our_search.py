@@ -15,9 +15,10 @@ from textattack.shared import AttackedText
 from textattack_a2t.bridge import results
 from textattack_a2t.bridge.foreign import ForeignGoal
 from textattack_a2t.bridge.plans import compiled, swaps_of
-from textattack_a2t.bridge.records import Answer, Ending, Record, Swap, row_index
+from textattack_a2t.bridge.records import Answer, Ending, Record, Swap
 from textattack_a2t.bridge.seeding import seeded
 from textattack_a2t.bridge.span_text import edits_in_whole, finished_text, source_of
+from textattack_a2t.data.dataset import source_index
 from textattack_a2t.engine.candidates import Candidate, Row, plain_label
 from textattack_a2t.engine.goals import Relabelling
 from textattack_a2t.engine.plan import Plan
@@ -41,7 +42,7 @@ class Example(NamedTuple):
 def example_at(dataset: Dataset, index: int) -> Example:
     """Read a row of a data set, and refuse one that lacks a text."""
     columns, label = dataset[index]
-    position = row_index(dataset, index)
+    position = source_index(dataset, index)
     title = f"The row at index {position}"
     for name, value in columns.items():
         if not isinstance(value, str):

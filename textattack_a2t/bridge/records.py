@@ -11,7 +11,7 @@ from textattack.attack_results import AttackResult
 from textattack.datasets import Dataset
 
 from textattack_a2t.bridge.diffs import Swap, exact_swaps
-from textattack_a2t.data.dataset import TableDataset
+from textattack_a2t.data.dataset import source_index
 from textattack_a2t.engine.candidates import Candidate, Label, plain_label
 
 __all__ = ["Answer", "Ending", "Outcome", "Record", "Swap", "row_index"]
@@ -94,7 +94,7 @@ class Record:
 
     def to_json(self, *, timed: bool = False) -> dict[str, Any]:
         """Return the record as a line of the attack log, which has `seconds` only if `timed`."""
-        line = {
+        line: dict[str, Any] = {
             "index": self.index,
             "outcome": self.outcome,
             "label": _as_json(self.label),
@@ -133,7 +133,7 @@ class Record:
         """Make the record of a row that was left as it is, given the model's answer to it."""
         columns, label = dataset[index]
         return cls(
-            index=row_index(dataset, index),
+            index=source_index(dataset, index),
             outcome=outcome,
             label=plain_label(label),
             original=dict(columns),
@@ -146,9 +146,7 @@ class Record:
         )
 
 
-def row_index(dataset: Dataset, index: int) -> int:
-    """Return a row's position in the user's data, which differs from `index` if rows were left out."""
-    return dataset.source_index(index) if isinstance(dataset, TableDataset) else index
+row_index = source_index  # GOING
 
 
 def _as_json(label: Label) -> int | list[int]:

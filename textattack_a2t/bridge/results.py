@@ -112,7 +112,7 @@ class SkippedAttackResult(OurResult, stock.SkippedAttackResult):
 class FailedAttackResult(OurResult, stock.FailedAttackResult):
     """No candidate fools the model."""
 
-    outcome = "failed"
+    outcome: Outcome = "failed"
     _verdict = ("[FAILED]", "red")
 
 

@@ -36,17 +36,17 @@ _CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EAC
 
 def name_logs(run: RunArgs) -> list[str]:
     """Give each log its file's name in `run`, and list them."""
-    settings = vars(run)
     for flag, name in _NAMES.items():
-        path = settings[flag]
+        path = vars(run)[flag]
         if path is not None and not path.lower().endswith(Path(name).suffix):
-            settings[flag] = os.path.join(path, f"{time.strftime('%Y-%m-%d-%H-%M')}-{name}")
-    return [path for path in (run.own.log_to_jsonl, *(settings[flag] for flag in _NAMES)) if path]
+            setattr(run, flag, os.path.join(path, f"{time.strftime('%Y-%m-%d-%H-%M')}-{name}"))
+    return [path for path in (run.own.log_to_jsonl, *(vars(run)[flag] for flag in _NAMES)) if path]
 
 
 def write_nothing(run: RunArgs) -> None:
     """Take every log and checkpoint out of `run`. Among several processes, only the first writes."""
-    vars(run).update(dict.fromkeys([*_NAMES, "log_to_visdom", "log_to_wandb", "checkpoint_interval"]))
+    for flag in (*_NAMES, "log_to_visdom", "log_to_wandb", "checkpoint_interval"):
+        setattr(run, flag, None)
     run.a2t_flags["log_to_jsonl"] = None
     run.disable_stdout = True
     run.enable_advance_metrics = False

@@ -138,7 +138,7 @@ def build_attack(build: Callable[[], Attack | None], flags: Any, dataset: Datase
     with Options.among(flags).as_defaults():
         attack = build()
         if attack:
-            confine(attack, flags["attack_columns"], pairs=len(dataset.input_columns) > 1)
+            confine(attack, flags["attack_columns"], pairs=dataset is not None and len(dataset.input_columns) > 1)
     catalog.warn_of_unused(attack, flags)
     return attack
 
