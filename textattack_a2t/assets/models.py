@@ -40,12 +40,14 @@ def sharing() -> Iterator[None]:
 
 def load_encoder(name: str) -> Encoder:
     """Load a sentence-transformers model from the hub or a folder, leaving torch's random state as it was."""
-    with quick_imports():
-        from sentence_transformers import SentenceTransformer
 
     def load() -> Encoder:
         with loading("sentence encoder", name, "--sentence-encoder"), torch.random.fork_rng(devices=[]):
-            return Encoder(cache_first(SentenceTransformer, name, device=str(utils.device)).eval())
+            with quick_imports():
+                from sentence_transformers import SentenceTransformer
+
+                model = cache_first(SentenceTransformer, name, device=str(utils.device))
+            return Encoder(model.eval())
 
     return _shared(("encoder", name), load)
 

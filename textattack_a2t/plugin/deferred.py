@@ -13,6 +13,7 @@ import sys
 from abc import ABC
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from importlib import metadata
 from importlib.util import find_spec
 from types import ModuleType
 from typing import Any
@@ -23,7 +24,7 @@ _IMPORTERS = ("textattack", "nltk", "transformers", "sentence_transformers")
 # Each deferred module, with the names that may be taken from it without importing it. Any other name imports it.
 _DEFERRED = {
     "bert_score": "",
-    "datasets": "Dataset DatasetDict IterableDataset IterableDatasetDict Value",
+    "datasets": "Audio Dataset DatasetDict Image IterableDataset IterableDatasetDict Value Video",
     "flair": "",
     "flair.data": "Sentence",
     "flair.models": "SequenceTagger",
@@ -98,6 +99,8 @@ class _DeferredModule(ModuleType):
         vars(self).update({one: _DeferredName(name, one) for one in deferred_names.split()})
 
     def __getattr__(self, name: str) -> Any:
+        if name == "__version__" and self.__name__ == "datasets":  # sentence-transformers asks for this on loading.
+            return metadata.version(self.__name__)
         if name.startswith("__") and name != "__version__":  # Tools that walk through modules ask for these.
             raise AttributeError(name)
         return getattr(_import_now(self.__name__, [name]), name)
@@ -158,7 +161,8 @@ def quick_imports() -> Iterator[None]:
         level: int = 0,
     ) -> ModuleType:
         # An import inside a function is about to be used, so only those at the top of a module are deferred.
-        if level == 0 and globals and locals is globals:
+        is_at_top = locals is globals
+        if level == 0 and globals and (is_at_top or fromlist == ("__version__",)):
             importer = str(globals.get("__name__")).partition(".")[0]
             stand_in = _stand_in(importer, name, fromlist or ())
             if stand_in is not None:

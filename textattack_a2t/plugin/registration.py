@@ -37,20 +37,21 @@ NAMES = {
         "edit-cap": "EditCap",
     },
 }
-# The commands of TextAttack that ours replace, each with its module in `commands`.
+# Each of our command classes, with its module in `commands` and its name on the command line.
+# These replace TextAttack's classes of the same names.
 COMMANDS = {
-    "AttackCommand": "attack",
-    "AttackResumeCommand": "attack",
-    "TrainModelCommand": "train",
-    "EvalModelCommand": "inspect",
-    "PeekDatasetCommand": "inspect",
+    "AttackCommand": ("attack", "attack"),
+    "AttackResumeCommand": ("attack", "attack-resume"),
+    "TrainModelCommand": ("train", "train"),
+    "EvalModelCommand": ("inspect", "eval"),
+    "PeekDatasetCommand": ("inspect", "peek-dataset"),
 }
-# TextAttack's parser has no hook for new subcommands, so they are registered behind its last one.
+# TextAttack's parser has no hook for new subcommands, so these are registered behind its last one.
 NEW_COMMANDS = {
-    "HardenCommand": "harden",
-    "RobustnessCommand": "robustness",
-    "AuditCommand": "audit",
-    "DoctorCommand": "doctor",
+    "HardenCommand": ("harden", "harden"),
+    "RobustnessCommand": ("robustness", "robustness"),
+    "AuditCommand": ("audit", "audit-constraint"),
+    "DoctorCommand": ("doctor", "doctor"),
 }
 # The parts of TextAttack that the plugin replaces or calls. If one is missing, nothing is changed.
 SEAMS = (
@@ -86,9 +87,11 @@ def register(textattack: Any) -> None:
         tables[table].update({key: f"textattack.a2t.{cls}" for key, cls in names.items()})
 
     command_line = textattack.commands.textattack_cli
-    for command, module in COMMANDS.items():
-        setattr(command_line, command, _LazyCommand(module, command))
-    command_line.PeekDatasetCommand.followers = [_LazyCommand(module, name) for name, module in NEW_COMMANDS.items()]
+    for command, (module, word) in COMMANDS.items():
+        setattr(command_line, command, _LazyCommand(command, module, word))
+    command_line.PeekDatasetCommand.followers = [
+        _LazyCommand(command, module, word) for command, (module, word) in NEW_COMMANDS.items()
+    ]
 
     _route(textattack.Attack, "attack", "attack_one")
     _route(textattack.Attacker, "attack_dataset", "attack_dataset")
@@ -130,19 +133,27 @@ def _route(cls: type, method: str, handler: str) -> None:
     setattr(cls, method, routed)
 
 
+def _typed_command() -> str | None:
+    """Return which of our commands the command line names, if any, so that the others need not be imported."""
+    words = [word for _, word in (*COMMANDS.values(), *NEW_COMMANDS.values())]
+    return sys.argv[1] if len(sys.argv) > 1 and sys.argv[1] in words else None
+
+
 class _LazyCommand:
     """Stands for one of our command classes in TextAttack's command line, and imports it when it is needed."""
 
-    def __init__(self, module: str, name: str) -> None:
-        self._module = f"commands.{module}"
+    def __init__(self, name: str, module: str, word: str) -> None:
         self._name = name
+        self._module = f"commands.{module}"
+        self._word = word
         self.followers: list[_LazyCommand] = []
 
     def __call__(self) -> Any:
         return _ours(self._module, self._name)()
 
     def register_subcommand(self, subparsers: Any) -> None:
-        """Add this command's parser, and then those of its followers."""
-        _ours(self._module, self._name).register_subcommand(subparsers)
+        """Add this command's parser, and then its followers'. One is left out if the user has typed another."""
+        if _typed_command() in (None, self._word):
+            _ours(self._module, self._name).register_subcommand(subparsers)
         for command in self.followers:
             command.register_subcommand(subparsers)
