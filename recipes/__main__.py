@@ -7,24 +7,32 @@ from pathlib import Path
 import tomllib
 
 from recipes import stand_ins, tables
-from recipes.experiments import Experiments
+from recipes.experiments import Config, Experiments
 from textattack_a2t import A2TError
 
 HERE = Path(__file__).parent
 
 
-def main() -> None:
-    recipes = {path.stem: tomllib.loads(path.read_text(encoding="utf-8")) for path in sorted(HERE.glob("*.toml"))}
-    setup = recipes.pop("setup")
+def parser(setup: Config, recipes: dict[str, Config]) -> argparse.ArgumentParser:
+    """Return the parser of the command line."""
     flags = argparse.ArgumentParser(prog="python -m recipes", description=__doc__)
     flags.add_argument("scale", choices=setup["scales"])
-    flags.add_argument("--recipes", nargs="+", choices=recipes, default=list(recipes), help="Left out: all.")
     flags.add_argument(
-        "--data", type=Path, help="A folder with a folder of splits for each data set. Left out: the hub."
+        "--recipes",
+        nargs="+",
+        choices=recipes,
+        default=list(recipes),
+        help="The tables and figures to make. The default is all.",
     )
-    flags.add_argument("--synonyms", help="A table in place of the scale's.")
     flags.add_argument(
-        "--output-dir", type=Path, default=Path("outputs/reproduce"), help="Gets a folder for the scale."
+        "--data", type=Path, help="A folder with a folder of splits for each data set. The default is the hub."
+    )
+    flags.add_argument("--synonyms", help="A synonym table to use in place of the scale's.")
+    flags.add_argument(
+        "--output-dir",
+        type=Path,
+        default=Path("outputs/reproduce"),
+        help="Where the results go, in a folder named after the scale.",
     )
     flags.add_argument(
         "--only",
@@ -33,11 +41,21 @@ def main() -> None:
         metavar="MODEL/DATA/DEFENCE",
         help="Do this part of the work, such as bert/mr, and write no tables. Several processes can so share a run.",
     )
+    return flags
+
+
+def main() -> None:
+    """Train and evaluate what the chosen recipes ask for, and write their tables."""
+    recipes = {path.stem: tomllib.loads(path.read_text(encoding="utf-8")) for path in sorted(HERE.glob("*.toml"))}
+    setup = recipes.pop("setup")
+    flags = parser(setup, recipes)
     args = flags.parse_args()
 
-    scale, folder = setup["scales"][args.scale], args.output_dir / args.scale
+    scale = setup["scales"][args.scale]
+    folder = args.output_dir / args.scale
     if args.scale == "smoke":
-        scale, args.data = {**scale, **stand_ins.made(folder / "stand-ins")}, folder / "stand-ins" / "data"
+        scale = {**scale, **stand_ins.made(folder / "stand-ins")}
+        args.data = folder / "stand-ins" / "data"
     if args.synonyms:
         scale["assets"]["synonyms"] = args.synonyms
     experiments = Experiments(setup, scale, args.data, folder)

@@ -13,11 +13,12 @@ _SIZE = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "i
 
 
 def made(folder: Path) -> dict[str, Any]:
-    """The keys of a scale that name them."""
+    """Make the stand-ins in a folder unless they are there, and return the keys of a scale that name them."""
     bert, roberta, t5 = (str(folder / name) for name in ("bert", "roberta", "t5"))
     reviews, pairs = (pd.read_csv(EXAMPLES / name) for name in ("train.csv", "pairs.csv"))
     sets = {**dict.fromkeys(("imdb", "mr", "yelp"), reviews), **dict.fromkeys(("snli", "mnli"), pairs)}
-    if not (done := folder / "done").exists():  # A tokenizer's training is not repeatable.
+    done = folder / "done"
+    if not done.exists():  # A tokenizer's training is not repeatable.
         for name, frame in sets.items():
             (folder / "data" / name).mkdir(parents=True, exist_ok=True)
             frame.to_csv(folder / "data" / name / "train.csv", index=False)
@@ -32,7 +33,9 @@ def made(folder: Path) -> dict[str, Any]:
 
 
 def _save_models(texts: list[str], bert: str, roberta: str, t5: str) -> None:
-    pieces, merges = tokenizers.BertWordPieceTokenizer(), tokenizers.ByteLevelBPETokenizer()
+    """Train two tokenizers on the texts, and save an untrained model into each of the three folders."""
+    pieces = tokenizers.BertWordPieceTokenizer()
+    merges = tokenizers.ByteLevelBPETokenizer()
     pieces.train_from_iterator(texts, 800, show_progress=False)
     merges.train_from_iterator(texts, 800, show_progress=False, special_tokens=["<s>", "<pad>", "</s>"])
     merges.post_processor = tokenizers.processors.RobertaProcessing(("</s>", 2), ("<s>", 0), add_prefix_space=False)

@@ -17,13 +17,14 @@ _TESTED_AS = {"success": "success_on_common_rows"}  # A paired test needs the sa
 
 
 def write(stem: Path, recipe: Config, reports: Reports, names: dict[str, str]) -> None:
-    """A CSV with the intervals, a Markdown table in the paper's shape, the reports, and for a figure a picture."""
+    """Write a CSV with the intervals, a Markdown table in the paper's shape, the reports, and any figure."""
     for (model, corpus), report in reports.items():
         (stem.parent / model / corpus / f"{stem.name}.html").write_text(report.to_html(), encoding="utf-8")
     frame = pd.DataFrame(_records(recipe, reports)).astype({"p": float})
     frame.to_csv(stem.with_suffix(".csv"), index=False)
     data = list(dict.fromkeys(frame["data"]))
-    lines = [["Model", "Row", "Training", *data], ["---"] * (3 + len(data))]
+    header = ["Model", "Row", "Training", *data]
+    lines = [header, ["---" for _ in header]]
     for key, group in frame.groupby(["model", "row", "defence"], sort=False):
         cells = {record["data"]: _cell(record) for record in group.to_dict("records")}
         lines.append([*key, *(cells.get(name, "") for name in data)])
@@ -37,8 +38,10 @@ def write(stem: Path, recipe: Config, reports: Reports, names: dict[str, str]) -
 
 
 def _records(recipe: Config, reports: Reports) -> Iterator[dict[str, Any]]:
+    """Yield a record for each cell of the recipe's table, with our figure and the paper's."""
     for ((model, data), report), measure in product(reports.items(), recipe["measures"]):
-        factor, papers = 1 if measure in _UNSCALED else 100, recipe.get("paper", {}).get(model, {})
+        factor = 1 if measure in _UNSCALED else 100
+        papers = recipe.get("paper", {}).get(model, {})
         for defence, found in report.summary["models"].items():
             changes = _estimates(found["against_first"], _TESTED_AS.get(measure, measure))
             for row, estimate in _estimates(found, measure).items():
@@ -56,7 +59,7 @@ def _records(recipe: Config, reports: Reports) -> Iterator[dict[str, Any]]:
 
 
 def _estimates(found: Config | None, measure: str) -> dict[str, Config]:
-    """One for the model, or one under each attack."""
+    """Return a measure by the table's row: one for the whole model, or one under each attack."""
     if not found:
         return {}
     own = {**found, "other_domain": found["other_domains"]["other"]}
@@ -65,11 +68,14 @@ def _estimates(found: Config | None, measure: str) -> dict[str, Config]:
 
 
 def _cell(record: dict[Any, Any]) -> str:
-    ours = "–" if pd.isna(record["value"]) else f"{record['value']:.1f}" + "†" * (record["p"] < 0.05)
+    """Return our figure, marked if it differs from natural training's, with the paper's in brackets."""
+    mark = "†" if record["p"] < 0.05 else ""
+    ours = "–" if pd.isna(record["value"]) else f"{record['value']:.1f}{mark}"
     return ours if pd.isna(record["paper"]) else f"{ours} ({record['paper']:g})"
 
 
 def _plot(frame: pd.DataFrame, recipe: Config) -> Figure:
+    """Draw a panel for each model and data set, with a line for each row of the table."""
     panels = frame.groupby(["model", "data"], sort=False)
     figure = Figure(figsize=(max(8, 4.5 * len(panels)), 4), layout="constrained")
     for axes, (key, group) in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):

@@ -1,5 +1,6 @@
 """TextAttack's recipes as an evaluation runs them."""
 
+import functools
 import os
 import sys
 from importlib.machinery import ModuleSpec
@@ -15,7 +16,7 @@ from tests import tiny
 from textattack_a2t import A2TError, audit_constraint, robustness
 from textattack_a2t.assets import presets
 from textattack_a2t.assets.models import load_use
-from textattack_a2t.evaluation import attacks
+from textattack_a2t.evaluation import attacks, baselines
 from textattack_a2t.evaluation.variants import WindowSimilarity
 from textattack_a2t.options.attack import Options
 
@@ -25,7 +26,7 @@ LONG = [(" ".join([text] * 3), label) for text, label in tiny.reviews(8)]  # USE
 
 def built(name, wrapper, **options):
     with Options.among(options).as_defaults():
-        return attacks.plan([name], strict=False)[name].build(wrapper)
+        return attacks.plan([name])[name].build(wrapper)
 
 
 @pytest.fixture
@@ -69,14 +70,23 @@ def test_a_variant_keeps_the_search_and_the_goal(files, wrapper, name, search, r
     assert attack_recipes.pwws_ren_2019.WordSwapWordNet is textattack.transformations.WordSwapWordNet
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["textfooler", "pwws"])
-def test_our_victim_changes_no_result(files, wrapper, monkeypatch, name):
-    ours, _ = built(name, wrapper, **files.options)
+def test_our_victim_changes_no_result(files, wrapper, name):
     stock, _ = built(name, wrapper, **files.options)
-    del stock.goal_function._call_model_uncached
-    expected = tiny.digest(tiny.run_attack(stock, LONG))
-    monkeypatch.delattr(type(wrapper), "__call__")
-    assert tiny.digest(tiny.run_attack(ours, LONG)) == expected
+    expected = [(result.perturbed_text(), result.num_queries) for result in tiny.run_attack(stock, LONG)]
+    data = textattack.datasets.Dataset(LONG)
+    report = robustness(wrapper, data, attacks=[name], judge="none", aopc_rows=0, **files.options)
+    found = sorted(report.examples, key=lambda example: example["index"])
+    assert [(example["perturbed"]["text"], example["queries"]) for example in found] == expected
+
+
+def test_a_masked_lm_pads_only_to_its_longest_text(files):
+    swap = baselines.WordSwapMaskedLM(masked_language_model=files.masked_lm)
+    stock = textattack.transformations.WordSwapMaskedLM(masked_language_model=files.masked_lm)
+    text = textattack.shared.AttackedText("the film was good")
+    assert swap._encode_text(["the film"])["input_ids"].shape == (1, 4)
+    assert (str(swap), swap(text)) == (str(stock), stock(text))
 
 
 def test_textfoolers_variant_keeps_its_threshold_and_window(files, wrapper):
@@ -116,10 +126,9 @@ def test_with_the_papers_assets_textfooler_is_unchanged(files, wrapper, vectors,
 
 @pytest.mark.skipif(not HAS_TENSORFLOW, reason="needs the tensorflow-hub extra")
 def test_with_the_papers_assets_bae_is_unchanged(files, wrapper, use, monkeypatch):
-    swap = textattack.transformations.WordSwapMaskedLM
-    monkeypatch.setattr(
-        attack_recipes.bae_garg_2019, "WordSwapMaskedLM", lambda **k: swap(masked_language_model=files.masked_lm, **k)
-    )
+    for module in (attack_recipes.bae_garg_2019, baselines):
+        tiny_swap = functools.partial(module.WordSwapMaskedLM, masked_language_model=files.masked_lm)
+        monkeypatch.setattr(module, "WordSwapMaskedLM", tiny_swap)
     attack, replaced = built("bae", wrapper, assets="paper")
     stock = attack_recipes.BAEGarg2019.build(wrapper)
     stock.constraints[-1].model = attack.constraints[-1].model

@@ -2,14 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
 
 LEVEL = 0.05
-_Z = float(stats.norm.ppf(1 - LEVEL / 2))
-_Z_WITH_POWER = _Z + float(stats.norm.ppf(0.8))  # A true difference of this many errors is found four times in five.
+_Z = NormalDist().inv_cdf(1 - LEVEL / 2)
+_Z_WITH_POWER = _Z + NormalDist().inv_cdf(0.8)  # A true difference of this many errors is found four times in five.
 _USUAL_DISAGREEMENT = 0.2  # The share of rows on which two models are assumed to differ, before any has been attacked.
 
 
@@ -123,7 +123,7 @@ def unpaired_difference(first: Estimate, second: Estimate) -> Difference:
     below = math.hypot(second.value - second.low, first.high - first.value)
     above = math.hypot(second.high - second.value, first.value - first.low)
     towards_zero = below if value > 0 else above
-    p = float(2 * stats.norm.sf(_Z * abs(value) / towards_zero)) if value else 1.0
+    p = 2 * NormalDist().cdf(-_Z * abs(value) / towards_zero) if value else 1.0
     return Difference(value, value - below, value + above, p, p < LEVEL)
 
 
@@ -204,6 +204,8 @@ def _lowest_ratio(top: Estimate, bottom: Estimate, correlation: float) -> float:
 
 def _sign_test(gaps: np.ndarray) -> tuple[float, float, float]:
     """Return the exact p, and the interval of the mean gap that goes with it, given how many rows differ."""
+    from scipy import stats  # It is slow to import, and every command's help imports this module.
+
     if not gaps.any():
         return 1.0, 0.0, 0.0
     test = stats.binomtest(int((gaps > 0).sum()), int(np.count_nonzero(gaps)))
@@ -239,6 +241,8 @@ def _over_seeds(means: np.ndarray) -> list[_Variance]:
 
 def _student(value: float, parts: list[_Variance]) -> tuple[float, float]:
     """Return half the interval's width and the two-sided p-value, on Satterthwaite's degrees of freedom."""
+    from scipy import stats
+
     variance = sum(part.value for part in parts)
     if variance < 1e-24:
         return 0.0, 1.0

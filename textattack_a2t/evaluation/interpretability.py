@@ -18,7 +18,10 @@ _KERNEL_WIDTH = 0.25  # LIME's for text, on cosine distances.
 
 
 def aopc(predict: Predict, text: Text, draw: np.random.Generator) -> float:
-    """Equation 3 for one text: 1/(K+1) Σₖ f(x) − f(x less its top k words), where f is P(the predicted class)."""
+    """Return one text's area over the perturbation curve, the paper's Equation 3.
+
+    That is 1/(K+1) Σₖ f(x) − f(x less its top k words), where f is the probability of the predicted class.
+    """
     bag = _Bag(text)
     if not bag.size:
         return 0.0
@@ -26,17 +29,18 @@ def aopc(predict: Predict, text: Text, draw: np.random.Generator) -> float:
     target = int(original.argmax())
 
     def confidence(masks: np.ndarray) -> np.ndarray:
+        """Return f for copies of the text. Each mask says which of its distinct words a copy keeps."""
         distinct, inverse = np.unique(masks, axis=0, return_inverse=True)
         found = torch.stack(list(predict([bag.keeping(mask) for mask in distinct])))
         return found[:, target].double().numpy()[inverse.ravel()]
 
-    places = np.argsort(np.argsort(-lime(confidence, bag.size, draw), kind="stable"))
-    remaining = confidence(places >= np.arange(1, K + 1)[:, None])
+    ranks = np.argsort(np.argsort(-lime(confidence, bag.size, draw), kind="stable"))
+    remaining = confidence(ranks >= np.arange(1, K + 1)[:, None])
     return float((float(original[target]) - remaining).sum() / (K + 1))
 
 
 def as_read(victim: Victim, columns: Columns) -> Text:
-    """Removing words would otherwise bring words that the model never read into its view."""
+    """Return a text without the words past the model's window, which removing others would bring into its view."""
     text = Text.split(victim.clip(columns))
     if not isinstance(victim, TransformerVictim):
         return text
@@ -44,13 +48,14 @@ def as_read(victim: Victim, columns: Columns) -> Text:
     read = victim.align(text)
     for index in reversed(range(len(read))):
         column, start, _ = text.span(index)
-        if not read[index] and (index + 1 == len(read) or not read[index + 1] or text.column_of[index + 1] != column):
+        ends_the_column = index + 1 == len(read) or text.column_of[index + 1] != column
+        if not read[index] and (ends_the_column or not read[index + 1]):
             ends[column] = start
     return Text.split([column[:end] for column, end in zip(text.columns, ends, strict=True)])
 
 
 def lime(confidence: Callable[[np.ndarray], np.ndarray], size: int, draw: np.random.Generator) -> np.ndarray:
-    """Each word's weight in a ridge regression on copies with random words removed (Ribeiro et al., 2016)."""
+    """Return each word's weight in a ridge regression on copies with random words removed (Ribeiro et al., 2016)."""
     removed = np.concatenate([[0], draw.integers(1, size + 1, PERTURBATIONS - 1)])
     masks = draw.permuted(np.arange(size) >= removed[:, None], axis=1)
     distances = 1 - np.sqrt(masks.mean(1))
@@ -71,6 +76,7 @@ class _Bag:
         self.size = len(numbers)
 
     def keeping(self, mask: np.ndarray) -> Columns:
+        """Return the text with only those distinct words that the mask keeps."""
         pieces: list[list[str]] = [[] for _ in self._columns]
         positions = [0] * len(self._columns)
         for column, start, end, number in self._spans:

@@ -1,244 +1,355 @@
-"""Every measurement of an evaluation, one model at a time."""
+"""Every measurement of one model while it is in memory: clean rows, attacks, replayed edits and AOPC."""
 
-import functools
 import math
-from collections import OrderedDict
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
 from textattack import Attack
-from textattack.models.wrappers import ModelWrapper
 from textattack.shared import AttackedText, logger
 from tqdm.auto import tqdm
 
-from textattack_a2t.attacks import thresholds
-from textattack_a2t.attacks.components.editable import AttackColumns, confine
+from textattack_a2t import migrate_evaluation
 from textattack_a2t.attacks.components.goals import aimed
 from textattack_a2t.audit.scorers import Scorer
 from textattack_a2t.bridge import fingerprints
-from textattack_a2t.bridge.fingerprints import assets_of
-from textattack_a2t.engine.candidates import plain_label
+from textattack_a2t.bridge.plans import uses_our_search
+from textattack_a2t.bridge.processes import Processes
+from textattack_a2t.bridge.records import Record
+from textattack_a2t.bridge.runner import Runner, share_time
+from textattack_a2t.bridge.seeding import seeded
+from textattack_a2t.data.dataset import Texts
 from textattack_a2t.engine.decision import Decision
-from textattack_a2t.engine.victims import Victim
-from textattack_a2t.errors import A2TError
+from textattack_a2t.engine.victims.transformer import TransformerVictim
 from textattack_a2t.escapes import visible
-from textattack_a2t.evaluation import candidates, confidence, rows, threats, transfer, trust
-from textattack_a2t.evaluation.attacks import Planned, search_of, unheeded
+from textattack_a2t.evaluation import candidates, clean, rules, threats
+from textattack_a2t.evaluation.attacks import CUSTOM
+from textattack_a2t.evaluation.baselines import Built
+from textattack_a2t.evaluation.building import AttackBuilder
 from textattack_a2t.evaluation.interpretability import PERTURBATIONS, K, aopc, as_read
-from textattack_a2t.evaluation.judging import judged
-from textattack_a2t.evaluation.models import Run, Sample
-from textattack_a2t.evaluation.store import REVISIONS, Journal
-from textattack_a2t.models.wrappers import announce_cost
+from textattack_a2t.evaluation.judging import judge_scores
+from textattack_a2t.evaluation.models import Run
+from textattack_a2t.evaluation.progress import Journal, Line, Owner, Progress
+from textattack_a2t.evaluation.results import Attacked, Clean, Measured
+from textattack_a2t.evaluation.sample import Sample
+from textattack_a2t.models.model import Model
 from textattack_a2t.options.goal import GoalOptions
+from textattack_a2t.options.kinds import TEXT_KINDS
+from textattack_a2t.report.summary import AttackSummary, Rule
 from textattack_a2t.storage import hash_of
 
-_AOPC_COST = 12  # As in `Planned.cost`.
-_ROWS_READ, _CHARACTERS_READ = 200, 2000  # To find out what an attack can do with the sample.
-# Of an attack's description, what its rows do not depend on.
-_REMARKS = ("kinds", "replaced", "search", "unheeded", "made_for_english", "words_with_candidates", "words_that_pass")
-_BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed} gone, about {remaining} left"
+AOPC_COST = 12  # Of a row, as in `Planned.cost`.
+_FEW_SUCCESSES = 0.05
+_OLD_PROBES = 8
+_ANSWERS_CHANGED = "the model now answers their examples differently"
 
 
-@dataclass
-class Settings:
-    num_examples: int
-    random_seed: int
-    quick: bool
-    query_budget: int | None
-    time_limit: float | None
+@dataclass(frozen=True)
+class Protocol:
+    """What every model of an evaluation is put through."""
+
+    builder: AttackBuilder
+    attacks: Mapping[str, AttackSummary]  # In the order in which they run.
+    domains: Mapping[str, Sample]
+    goal: GoalOptions
+    judge: Scorer | None
     aopc_rows: int
-    attack_columns: list[str]
-    aim: GoalOptions
+    runs: int
+    texts_asked_once: int  # By the attacks before their first row, as padding does to rank its words.
+
+    @property
+    def sample(self) -> Sample:
+        """The rows that are attacked."""
+        return self.builder.sample
+
+    def cost(self) -> int:
+        """Return the work for one run, in the units of `Planned.cost`."""
+        for_a_row = sum(planned.cost for planned in self.builder.planned.values())
+        return len(self.sample) * for_a_row + min(self.aopc_rows, len(self.sample)) * AOPC_COST
+
+    def most_texts(self) -> float:
+        """Return the most texts that one model may be asked about."""
+        # Beside its search, each attack's row may be asked about as a stored example, and as each run's example.
+        searches = sum((attack.query_budget or math.inf) + 1 + self.runs for attack in self.attacks.values())
+        harmless = len(self.sample.harmless)
+        clean_rows = len(self.sample) + 2 * harmless + min(harmless, clean.MISSPELT_ROWS)
+        probes = 2 * clean.PROBED_ROWS + len(clean.EVERYDAY_TEXTS) + _OLD_PROBES
+        domains = sum(len(domain) + len(domain.harmless) for domain in self.domains.values())
+        explained = min(self.aopc_rows, len(self.sample)) * (PERTURBATIONS + K + 1)
+        replayed = rules.most_texts(len(self.sample.attackable))
+        attacks = len(self.sample) * searches + self.texts_asked_once
+        return attacks + clean_rows + probes + domains + explained + replayed
 
 
 class Measurer:
+    """Measures one run. Several processes share the attacks' rows, and the first of them does the rest."""
+
     def __init__(
         self,
-        runs: list[Run],
-        attacks: dict[str, Planned],
-        sample: Sample,
-        domains: dict[str, Sample],
-        settings: Settings,
-        folder: Path | None,
+        protocol: Protocol,
+        run: Run,
+        model: Model,
+        threshold: clean.Threshold,
+        progress: Progress,
+        bar: tqdm,
+        processes: Processes,
     ) -> None:
-        self.runs, self.sample, self.domains, self.settings, self._folder = runs, sample, domains, settings, folder
-        self._attacks = attacks
-        self._read = [
-            OrderedDict((name, text[:_CHARACTERS_READ]) for name, text in sample.first[index][0].items())
-            for index in sample.indices[:_ROWS_READ]
-        ]
-        self.edited = [row[column] for row in self._read for column in settings.attack_columns]
-        self.described: dict[str, dict[str, Any]] = {}
-        self.notes: list[str] = []
-        self.judge: Scorer | None = None
-        self._changed: set[Run] = set()  # Those whose answers are no longer the ones on disk.
+        self._protocol = protocol
+        self._sample = protocol.sample
+        self._settings = protocol.builder.settings
+        self._run = run
+        self._model = model
+        self._progress = progress
+        self._bar = bar
+        self._processes = processes
+        self._journals: dict[str, Journal] = {}  # By attack. Only the first process has any, and the others get copies.
+        self._notes: list[str] = []
+        self._answers_changed = False  # Whether the model was found to be another than the one of the stored rows.
+        self._clean = processes.on_main(lambda: self._measure_clean(threshold))
+        self._owner = processes.on_main(self._find_owner)
 
-    def examine(self, run: Run, wrapper: ModelWrapper, victim: Victim) -> None:
-        """Answer the clean rows and build the attacks, so that whatever is wrong is reported before the first runs."""
-        for name in self._attacks if run is self.runs[0] or isinstance(run.source, ModelWrapper) else ():
-            self._build(name, wrapper)
-        dataset, aim = self.sample.datasets[run], self.settings.aim
-        harmless = thresholds.harmless_rows(dataset, aim)
-        announce_cost(wrapper, self._most_texts() + len(harmless))
-        run.decision, run.false_positives, notes = thresholds.decide(victim, aim, dataset.evade, harmless)
-        self.notes += notes
-        logits = self.sample.logits(victim)
-        run.predictions, run.right = run.decision.answers(logits), run.is_right(logits, self.sample.labels(run))
-        run.saturated, run.bare = confidence.saturation(run, logits, self.sample.texts)
-        run.faults = trust.faults_of(run, wrapper, victim, self.sample)
-        for name, domain in self.domains.items():
-            run.domains[name] = run.is_right(domain.logits(victim), domain.labels(run))
+    def measure(self, attacks: Mapping[str, Built]) -> Measured:
+        """Run the attacks, which were built for this model, and take every other measurement."""
+        standing = self._clean.right.copy()
+        attacked = {}
+        for name in self._protocol.attacks:
+            self._bar.set_description_str(visible(f"{self._run.name}, {name}"))
+            attacked[name] = self._attack(name, attacks[name].attack, standing)
+            if self._settings.quick:  # Overflow takes no row away from the other attacks, or it would hide them.
+                standing &= [not one.succeeded or threats.overflows(one) for one in attacked[name].records]
+        return Measured(
+            run=self._run,
+            kind=self._model.kind,
+            can_train=self._model.can_train,
+            has_gradients=self._model.victim.has_gradients,
+            weights_sha256=self._processes.on_main(lambda: self._model.identity.weights),
+            clean=self._clean,
+            attacks=attacked,
+            aopc=self._processes.on_main(self._explain),
+            rules=self._processes.on_main(lambda: self._replay(attacked)),
+            rejected=self._model.rejected,
+            notes=self._notes,
+        )
 
-    def _most_texts(self) -> float:
-        """Beside its search, a row is asked about clean, in the checks of trust, and as each run's example."""
-        budgets = [(about["query_budget"] or math.inf) + 1 + len(self.runs) for about in self.described.values()]
-        count, others = len(self.sample.indices), sum(len(domain.indices) for domain in self.domains.values())
-        return count * (sum(budgets) + 5) + others + min(self.settings.aopc_rows, count) * (PERTURBATIONS + K + 1)
+    def _measure_clean(self, threshold: clean.Threshold) -> Clean:
+        protocol = self._protocol
+        return clean.measure_clean(
+            self._run,
+            self._model.victim,
+            self._sample,
+            protocol.domains,
+            protocol.goal,
+            threshold=threshold,
+            seed=self._settings.random_seed,
+        )
 
-    def measure(self) -> None:
-        if self.settings.quick:
-            self._attacks = {name: self._attacks[name] for name in sorted(self._attacks, key=self._turn)}
-            self.described = {name: self.described[name] for name in self._attacks}
-        count, explained = len(self.sample.indices), min(self.settings.aopc_rows, len(self.sample.indices))
-        each = count * sum(attack.cost for attack in self._attacks.values()) + explained * _AOPC_COST
-        with tqdm(total=each * len(self.runs), bar_format=_BAR, smoothing=0, dynamic_ncols=True) as self._progress:
-            for run in self.runs:
-                run.visit(self._measure)
-            for run in self.runs[:-1]:  # The last has met everyone's examples.
-                run.visit(lambda run, _, victim: transfer.from_all(run, victim, self.runs, self.sample))
-
-    def _turn(self, name: str) -> tuple[bool, bool, int]:
-        """An attack that a verdict may leave out must not take rows away from those that it rests on."""
-        blinded = any(confidence.blinds(run, self.described[name]) for run in self.runs)
-        return blinded, any(name in run.seen for run in self.runs), self._attacks[name].cost
-
-    def _measure(self, run: Run, wrapper: ModelWrapper, victim: Victim) -> None:
-        key = {"model": run.identity, "data": fingerprints.of_dataset(self.sample.datasets[run])}
-        key.update(seed=str(self.settings.random_seed), rows=hash_of(self.sample.first.places))
-        if (decision := run.decision) != Decision():
-            key["decision"] = str([decision.multi_label, decision.evaded, decision.limit and round(decision.limit, 4)])
-        standing = run.right.copy()
-        for name in self._attacks:
-            self._progress.set_description_str(visible(f"{run.model}, {name}"))
-            run.lines[name] = self._attack(run, name, wrapper, victim, standing, key)
-            if self.settings.quick:
-                standing &= [line["outcome"] != "succeeded" for line in run.lines[name]]
-            transfer.from_first(run, victim, self.runs[0], name, self.sample)
-        if run is self.runs[-1]:
-            transfer.from_all(run, victim, self.runs, self.sample)
-        if self.settings.aopc_rows:
-            self._progress.set_description_str(visible(f"{run.model}, AOPC"))
-        journal = Journal(self._folder, measure="aopc", **key)
-        if run in self._changed:
-            journal.discard()
-        run.aopc = self._explain(run, victim, journal)
-
-    def _build(self, name: str, wrapper: ModelWrapper) -> Attack:
-        planned, columns = self._attacks[name], self.settings.attack_columns
-        attack, replaced = planned.build(wrapper)
-        confine(attack, columns, pairs=len(self.sample.first.input_columns) > 1)
-        names = list(self.sample.first.input_columns)
-        if any(
-            isinstance(c, AttackColumns) and {*c.among(names)} != {*columns}
-            for c in attack.pre_transformation_constraints
-        ):
-            raise A2TError(f"{name} edits other columns than {columns}. Set them for all, with --attack-columns.")
-        goal = attack.goal_function
-        goal.query_budget = self.settings.query_budget or goal.query_budget
-        if name in self.described:
-            return attack
-        for run in self.runs:
-            if candidates.was_trained_on(run.training, planned.recipe, attack):
-                run.seen.add(name)
-        self.described[name] = {
-            "recipe": planned.recipe,
-            "search": search_of(attack),
-            "kinds": threats.kinds_of(attack),
-            "black_box": bool(attack.is_black_box) or not any(run.has_gradients for run in self.runs),
-            "replaced": replaced,
-            "assets": assets_of(attack),
-            "query_budget": None if goal.query_budget == float("inf") else goal.query_budget,
-            "parts": fingerprints.described(attack),
-            "word_lists_sha256": fingerprints.of_word_lists(attack),
-            "models_sha256": fingerprints.of_models(attack),
-            "limits_sha256": hash_of([fingerprints.described(attack, search=False), goal.query_budget]),
-            "words_with_candidates": candidates.coverage(attack, self.edited),
-            "words_that_pass": None,
-            "made_for_english": candidates.made_for_english(attack),
-            "unheeded": unheeded(planned.recipe, attack),
+    def _find_owner(self) -> Owner:
+        """Return what this run's stored rows are filed under."""
+        run, model = self._run, self._model
+        if not self._settings.folder:
+            return Owner({}, lasting=False)
+        identity = model.identity
+        place = [run.name, run.number]
+        key = {
+            # Two functions that answer the probes alike may still differ under attack.
+            "model": identity.digest if identity.lasting else hash_of([identity.digest, *place]),
+            "data": fingerprints.of_dataset(self._sample.dataset(run)),
+            "seed": str(self._settings.random_seed),
+            "rows": hash_of(self._sample.first.source_indices),
         }
-        return attack
+        if self._clean.decision != Decision():
+            key["decision"] = self._clean.decision.stored_key
+        if run.shield:
+            return Owner(key, identity.lasting)
+        old_key = migrate_evaluation.old_model_key(
+            weights_or_url=identity.weights or model.name,
+            kind=model.kind,
+            wrapper_class=type(model.wrapper).__name__,
+            max_length=model.victim.max_length if isinstance(model.victim, TransformerVictim) else None,
+            probabilities=model.probabilities(self._sample.rows.texts[:_OLD_PROBES]).round(3).tolist(),
+            name_and_number=[] if model.kind == "folder" else place,
+        )
+        return Owner(key, identity.lasting, old_key, Path(model.location) if model.location else None)
 
-    def _attack(
-        self, run: Run, name: str, wrapper: ModelWrapper, victim: Victim, standing: np.ndarray, key: dict[str, str]
-    ) -> list[rows.Line]:
-        attack, sample, cost = aimed(self._build(name, wrapper), run.decision), self.sample, self._attacks[name].cost
-        journal, about = self._journal(run, name, victim, key), self.described[name]
-        dataset, places = sample.datasets[run], list(zip(sample.indices, sample.ids, standing, strict=True))
-        limit = math.inf if self.settings.time_limit is None else self.settings.time_limit
-        done = {row for row, x in journal.rows.items() if x["outcome"] != "out_of_time" or x["seconds"] >= limit}
-        todo = [index for index, row, stands in places if stands and row not in done]
-        self._progress.total -= cost * (len(places) - len(todo))
-
-        def keep(line: rows.Line) -> None:
-            journal.add(line)
-            self._progress.update(cost)
-
-        options: Any = {"seed": self.settings.random_seed, "time_limit": limit}
-        rows.attack_all(attack, victim, dataset, todo, keep, **options)
-        found = rows.shared_out(attack, journal.rows)
-        lines = [
-            found[row] if stands else rows.unattacked(dataset, index, "not_run" if right else "skipped", guess)
-            for (index, row, stands), right, guess in zip(places, run.right, run.predictions, strict=True)
+    def _attack(self, name: str, attack: Attack, standing: np.ndarray) -> Attacked:
+        """Attack those of the standing rows that have no stored result, and return a record for every row."""
+        sample, settings, on_main = self._sample, self._settings, self._processes.on_main
+        journal = on_main(lambda: self._open_journal(name))
+        stored = {row: _as_stored(line) for row, line in journal.rows.items() if self._is_final(line)}
+        wanted = [
+            (index, row) for index, row, stands in zip(sample.indices, sample.ids, standing, strict=True) if stands
         ]
-        on_words = about["kinds"] != ["pad"]
-        if on_words and about["words_that_pass"] is None and trust.seldom_fooled([line["outcome"] for line in lines]):
-            with rows.seeded(seed := self.settings.random_seed % 2**32):
-                texts = list(map(AttackedText, self._read))
-                about["words_that_pass"] = candidates.passing(attack, texts, np.random.default_rng(seed))
-        if not self.judge or threats.keeps_the_words(about["kinds"]):
-            return lines
-        scores = Journal(self._folder, judge=self.judge.name, judge_sha256=self.judge.weights, **key)
-        return judged(lines, self.judge, self.settings.attack_columns, scores)
+        to_attack = [index for index, row in wanted if row not in stored]
+        reused = 0 if journal.is_from_this_run else len(wanted) - len(to_attack)
+        if journal.passed_over and to_attack:
+            self._note(
+                f"The stored rows of {name} on {self._run.name} are attacked again, since {journal.passed_over}."
+            )
+        if reused:
+            self._note(f"{reused:,} rows of {name} on {self._run.name} are reused from an earlier run in this folder.")
 
-    def _journal(self, run: Run, name: str, victim: Victim, key: dict[str, str]) -> Journal:
-        search = self.described[name]["search"]
-        about = {k: v for k, v in self.described[name].items() if k not in _REMARKS}
-        if about["recipe"] == "custom":
+        cost = self._protocol.builder.planned[name].cost
+        self._bar.total -= cost * (len(sample) - len(to_attack))
+
+        def keep(record: Record) -> None:
+            if self._processes.is_main:
+                self._journals[name].add(record.to_json(timed=True))
+            self._bar.update(cost)
+
+        attack = aimed(attack, self._clean.decision)
+        runner = Runner(attack, settings.random_seed, settings.time_limit, lend_victim=True, processes=self._processes)
+        # A record's detail holds the search's whole state, and through it the model.
+        new = [replace(record, detail=None) for record in runner.run(sample.dataset(self._run), to_attack, keep)]
+        found = [*stored.values(), *new]
+        records = self._for_every_row(share_time(found) if uses_our_search(attack) else found, standing)
+        words_that_pass = on_main(lambda: self._words_that_pass(name, attack, records))
+        runner.clear_caches()
+        return Attacked(
+            records=records,
+            judge_scores=on_main(lambda: self._judge(name, records)),
+            reused=reused,
+            words_that_pass=words_that_pass,
+        )
+
+    def _note(self, note: str) -> None:
+        """Tell the user something now, and keep it for the report."""
+        self._bar.clear()
+        logger.info(visible(note))
+        self._notes.append(note)
+
+    def _is_final(self, line: Line) -> bool:
+        """Return whether a stored row stands. One that ran out of time is attacked again under a longer limit."""
+        return bool(line["outcome"] != "out_of_time" or line["seconds"] >= self._settings.time_limit)
+
+    def _for_every_row(self, found: Sequence[Record], standing: np.ndarray) -> list[Record]:
+        """Return a record for each row of the sample, in order, with those that were not attacked."""
+        by_row = {record.index: record for record in found}
+        dataset = self._sample.dataset(self._run)
+        records = []
+        for place, (index, row) in enumerate(zip(self._sample.indices, self._sample.ids, strict=True)):
+            if standing[place]:
+                records.append(by_row[row])
+            elif self._clean.right[place]:
+                records.append(Record.unattacked(dataset, index, "not_run", self._clean.answers.sample[place]))
+            else:
+                records.append(Record.unattacked(dataset, index, "skipped", self._clean.answers.sample[place]))
+        return records
+
+    def _open_journal(self, name: str) -> Journal:
+        """Return an attack's stored rows, unless the model no longer gives their examples the same answers."""
+        attack = self._protocol.attacks[name]
+        builder = self._protocol.builder
+        about = {
+            "recipe": attack.recipe,
+            "black_box": attack.black_box or not self._model.victim.has_gradients,
+            "assets": attack.assets,
+            "query_budget": attack.query_budget,
+            "parts": attack.parts,
+            "word_lists_sha256": attack.word_lists_sha256,
+            "models_sha256": attack.models_sha256,
+            "limits_sha256": attack.limits_sha256,
+        }
+        if attack.recipe == CUSTOM:
             about["name"] = name  # Its parts may differ in ways that they do not show.
-        journal = Journal(self._folder, search, attack=about, columns=self.settings.attack_columns, **key)
-        if _answers_differ(run, victim, list({**journal.outdated, **journal.rows}.values())):
-            self._changed.add(run)
-            journal.discard()
-        elif again := len({*self.sample.ids} & journal.outdated.keys() - journal.rows.keys()):
-            said = f"{again} stored rows of {name} on {run.model} are attacked again, since its search was revised"
-            logger.warning(visible(f"{said}: {REVISIONS[search][1]}."))
+        if builder.options.max_characters is not None:
+            about["max_characters"] = builder.options.max_characters
+        journal = self._progress.open(
+            self._owner,
+            self._title(name),
+            {"attack": about, "columns": builder.columns},
+            search=attack.search,
+            edits=attack.kinds,
+        )
+        if self._answers_differ([Record.from_json(line) for line in journal.rows.values()]):
+            self._answers_changed = True
+            journal.discard(_ANSWERS_CHANGED)
+        self._journals[name] = journal
         return journal
 
-    def _explain(self, run: Run, victim: Victim, journal: Journal) -> list[float]:
-        places = list(zip(self.sample.ids, self.sample.texts, strict=True))[: self.settings.aopc_rows]
-        for row, columns in places:
+    def _title(self, measurement: str) -> str:
+        return f"{measurement} on {self._run.name}, run {self._run.number}"
+
+    def _answers_differ(self, stored: Sequence[Record]) -> bool:
+        """Return whether the model clearly answers a stored text otherwise. No hash covers a wrapper's own code."""
+        if not stored:
+            return False
+        decision = self._clean.decision
+        texts = [tuple(record.perturbed.values()) for record in stored]
+        logits = clean.logits_or_nan(self._model.victim, texts)
+        if np.isnan(logits).any():
+            return True
+        answers = zip(decision.answers(logits), decision.gaps(logits), stored, strict=True)
+        return any(answer != record.perturbed_output and gap > 1e-3 for answer, gap, record in answers)
+
+    def _words_that_pass(self, name: str, attack: Attack, records: Sequence[Record]) -> float | None:
+        """If an attack seldom succeeds, return the share of words that have a candidate within its constraints."""
+        tried = [record for record in records if record.succeeded or record.withstood]
+        edits_words = not set(self._protocol.attacks[name].kinds) <= set(TEXT_KINDS)
+        if not edits_words or not tried or np.mean([record.succeeded for record in tried]) > _FEW_SUCCESSES:
+            return None
+        seed = self._settings.random_seed % 2**32
+        with seeded(seed):
+            rows = [AttackedText(row) for row in self._protocol.builder.excerpts]
+            return candidates.passing(attack, rows, np.random.default_rng(seed))
+
+    def _judge(self, name: str, records: Sequence[Record]) -> dict[int, float] | None:
+        """Return the judge's score of each example, or None if this attack's examples are not judged."""
+        judge = self._protocol.judge
+        if judge is None or threats.keeps_the_words(self._protocol.attacks[name].kinds):
+            return None
+        about = {"judge": judge.name, "judge_sha256": judge.weights}
+        # A score depends only on its two texts, so it holds whatever has become of the model.
+        journal = self._progress.open(replace(self._owner, lasting=True), self._title("the judge"), about)
+        return judge_scores(records, judge, self._protocol.builder.columns, journal)
+
+    def _replay(self, attacked: Mapping[str, Attacked]) -> list[Rule]:
+        """Replay the commonest edits on other rows. Only a model's first seed is asked."""
+        if self._run.number > 0:
+            return []
+        builder = self._protocol.builder
+        rows = self._sample.dataset(self._run).rows
+        replayer = rules.Replayer(
+            self._model.victim,
+            self._clean.decision,
+            [rows[index] for index in self._sample.attackable],
+            [self._sample.rows.input_columns.index(column) for column in builder.columns],
+            builder.options.max_characters,
+        )
+        return replayer.rules(record for one in attacked.values() for record in one.records)
+
+    def _explain(self) -> list[float]:
+        """Return the AOPC of each of the sample's first rows."""
+        rows = list(zip(self._sample.ids, self._sample.texts, strict=True))[: self._protocol.aopc_rows]
+        if not rows:
+            return []
+        self._bar.set_description_str(visible(f"{self._run.name}, AOPC"))
+        journal = self._progress.open(self._owner, self._title("AOPC"), {"measure": "aopc"})
+        if self._answers_changed:
+            journal.discard(_ANSWERS_CHANGED)
+        for row, texts in rows:
             if row in journal.rows:
-                self._progress.total -= _AOPC_COST
-                continue
-            draw = np.random.default_rng([self.settings.random_seed, row])
-            predict = functools.partial(_shares, run, victim, f"The row at index {row}")
-            journal.add({"index": row, "aopc": aopc(predict, as_read(victim, columns), draw)})
-            self._progress.update(_AOPC_COST)
-        return [journal.rows[row]["aopc"] for row, _ in places]
+                self._bar.total -= AOPC_COST
+            else:
+                journal.add({"index": row, "aopc": self._aopc_of(row, texts)})
+                self._bar.update(AOPC_COST)
+        return [journal.rows[row]["aopc"] for row, _ in rows]
+
+    def _aopc_of(self, row: int, texts: Texts) -> float:
+        victim = self._model.victim
+
+        def predict(copies: list[Texts]) -> torch.Tensor:
+            logits = clean.logits_or_nan(victim, copies)
+            rejected = np.isnan(logits).any(1)
+            if rejected.any():  # A copy that a service will not score counts as no change.
+                logits[rejected] = victim.logits_of([texts], [f"The row at index {row}"])
+            return torch.from_numpy(self._clean.decision.probabilities(logits))
+
+        return aopc(predict, as_read(victim, texts), np.random.default_rng([self._settings.random_seed, row]))
 
 
-def _answers_differ(run: Run, victim: Victim, lines: list[rows.Line]) -> bool:
-    """No hash covers a wrapper's code, such as a defence that rewrites its input."""
-    if not lines:
-        return False
-    logits = victim.logits_of([tuple(line["perturbed"].values()) for line in lines], ["A stored example"] * len(lines))
-    same = run.is_right(logits, [plain_label(line["perturbed_output"]) for line in lines])
-    return bool((run.decision.gaps(logits)[~same] > 1e-3).any())
-
-
-def _shares(run: Run, victim: Victim, name: str, texts: list[tuple[str, ...]]) -> torch.Tensor:
-    return torch.from_numpy(run.decision.shares(victim.logits_of(texts, [name] * len(texts))))
+def _as_stored(line: Line) -> Record:
+    """Read a stored row, so that examples.jsonl will have its swaps with just the keys that they were stored with."""
+    record = Record.from_json(line)
+    return replace(record, extra={**record.extra, "swaps": line["swaps"]})

@@ -1,203 +1,167 @@
-"""The models under evaluation, and the rows that they share."""
+"""The models under evaluation. A stored one is loaded only while it is worked on."""
 
 import gc
-import random
-import uuid
 import weakref
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import numpy as np
-from textattack.datasets import Dataset
-from textattack.models.wrappers import ModelWrapper
-from textattack.shared import utils
-
-from textattack_a2t.bridge import fingerprints
-from textattack_a2t.bridge.running import row_index
-from textattack_a2t.data.columns import Columns
-from textattack_a2t.data.dataset import classified
-from textattack_a2t.data.labels import Classes, classes_of
-from textattack_a2t.data.table import Table
-from textattack_a2t.engine.candidates import Label
-from textattack_a2t.engine.decision import Decision
-from textattack_a2t.engine.victims import Victim
+from textattack_a2t.data.labels import Classes
+from textattack_a2t.data.rows import Rows
 from textattack_a2t.errors import A2TError
-from textattack_a2t.keys import shown_url
-from textattack_a2t.models import classifiers
-from textattack_a2t.models.sources import is_stored, is_with_tokenizer, wrapper_of
-from textattack_a2t.models.victims import victim_of
-from textattack_a2t.models.wrappers import Task
-from textattack_a2t.options.serving import Serving
+from textattack_a2t.keys import is_url, shown_url
+from textattack_a2t.models.classifiers import training_record
+from textattack_a2t.models.identity import files_hash
+from textattack_a2t.models.loading import check_stored, is_stored, load_model
+from textattack_a2t.models.model import Model
+from textattack_a2t.models.shielded import ShieldFolder
+from textattack_a2t.models.task import Task
+from textattack_a2t.models.wrapper import is_with_tokenizer
+from textattack_a2t.options.serving import ModelOptions
 from textattack_a2t.storage import hash_of
 
-Source: TypeAlias = Any  # Whatever `wrapper_of` takes.
+Source: TypeAlias = Any  # Whatever `load_model` takes.
 Models: TypeAlias = Source | Sequence[Source] | Mapping[str, Source | Sequence[Source]]
+_FLAG = "--models"
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Run:
-    """One seed of one model, and all that has been measured on it."""
+    """One seed of one model."""
 
-    model: str
-    source: Source
-    number: int  # Among the model's seeds.
-    location: str = ""
-    serving: Serving = field(default_factory=Serving)
-    has_gradients: bool = True
-    decision: Decision = field(default_factory=Decision)
-    false_positives: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
-    classes: Classes = field(default_factory=Classes)
-    weights: str | None = None
-    answers: str = ""  # A hash of its outputs on a few rows.
-    identity: str = ""
-    training: dict[str, Any] = field(default_factory=dict)
-    seen: set[str] = field(default_factory=set)  # The attacks whose candidates it was trained on.
-    saturated: float = 0.0
-    bare: float = 0.0  # As `confidence.saturation` gives them.
-    faults: list[str] = field(default_factory=list)
-    predictions: list[Label] = field(default_factory=list)
-    right: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
-    lines: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # By attack.
-    crossed: dict[str, np.ndarray] = field(default_factory=dict)  # Rows on which another run's example fools it.
-    transfer: dict[str, np.ndarray] = field(default_factory=dict)
-    distances: dict[str, np.ndarray] = field(default_factory=dict)
-    domains: dict[str, np.ndarray] = field(default_factory=dict)
-    aopc: list[float] = field(default_factory=list)
-
-    def connect(self, task: Task, serving: Serving) -> None:
-        """All but a stored model become a wrapper now, and stay one."""
-        source, self.serving = self.source, serving
-        if not is_stored(source):
-            self.source = wrapper_of(source, task, serving, "--models")
-        named = isinstance(source, str | Path)
-        self.location = (
-            shown_url(str(source)) if named else getattr(self.source, "name", type(self.source.model).__name__)
-        )
-
-    def is_right(self, logits: np.ndarray, labels: Sequence[Label]) -> np.ndarray:
-        return np.array([one == label for one, label in zip(self.decision.answers(logits), labels, strict=True)], bool)
-
-    def visit(self, work: Callable[["Run", ModelWrapper, Victim], None]) -> None:
-        """A wrapper is used where and as it is. Other models are in memory one at a time."""
-        wrapper = self.source
-        if not isinstance(wrapper, ModelWrapper):
-            wrapper = wrapper_of(wrapper, Task(), self.serving, "--models")
-            wrapper.model.to(utils.device)
-        work(self, wrapper, victim_of(wrapper))
-        if wrapper is not self.source:
-            model = weakref.ref(wrapper.model)
-            del wrapper
-            if model() is not None:  # An attack and its search refer to each other.
-                gc.collect()
-
-    def identify(self, wrapper: ModelWrapper, victim: Victim, probes: list[tuple[str, ...]]) -> None:
-        """Outputs tell apart what weights cannot: another tokenizer, length or wrapper."""
-        outputs = Decision(victim.multi_label).shares(victim.logits_of(probes, [f"Model {self.model!r}"] * len(probes)))
-        self.classes = Classes(outputs.shape[1], classes_of(wrapper).names, victim.multi_label)
-        self.has_gradients = victim.has_gradients
-        self.weights = fingerprints.of_weights(wrapper.model)
-        shown = [type(wrapper).__name__, getattr(victim, "max_length", None), outputs.round(3).tolist()]
-        self.answers = hash_of(shown)
-        if isinstance(self.source, ModelWrapper):  # Two wrappers of one model may differ only under attack.
-            shown += [self.model, self.number]
-        lasting = self.weights or (victim.metered and self.location)  # Nothing tells whether a function has changed.
-        self.identity = hash_of([lasting or uuid.uuid4().hex, *shown])
-        if not isinstance(self.source, ModelWrapper):
-            self.training = classifiers.training_record(self.source)
-
-
-class Sample:
-    """A seeded sample of a table's labelled rows. A smaller sample is the start of a larger one.
-
-    Under evasion it is drawn from the rows that have the label.
-    """
-
-    def __init__(
-        self,
-        table: Table,
-        columns: Columns,
-        names: Sequence[str] | None,
-        runs: list[Run],
-        evade: str | int | None = None,
-    ) -> None:
-        self.name, self.size, self.evade = table.name, table.size, evade
-        sizes = {run.model: run.classes.size for run in runs}
-        if evade is None and len({run.classes.multi_label for run in runs}) > 1:
-            raise A2TError("Only some of the models are multi-label. Compare them on one label, with --evade.")
-        if evade is None and len({run.classes.size for run in runs}) > 1:
-            raise A2TError(f"The models have different numbers of classes: {sizes}. Compare models of the same task.")
-        # A number in the file must mean the same class to every model, however each numbers its own.
-        named = next(filter(None, (run.classes.names for run in runs)), None)
-        names = names or table.class_names.get(columns.label) or (named if len({*sizes.values()}) == 1 else None)
-        made: dict[str, Dataset] = {}
-        for run in runs:
-            if repr(run.classes) not in made:
-                try:
-                    made[repr(run.classes)] = classified(table, columns, names, run.classes, evade)
-                except A2TError as error:
-                    raise A2TError(f"Model {run.model!r}: {error}") from error
-        self.datasets = {run: made[repr(run.classes)] for run in runs}
-        self.first = self.datasets[runs[0]]
-        self.indices: list[int] = []
-
-    def draw(self, size: int, seed: int) -> "Sample":
-        order = random.Random(seed).sample(range(len(self.first)), len(self.first))
-        if self.evade is not None:
-            order = [index for index in order if self.first[index][1] == 1]
-        self.indices = order if size == -1 else order[:size]
-        return self
+    name: str  # The model's name in the report.
+    number: int  # Among the model's seeds, from 0.
+    source: str | Path | Model  # Saved weights, or a model that stays in memory.
+    classes: Classes
+    training: Mapping[str, Any] = field(default_factory=dict)  # The arguments of the run that trained it.
+    shield: ShieldFolder | None = None  # A shield to put in front of it.
 
     @property
-    def evaded(self) -> str | None:
-        return None if self.evade is None else self.first.label_names[1]
-
-    @property
-    def ids(self) -> list[int]:
-        return [row_index(self.first, index) for index in self.indices]
-
-    @property
-    def texts(self) -> list[tuple[str, ...]]:
-        return [tuple(self.first[index][0].values()) for index in self.indices]
-
-    def labels(self, run: Run) -> list[Label]:
-        return [self.datasets[run][index][1] for index in self.indices]
-
-    def logits(self, victim: Victim) -> np.ndarray:
-        return victim.logits_of(self.texts, [f"{self.name}, the row at index {i}" for i in self.ids])
+    def location(self) -> str:
+        """Where the model came from, in a form that is safe to show."""
+        return self.source.name if isinstance(self.source, Model) else str(self.source)
 
 
-def runs_of(models: Models) -> list[Run]:
+class Loader:
+    """Loads the runs' models, and keeps at most one stored model in memory."""
+
+    def __init__(self, options: ModelOptions, task: Task) -> None:
+        self._options = options
+        self._task = task
+        self._current: tuple[Run, Model] | None = None
+
+    def load(self, run: Run) -> Model:
+        """Return a run's model, behind its shield if it has one. The caller must have let go of the one before."""
+        if self._current is None or self._current[0] is not run:
+            self._release()
+            model = load_model(run.source, self._options, self._task, flag=_FLAG)
+            if run.shield:  # The report's advice is for the kind of model behind.
+                model = replace(run.shield.in_front_of(model), kind=model.kind, can_train=model.can_train)
+            self._current = (run, model)
+        return self._current[1]
+
+    def _release(self) -> None:
+        """Free the present model's memory, if it can be loaded again."""
+        if self._current is None or isinstance(self._current[0].source, Model):
+            return
+        wrapper = weakref.ref(self._current[1].wrapper)
+        self._current = None
+        if wrapper() is not None:  # An attack and its search refer to each other.
+            gc.collect()
+
+
+def named_sources(models: Models) -> dict[str, Sequence[Source]]:
+    """Return each model's name and its seeds. A model that was given no name gets one from its source."""
     if not isinstance(models, Mapping):
-        named = [
-            (shown_url(str(m)) if isinstance(m, str | Path) else f"model {n}", m)
-            for n, m in enumerate(_listed(models), 1)
-        ]
-        if any(dict(named)[name] != model for name, model in named):
-            raise A2TError("Two of the models are at one host. Give each a name, as in {NAME: URL}.")
-        models = dict(named)
-    runs = []
-    for name, sources in models.items():
-        if not (seeds := _listed(sources)):
-            raise A2TError(f"Model {name!r} is only a name. Give it a hub id or a folder, as in {name}=out1.")
-        runs += [Run(str(name), source, number) for number, source in enumerate(seeds)]
-    if not runs:
+        unnamed = _listed(models)
+        models = {}
+        for number, source in enumerate(unnamed, 1):
+            name = shown_url(str(source)) if isinstance(source, str | Path) else f"model {number}"
+            if models.setdefault(name, source) != source:
+                raise A2TError("Two of the models are at one host. Give each a name, as in {NAME: URL}.")
+    named = {str(name): _listed(sources) for name, sources in models.items()}
+    if not named:
         raise A2TError("There is no model. Give --models some, as in natural=out1 hardened=out2.")
+    for name, seeds in named.items():
+        if not seeds:
+            raise A2TError(f"Model {name!r} is only a name. Give it a hub id or a folder, as in {name}=out1.")
+    return named
+
+
+def has_service(named: Mapping[str, Sequence[Source]]) -> bool:
+    """Return whether any of the models is at a URL."""
+    sources = (source for seeds in named.values() for source in seeds)
+    return any(source.kind == "service" if isinstance(source, Model) else is_url(source) for source in sources)
+
+
+def find_runs(
+    named: Mapping[str, Sequence[Source]],
+    rows: Rows,
+    options: ModelOptions,
+    *,
+    shields: Mapping[str, str | Path],
+    training_records: Mapping[str, Mapping[str, Any]],
+) -> list[Run]:
+    """Check every model, and return one run for each seed. Of a stored model, only the config is read."""
+    for name in shields:
+        if name not in named:
+            raise A2TError(f"--shield names the model {name!r}. Give it one of {list(named)}, as in NAME=FOLDER.")
+    trusted = bool(options.trust_remote_code)
+    folders = {name: ShieldFolder(folder, trust_remote_code=trusted) for name, folder in shields.items()}
+    task = Task.of(rows)
+    runs = []
+    for name, seeds in named.items():
+        for number, source in enumerate(seeds):
+            if is_stored(source):
+                classes = check_stored(source, options, task, flag=_FLAG)
+                location: str | None = str(source)
+            else:
+                source = load_model(source, options, task, flag=_FLAG)
+                classes = _counted_classes(source, rows)
+                location = source.location
+            if name in folders and folders[name].shield.data["classes"] != classes.size:
+                raise A2TError(f"The shield in {folders[name].path} was made for other classes than {name!r} has.")
+            training = training_records.get(name) or (training_record(location) if location else {})
+            runs.append(Run(name, number, source, classes, training, folders.get(name)))
+        if len(seeds) > 1:
+            _refuse_copies(seeds, runs[-len(seeds) :], rows)
     return runs
 
 
 def _listed(sources: Any) -> Sequence[Source]:
+    """Return one source or several as a list. A model with its tokenizer is one source."""
     return sources if isinstance(sources, list | tuple) and not is_with_tokenizer(sources) else [sources]
 
 
-def refuse_copies(runs: list[Run]) -> None:
-    """Copies of one seed would pass for seeds that agree."""
-    for one, other in combinations(runs, 2):
-        copied = one.weights and (one.weights, one.answers) == (other.weights, other.answers)
-        if one.model == other.model and (copied or one.source == other.source):
+def _counted_classes(model: Model, rows: Rows) -> Classes:
+    """Return a model's classes. One that does not say how many it has is asked about a row."""
+    if model.classes.size:
+        return model.classes
+    return model.classes._replace(size=model.probabilities(rows.texts[:1]).shape[1])
+
+
+def _refuse_copies(sources: Sequence[Source], runs: Sequence[Run], rows: Rows) -> None:
+    """Raise if two of a model's seeds are the same, since they would pass for seeds that agree."""
+    hashes = [_content_hash(run, rows) for run in runs]
+    for one, other in combinations(range(len(runs)), 2):
+        if sources[one] == sources[other] or (hashes[one] and hashes[one] == hashes[other]):
             raise A2TError(
-                f"Model {one.model!r} has the same weights twice, in {one.location} and {other.location}. "
-                "Seeds are separate training runs: give each once."
+                f"Model {runs[one].name!r} has the same weights twice, in {runs[one].location} and "
+                f"{runs[other].location}. Seeds are separate training runs: give each once."
             )
+
+
+def _content_hash(run: Run, rows: Rows) -> str | None:
+    """Return a hash that copies of a model share, or None if that cannot be told without loading it."""
+    if isinstance(run.source, Model):
+        weights = run.source.identity.weights
+        return weights and hash_of([weights, run.source.probabilities(rows.texts[:8]).round(3).tolist()])
+    folder = Path(run.source).expanduser()
+    if (folder / "best_model").is_dir():
+        folder /= "best_model"
+    if not folder.is_dir():
+        return None
+    files = sorted([*folder.glob("*.safetensors"), *folder.glob("*model*.bin"), *folder.glob("tokenizer.json")])
+    return hash_of(map(files_hash, files)) if files else None

@@ -1,67 +1,110 @@
 """Attacks, grouped by the kind of attacker that they stand for."""
 
-from textattack import Attack, transformations
+from collections.abc import Iterable, Mapping, Sequence
+
+from textattack import Attack
 
 from textattack_a2t.bridge.adapters import part_of
 from textattack_a2t.bridge.plans import swaps_of
-from textattack_a2t.options.kinds import EVASIONS
+from textattack_a2t.bridge.records import Record
+from textattack_a2t.engine.edits.padding import Addition
+from textattack_a2t.options.kinds import KEEP_THE_WORDS, PADDINGS
+from textattack_a2t.report import summary
 
+PAD = "pad"
+PAD_WORDS = "pad-words"
+PAD_OVERFLOW = "pad-overflow"
+# By name, since some of these classes are only in later versions of TextAttack.
 _STOCK_KINDS = {
-    "synonym": ("WordSwapEmbedding", "WordSwapWordNet", "WordSwapHowNet", "WordSwapGradientBased"),
-    "masked-lm": ("WordSwapMaskedLM", "WordInsertionMaskedLM", "WordMergeMaskedLM"),
-    "typo": (
-        *("WordSwapQWERTY", "WordSwapNeighboringCharacterSwap", "WordSwapRandomCharacterDeletion"),
-        *("WordSwapRandomCharacterInsertion", "WordSwapRandomCharacterSubstitution"),
-    ),
-    "look-alike": ("WordSwapHomoglyphSwap", "WordSwapHomoglyphs"),
-    "invisible": ("WordSwapInvisibleCharacters", "WordSwapDeletions", "WordSwapReorderings"),
+    "WordSwapEmbedding": "synonym",
+    "WordSwapWordNet": "synonym",
+    "WordSwapHowNet": "synonym",
+    "WordSwapGradientBased": "synonym",
+    "WordSwapMaskedLM": "masked-lm",
+    "WordInsertionMaskedLM": "masked-lm",
+    "WordMergeMaskedLM": "masked-lm",
+    "WordSwapQWERTY": "typo",
+    "WordSwapNeighboringCharacterSwap": "typo",
+    "WordSwapRandomCharacterDeletion": "typo",
+    "WordSwapRandomCharacterInsertion": "typo",
+    "WordSwapRandomCharacterSubstitution": "typo",
+    "WordSwapHomoglyphSwap": "look-alike",
+    "WordSwapHomoglyphs": "look-alike",
+    "WordSwapInvisibleCharacters": "invisible",
+    "WordSwapDeletions": "invisible",
+    "WordSwapReorderings": "invisible",
 }
-_THREATS = {
-    "synonyms": ("synonym", "masked-lm"),
-    "careful rewording": ("fluent",),
-    "misspelling": ("typo", "leet", "split"),
-    "Unicode": ("look-alike", "invisible"),
-    "padding": ("pad",),
-}
-_ADVICE = {
-    "synonyms": "Read some examples, since many change the meaning, and run `textattack harden` against the rest.",
-    "careful rewording": "A careful writer could have written these, so train with --attack a2t-fluent.",
-    "misspelling": "Run `textattack harden`, since a spelling corrector does not hold against a search.",
-    "Unicode": "Fold styled, invisible and confusable characters before the model, as `textattack harden` does.",
-    "padding": "Score a text in short overlapping pieces, and take the highest score.",
+_THREAT_KINDS = {
+    summary.SYNONYMS: ("synonym", "masked-lm"),
+    summary.REWORDING: ("fluent",),
+    summary.MISSPELLING: ("typo", "leet", "split", "case"),
+    summary.ANY_LETTER: ("any-letter",),
+    summary.UNICODE: ("look-alike", "invisible"),
+    summary.WHOLE_TEXT: ("whole-text",),
+    summary.PADDING: PADDINGS,
 }
 
 
 def kinds_of(attack: Attack) -> list[str]:
-    def kind(swap: object) -> str:
-        if part := part_of(swap):
-            return part.kind
-        stock = ((kind, getattr(transformations, name, ())) for kind, names in _STOCK_KINDS.items() for name in names)
-        return next((kind for kind, cls in stock if isinstance(swap, cls)), "other")
-
-    return list(dict.fromkeys(map(kind, swaps_of(attack))))
+    """Return the kinds of edit that an attack makes. One that we do not know is "other"."""
+    return list(dict.fromkeys(map(_kind_of, swaps_of(attack))))
 
 
-def keeps_the_words(kinds: list[str]) -> bool:
-    """If so, there is no meaning to judge, and no scorer was made for misspelt words."""
-    return {*kinds} <= {*EVASIONS, "pad"}
+def keeps_the_words(kinds: Iterable[str]) -> bool:
+    """Return whether these edits only respell or pad. Then there is no change of meaning for a judge to find."""
+    return set(kinds) <= set(KEEP_THE_WORDS)
 
 
-def grouped(attacks: dict[str, list[str]]) -> dict[str, list[str]]:
-    """From each attack's kinds of edit to each threat's attacks. Mixtures come last, as threats of their own."""
-    groups: dict[str, list[str]] = {threat: [] for threat in _THREATS}
-    for name, kinds in attacks.items():
-        threats = [threat for threat, its_kinds in _THREATS.items() if {*kinds} & {*its_kinds}]
-        groups.setdefault(" and ".join(threats) or "other", []).append(name)
+def grouped(attack_kinds: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
+    """Return each threat's attacks, given each attack's kinds of edit. Mixtures come last, as threats of their own."""
+    groups: dict[str, list[str]] = {threat: [] for threat in [*_THREAT_KINDS, summary.ADDED_WORDS, summary.OVERFLOW]}
+    for name, kinds in attack_kinds.items():
+        groups.setdefault(" and ".join(_threats_of(kinds)) or summary.OTHER, []).append(name)
+
+    def padding_by(kind: str) -> list[str]:
+        return [name for name in groups[summary.PADDING] if kind in attack_kinds[name]]
+
+    groups[summary.ADDED_WORDS] = list(dict.fromkeys([*padding_by(PAD), *padding_by(PAD_WORDS)]))
+    # `pad` tries overflow only where a few words fail, so on its own it shows what padding of any length does.
+    groups[summary.OVERFLOW] = padding_by(PAD_OVERFLOW) or padding_by(PAD)
     return {threat: names for threat, names in groups.items() if names}
 
 
-def untried(groups: dict[str, list[str]], *, evading: bool) -> list[str]:
-    tried = {threat for name in groups for threat in name.replace("careful rewording", "synonyms").split(" and ")}
-    return [threat for threat in ("synonyms", "misspelling", "Unicode", *["padding"] * evading) if threat not in tried]
+def untried(kinds: Iterable[str], *, evading: bool) -> list[str]:
+    """Return the common threats that none of these kinds of edit stands for."""
+    tried = _threats_of(kinds)
+    if summary.REWORDING in tried:
+        tried.append(summary.SYNONYMS)
+    if summary.ANY_LETTER in tried:
+        tried.append(summary.MISSPELLING)
+    common = [summary.SYNONYMS, summary.MISSPELLING, summary.UNICODE]
+    if evading:
+        common.append(summary.PADDING)
+    return [threat for threat in common if threat not in tried]
 
 
-def advice(threat: str, *, fooled: bool) -> str:
-    if not fooled:
-        return "Nothing: no example fooled a model."
-    return _ADVICE.get(threat, "Read its examples, and train on those whose label still holds.")
+def can_overflow(kinds: Iterable[str]) -> bool:
+    """Return whether these edits may add more than a few words."""
+    return not {PAD, PAD_OVERFLOW}.isdisjoint(kinds)
+
+
+def overflows(record: Record) -> bool:
+    """Return whether an example works by adding filler, or more than a few words."""
+    if any(swap.kind == PAD_OVERFLOW for swap in record.swaps):
+        return True
+    return Addition.of([swap.new for swap in record.swaps if swap.kind == PAD]).is_overflow
+
+
+def _kind_of(transformation: object) -> str:
+    """Return the kind of edit that one of our transformations, or of TextAttack's, makes."""
+    part = part_of(transformation)
+    if part:
+        return part.kind
+    names = (cls.__name__ for cls in type(transformation).__mro__)
+    return next((_STOCK_KINDS[name] for name in names if name in _STOCK_KINDS), "other")
+
+
+def _threats_of(kinds: Iterable[str]) -> list[str]:
+    """Return the threats that any of these kinds of edit belongs to."""
+    given = set(kinds)
+    return [threat for threat, its_kinds in _THREAT_KINDS.items() if not given.isdisjoint(its_kinds)]

@@ -1,42 +1,49 @@
 """How a model answers the examples that were found against another."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 
 from textattack_a2t.engine.victims import Victim
 from textattack_a2t.engine.victims.transformer import TransformerVictim
-from textattack_a2t.evaluation.models import Run, Sample
+from textattack_a2t.evaluation.clean import answers_to
+from textattack_a2t.evaluation.results import Example, Measured, Transfer, examples_in
+from textattack_a2t.evaluation.sample import Sample
 
 
-def from_first(run: Run, victim: Victim, first: Run, attack: str, sample: Sample) -> None:
-    """Table 6 and Figure 3."""
-    found = [(place, line) for place, line in enumerate(first.lines[attack]) if line["outcome"] == "succeeded"]
-    if not found:
-        return
-    before, after = ([tuple(line[side].values()) for _, line in found] for side in ("original", "perturbed"))
-    logits = victim.logits_of(after, [f"The {attack} example of the row at index {x['index']}" for _, x in found])
-    labels = sample.labels(run)
-    run.transfer[attack] = run.is_right(logits, [labels[place] for place, _ in found])
-    if isinstance(victim, TransformerVictim):
-        old, new = (torch.stack(victim.pooled([*map(victim.clip, texts)])) for texts in (before, after))
-        run.distances[attack] = (old - new).norm(dim=1).double().numpy()
+def measure_transfer(place: int, victim: Victim, measured: Sequence[Measured], sample: Sample) -> Transfer:
+    """Show the run at `place` every other run's examples.
+
+    An example is a flaw of every model that it fools, whichever it was found against. Those of the first run also give
+    the paper's Table 6 and Figure 3.
+    """
+    own = measured[place]
+    labels = sample.labels(own.run)
+    examples = [example for example in examples_in(measured) if example.found_on == 0 or own.clean.right[example.row]]
+    others = [example for example in examples if example.found_on != place]
+    answers = answers_to(victim, own.clean.decision, [tuple(one.record.perturbed.values()) for one in others])
+    wrong = {
+        (example.found_on, example.attack, example.row): answer
+        for example, answer in zip(others, answers, strict=True)
+        if answer is not None and answer != labels[example.row]
+    }
+
+    right_on_first = {}
+    distances = {}
+    for attack in own.attacks:
+        of_first = [example for example in examples if example.found_on == 0 and example.attack == attack]
+        if not of_first:
+            continue
+        right_on_first[attack] = np.array([place != 0 and (0, attack, one.row) not in wrong for one in of_first])
+        if isinstance(victim, TransformerVictim):
+            distances[attack] = _distances(victim, of_first)
+    fooled_by = {key: answer for key, answer in wrong.items() if own.clean.right[key[2]]}
+    return Transfer(fooled_by, right_on_first, distances)
 
 
-def from_all(run: Run, victim: Victim, runs: list[Run], sample: Sample) -> None:
-    """An example is a flaw of every run that it fools, whichever it was found against."""
-    labels = sample.labels(run)
-    for attack in run.lines:
-        run.crossed[attack] = np.zeros(len(labels), bool)
-        found = [
-            (place, line)
-            for other in runs
-            for place, line in enumerate(other.lines[attack])
-            if other is not run and run.right[place] and line["outcome"] == "succeeded"
-        ]
-        texts = [tuple(line["perturbed"].values()) for _, line in found]
-        titles = [f"A {attack} example, on {run.model!r}"] * len(texts)
-        answers = run.decision.answers(victim.logits_of(texts, titles)) if found else []
-        for (place, line), answer in zip(found, answers, strict=True):
-            if answer != labels[place]:
-                run.crossed[attack][place] = True
-                line.setdefault("also_fools", []).append([run.model, run.number])
+def _distances(victim: TransformerVictim, examples: Sequence[Example]) -> np.ndarray:
+    """Return the ℓ2 distance between the [CLS] vectors of each example and of its original."""
+    before = victim.pooled([victim.clip(tuple(example.record.original.values())) for example in examples])
+    after = victim.pooled([victim.clip(tuple(example.record.perturbed.values())) for example in examples])
+    return (torch.stack(before) - torch.stack(after)).norm(dim=1).double().numpy()

@@ -1,9 +1,9 @@
 """TextAttack's recipes with our assets in place of those that are hard to get. Search and goal stay theirs."""
 
-import sys
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Mapping
+from types import FunctionType
 from typing import Any
-from unittest.mock import patch
 
 import torch
 from textattack import Attack
@@ -27,11 +27,13 @@ class WindowSimilarity(SentenceEncoder):
     def __init__(self, metric: str = "angular", large: bool = False, **options: Any) -> None:
         super().__init__(metric=metric, **options)
         self.sentence_encoder = str(choose("sentence_encoder", None, None))
-        self.model, self._encoder = self, load_encoder(self.sentence_encoder)
+        self.model = self  # The parent calls `self.model.encode`.
+        self._encoder = load_encoder(self.sentence_encoder)
         self._model = self._encoder.model
         self._vectors: Memo[str, torch.Tensor] = Memo(2**12)
 
     def encode(self, sentences: list[str]) -> torch.Tensor:
+        """Return a vector for each sentence."""
         return torch.stack(self._vectors.get(sentences, self._encoder.embed))
 
     def _score_list(self, starting_text: Any, transformed_texts: list[Any]) -> torch.Tensor:
@@ -41,65 +43,80 @@ class WindowSimilarity(SentenceEncoder):
         return super()._score_list(starting_text, transformed_texts)
 
     def extra_repr_keys(self) -> list[str]:
+        """Return the settings that `str()` shows."""
         return ["sentence_encoder", *super().extra_repr_keys()]
 
 
 class LoosePartOfSpeech(SamePartOfSpeech):
-    """As in TextAttack, a noun may become a verb and a verb a noun."""
+    """The check on parts of speech, where a noun may become a verb and a verb a noun, as in TextAttack."""
 
     _alike = frozenset({"NOUN", "VERB"})
 
 
-def build_variant(recipe: Any, build: Callable[[], Attack]) -> tuple[Attack, dict[str, str]]:
-    """The attack, and what stands in for each part that was replaced."""
-    replaced: dict[str, str] = {}
+class StandIns:
+    """Makes our parts in place of those that a recipe of TextAttack's asks for, and notes each replacement."""
 
-    def synonyms(part: str) -> Callable[..., Any]:
-        def make(max_candidates: int = -1, **_: Any) -> SynonymSwap:
-            swap = SynonymSwap(max_candidates=max_candidates if max_candidates > 0 else _ALL)
-            replaced[part] = f"the synonym table {swap.synonyms}"
-            return swap
+    def __init__(self) -> None:
+        self.replaced: dict[str, str] = {}
+        self._placeholder = RepeatModification()  # Where a recipe must be given a constraint that we do not want.
 
-        return make
+    def for_recipe(self, recipe: type) -> dict[str, Callable[..., Any]]:
+        """Return, by the name of each of TextAttack's classes, what to call instead."""
+        makers: dict[str, Callable[..., Any]] = {
+            "WordSwapEmbedding": functools.partial(self._synonyms, "the counter-fitted vectors"),
+            "WordSwapWordNet": functools.partial(self._synonyms, "NLTK's WordNet"),
+            "WordSwapHowNet": functools.partial(self._synonyms, "HowNet"),
+            "WordEmbeddingDistance": self._distance,
+            "PartOfSpeech": self._tagger,
+            "UniversalSentenceEncoder": self._encoder,
+        }
+        if recipe.__name__ == "BAEGarg2019":  # Other recipes draw their candidates in other ways.
+            makers["WordSwapMaskedLM"] = self._masked_lm
+        if Options.of().stop_words is not None:
+            makers["StopwordModification"] = self._stop_words
+        return makers
 
-    def masked_lm(method: str = "bae", max_candidates: int = 50, **_: Any) -> MaskedLMSwap:
-        swap = MaskedLMSwap(max_candidates=max_candidates)
-        replaced["the masked LM's tokens"] = f"whole words from {swap.masked_lm}"
+    def remove_placeholder(self, attack: Attack) -> None:
+        """Take out of a built attack the constraint that only held another's place."""
+        kept = [one for one in attack.pre_transformation_constraints if one is not self._placeholder]
+        attack.pre_transformation_constraints = kept
+
+    def _synonyms(self, part: str, max_candidates: int = -1, **_: Any) -> SynonymSwap:
+        swap = SynonymSwap(max_candidates=max_candidates if max_candidates > 0 else _ALL)
+        self.replaced[part] = f"the synonym table {swap.synonyms}"
         return swap
 
-    def distance(**_: Any) -> RepeatModification:
-        replaced["the limit on word vectors' distance"] = "nothing, since the table has its own"
-        return dropped
+    def _masked_lm(self, method: str = "bae", max_candidates: int = 50, **_: Any) -> MaskedLMSwap:
+        swap = MaskedLMSwap(max_candidates=max_candidates)
+        self.replaced["the masked LM's tokens"] = f"whole words from {swap.masked_lm}"
+        return swap
 
-    def tagger(allow_verb_noun_swap: bool = True, **_: Any) -> SamePartOfSpeech:
-        constraint = (LoosePartOfSpeech if allow_verb_noun_swap else SamePartOfSpeech)()
-        replaced["the tagger"] = f"the {constraint.pos_tagger} tagger"
+    def _distance(self, **_: Any) -> RepeatModification:
+        self.replaced["the limit on word vectors' distance"] = "nothing, since the table has its own"
+        return self._placeholder
+
+    def _tagger(self, allow_verb_noun_swap: bool = True, **_: Any) -> SamePartOfSpeech:
+        constraint = LoosePartOfSpeech() if allow_verb_noun_swap else SamePartOfSpeech()
+        self.replaced["the tagger"] = f"the {constraint.pos_tagger} tagger"
         return constraint
 
-    def encoder(**options: Any) -> WindowSimilarity:
+    def _encoder(self, **options: Any) -> WindowSimilarity:
         constraint = WindowSimilarity(**options)
-        replaced["USE"] = f"{constraint.sentence_encoder}, at the same threshold"
+        self.replaced["USE"] = f"{constraint.sentence_encoder}, at the same threshold"
         return constraint
 
-    def stop_words(**_: Any) -> KeepStopWords:
-        replaced["the stop words"] = "those that were given"
+    def _stop_words(self, **_: Any) -> KeepStopWords:
+        self.replaced["the stop words"] = "those that were given"
         return KeepStopWords()
 
-    dropped, module = RepeatModification(), sys.modules[recipe.__module__]
-    stand_ins: dict[str, Any] = {
-        "WordSwapEmbedding": synonyms("the counter-fitted vectors"),
-        "WordSwapWordNet": synonyms("NLTK's WordNet"),
-        "WordSwapHowNet": synonyms("HowNet"),
-        "WordEmbeddingDistance": distance,
-        "PartOfSpeech": tagger,
-        "UniversalSentenceEncoder": encoder,
-    }
-    if recipe.__name__ == "BAEGarg2019":  # Other recipes draw their candidates in other ways.
-        stand_ins["WordSwapMaskedLM"] = masked_lm
-    if Options.of().stop_words is not None:
-        stand_ins["StopwordModification"] = stop_words
-    # Running the recipe's own code keeps every constant and list that it holds.
-    with patch.dict(vars(module), {name: make for name, make in stand_ins.items() if hasattr(module, name)}):
-        attack = build()
-    attack.pre_transformation_constraints = [c for c in attack.pre_transformation_constraints if c is not dropped]
-    return attack, replaced
+
+def with_stand_ins(build: Any, stand_ins: Mapping[str, Any]) -> Callable[..., Attack]:
+    """Return a copy of a recipe's `build` function, in which some global names stand for other things.
+
+    Running the recipe's own code keeps every constant and list that it holds. TextAttack's module is left as it is.
+    """
+    if not isinstance(build, FunctionType):  # A class method, which hands over to other recipes.
+        return build
+    copy = FunctionType(build.__code__, {**build.__globals__, **stand_ins}, None, build.__defaults__, build.__closure__)
+    copy.__kwdefaults__ = build.__kwdefaults__
+    return copy

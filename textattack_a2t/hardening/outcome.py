@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 from textattack_a2t.errors import writing
-from textattack_a2t.evaluation.verdict import measure_of
 from textattack_a2t.report.numbers import interval
 from textattack_a2t.report.rendering import escaped
 from textattack_a2t.storage import atomic
@@ -14,7 +13,7 @@ _HEADING = "\n## Before and after\n"
 
 
 def warnings_about(summary: dict[str, Any], cost: float) -> list[str]:
-    gaps, measure, found = summary["models"][AFTER]["against_first"], measure_of(summary), []
+    gaps, measure, found = summary["models"][AFTER]["against_first"], "accuracy" if summary["evaded"] is None else "recall", []
     costs = [
         (f"Clean {measure} fell", gaps["clean_accuracy"], -1),
         ("False positives rose", gaps["false_positive_rate"], 1),

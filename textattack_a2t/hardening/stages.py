@@ -25,6 +25,7 @@ from textattack_a2t.models.victims import victim_of
 from textattack_a2t.options.attack import Options
 from textattack_a2t.options.goal import GoalOptions
 from textattack_a2t.report.output import Report, prepare_folder
+from textattack_a2t.report.summary import FORMAT
 from textattack_a2t.training.args import TrainingArgs
 from textattack_a2t.training.broad import KINDS
 from textattack_a2t.training.folder import AlreadyFinished, check_inputs, check_output_dir, claimed, clear
@@ -110,7 +111,7 @@ class Hardening:
                 chosen.insert(1, unseen)
             except A2TError as error:
                 notes.append(f"{_UNSEEN} is left out of the report. {error}")
-        prepare_folder(self.folder / REPORT, protocol.FORMAT)
+        prepare_folder(self.folder / REPORT, FORMAT)
         return chosen, notes
 
     def _announce(self, args: _Args, attacks: int) -> None:
@@ -139,7 +140,7 @@ class Hardening:
         report = protocol.robustness(
             {outcome.BEFORE: before, outcome.AFTER: str(self.folder / "best_model")},
             self._test_rows(),
-            _warn=lambda summary: [*outcome.warnings_about(summary, cost), *notes],
+            max_clean_cost=cost,
             attacks=chosen,
             num_examples=self.num_examples,
             output_dir=self.folder / REPORT,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from textattack_a2t.errors import A2TError, at_least, spelled
-from textattack_a2t.options.flags import flag, flags_of
+from textattack_a2t.options.flags import flag
 
 SCALES = ("probabilities", "logits", "percentages", "labels")
 _FOR_ANY_MODEL = ("multi_label", "scores", "trust_remote_code")
@@ -67,7 +67,3 @@ class ModelOptions:
         for name, value in vars(self).items():
             if name not in _FOR_ANY_MODEL and value is not None:
                 raise A2TError(f"{spelled(name)} is for a model at a URL. Give one, or leave the flag out.")
-
-
-Serving = ModelOptions
-SERVING = flags_of(ModelOptions)

@@ -1,8 +1,5 @@
-"""`textattack robustness`, and the call behind it."""
+"""`textattack robustness`, and the calls behind it."""
 
-import json
-import random
-import re
 import shutil
 from pathlib import Path
 
@@ -10,48 +7,25 @@ import numpy as np
 import pandas as pd
 import pytest
 import textattack
-import torch
-import transformers
-from textattack.models.wrappers import HuggingFaceModelWrapper, ModelWrapper
+from textattack.models.wrappers import ModelWrapper
 
 from tests import tiny
-from textattack_a2t import robustness
+from tests.commands.runs import in_fresh_process
+from tests.evaluation.helpers import TYPOS, comments, comparison, filter_of, number_in, warned
+from textattack_a2t import A2TError
 from textattack_a2t.bridge.results import outcome_of
-from textattack_a2t.evaluation import rows
-from textattack_a2t.evaluation.store import Journal
+from textattack_a2t.bridge.runner import Runner
+from textattack_a2t.data.rows import load_rows
+from textattack_a2t.evaluation.evaluator import Request
+from textattack_a2t.evaluation.protocol import check_evaluation
+from textattack_a2t.evaluation.protocol import evaluate as carry_out
+from textattack_a2t.options.evaluation import EvaluationOptions
+from textattack_a2t.report.summary import Summary
 
 SIX = ["a2t", "a2t-mlm", "textfooler", "bae", "pwws", "pso"]
 
 
-@pytest.fixture
-def evaluate(files):
-    def run(models=None, data=files.data, **options):
-        defaults = {"attacks": ["a2t", "pwws"], "judge": "none", "aopc_rows": 0, **files.options}
-        return robustness(
-            models or {"natural": files.victim, "hardened": files.hardened}, data, **{**defaults, **options}
-        )
-
-    return run
-
-
-@pytest.fixture
-def command(cli, files):
-    def run(*flags, models=(f"natural={files.victim}", f"hardened={files.hardened}")):
-        common = ["--assets", "portable", "--masked-lm", files.masked_lm, "--aopc-rows", 0, "--attacks", "a2t"]
-        cli("robustness", "--models", *models, "--dataset-from-file", files.data, *files.flags, *common, *flags)
-        return json.loads(Path("report/summary.json").read_text())
-
-    return run
-
-
-def untimed(report):
-    return [{**example, "seconds": 0} for example in report.examples]
-
-
-def warned(report, words):
-    return [warning for warning in report.summary["warnings"] if words in warning]
-
-
+@pytest.mark.slow
 def test_six_attacks_from_the_command_line(command, files, capsys):
     other = tiny.write_jsonl("other.jsonl", [{"review": "the film was fine .", "sentiment": "positive"}])
     flags = ["-n", 12, "--query-budget", 80, "--aopc-rows", 2, "--judge", f"nli:{files.nli}"]
@@ -76,8 +50,11 @@ def test_six_attacks_from_the_command_line(command, files, capsys):
         assert model["other_domains"]["other"]["value"] == (name == "hardened")
         assert model["aopc"]["rows"] == 2
     assert summary["models"]["natural"]["attacks"]["a2t"]["meaning_changed"]["rows"] > 0
-    assert summary["verdict"][0] in capsys.readouterr().out
-    assert "| pso (variant) | hardened |" in Path("report/report.md").read_text()
+    assert summary["settings"]["judge_finds"] == "contradictions"
+    assert Summary.from_json(summary).to_json() == summary
+    assert summary["verdict"][0] in " ".join(capsys.readouterr().out.split())
+    markdown = Path("report/report.md").read_text().lower()
+    assert "contradict" in markdown and "meaning changed" not in markdown
     sample = pd.read_csv("report/sample_to_judge.csv")
     wins = {e["id"]: e["perturbed"]["text"] for e in examples if e["outcome"] == "succeeded"}
     assert dict(zip(sample["id"], sample["perturbed"], strict=True)) == wins
@@ -85,39 +62,8 @@ def test_six_attacks_from_the_command_line(command, files, capsys):
     assert list(sample["id"]) != list(wins)
 
 
-def test_peoples_files_are_not_replaced(command):
-    command()
-    pd.read_csv("report/sample_to_judge.csv").assign(same_meaning="yes").to_csv("report/sample_to_judge.csv", sep=";")
-    command("-n", 5)
-    assert ";yes" in Path("report/sample_to_judge.csv").read_text()
-    Path("report.md").write_text("Mine")
-    with pytest.raises(SystemExit, match=r"report\.md is another kind of file"):
-        command("--output-dir", ".")
-
-
-def test_a_changed_wrapper_or_encoder_is_attacked_again(evaluate, files, wrapper, tmp_path):
-    class Defended(HuggingFaceModelWrapper):
-        def __call__(self, texts):
-            return super().__call__([re.sub(odd, "good", text) for text in texts])
-
-    def worst(**options):
-        report = evaluate(
-            Defended(wrapper.model, wrapper.tokenizer), attacks=["a2t"], sentence_encoder=encoder, **options
-        )
-        return report.summary["models"]["model 1"]["worst_case_accuracy"]["value"]
-
-    encoder, odd = shutil.copytree(files.encoder, tmp_path / "encoder"), "nothing"
-    plain, odd = worst(output_dir=tmp_path), "fine|decent"
-    assert plain < worst(output_dir=tmp_path) == (defended := worst())
-    model = transformers.AutoModel.from_pretrained(encoder)
-    model.encoder.layer[-1].output.LayerNorm.weight.data.zero_()  # No text is like any other now.
-    model.encoder.layer[-1].output.LayerNorm.bias.data.zero_()
-    model.save_pretrained(encoder)
-    assert worst(output_dir=tmp_path) == worst() != defended
-
-
 def test_figures_verdict_and_frame(evaluate, files, wrapper, build):
-    report = evaluate()
+    report = evaluate(attacks=["a2t"])
     natural, hardened = (report.summary["models"][name]["attacks"]["a2t"] for name in ("natural", "hardened"))
     direct = tiny.run_attack(build(wrapper), tiny.reviews(40))
     wins = [result for result in direct if outcome_of(result) == "succeeded"]
@@ -131,7 +77,7 @@ def test_figures_verdict_and_frame(evaluate, files, wrapper, build):
 
     distances = [(cls(r.original_text()) - cls(r.perturbed_text())).norm().item() for r in wins]
     assert hardened["embedding_distance"]["value"] == pytest.approx(np.mean(distances), rel=1e-3)
-    assert repr(report).startswith("hardened is more robust than natural")
+    assert comparison(report)["outcome"] == "better"
     frame = report.to_frame().set_index(["model", "attack"])
     change = hardened["success"]["value"] / natural["success"]["value"] - 1
     assert frame.loc[("hardened", "a2t"), "relative_success"] == pytest.approx(change)
@@ -143,60 +89,18 @@ def test_rows_from_memory_are_named_in_the_subtitle(evaluate):
     assert "4 of the 6 rows of the data frame" in report.to_markdown()
 
 
-def test_a_difference_that_is_not_significant_is_called_so_and_seeds_are_averaged(evaluate, files):
-    report = evaluate({"one": files.victim, "same": files.victim, "both": [files.victim, files.hardened]})
-    assert "same is not shown to differ in robustness from one" in repr(report)
-    assert "p = 1.00, not significant" in report.to_markdown()
-    single = [model["worst_case_accuracy"]["value"] for model in evaluate().summary["models"].values()]
-    both = report.summary["models"]["both"]["worst_case_accuracy"]
-    assert (both["value"], both["spread"]) == pytest.approx((np.mean(single), np.std(single, ddof=1)))
-
-
 def test_the_quick_mode_has_the_same_worst_case_from_fewer_attacks(evaluate):
-    full, quick = (
-        evaluate(attacks=["pwws", "a2t"], quick=quick).summary["models"]["natural"] for quick in (False, True)
-    )
+    options = {"attacks": ["pwws", "a2t"], "num_examples": 12}
+    quick_report = evaluate(**options, quick=True)
+    quick = quick_report.summary["models"]["natural"]
+    full = evaluate(**options).summary["models"]["natural"]
     assert quick["worst_case_accuracy"] == full["worst_case_accuracy"]
-    assert "better under" not in repr(evaluate(quick=True))
+    assert comparison(quick_report)["attacks"]["a2t"]["accuracy"] is None
     assert list(quick["attacks"]) == ["a2t", "pwws"]
     assert quick["attacks"]["pwws"]["outcomes"]["not_run"] == full["attacks"]["a2t"]["outcomes"]["succeeded"] > 0
 
 
-def test_an_interrupted_run_goes_on_and_nothing_stale_is_used(evaluate, tmp_path, monkeypatch):
-    options = {"attacks": ["a2t", "pso"], "num_examples": 10, "query_budget": 150, "aopc_rows": 1}
-    added, add, state = [], Journal.add, random.getstate()
-
-    def counting(self, row):
-        if len(added) == limit:
-            raise KeyboardInterrupt
-        added.append(add(self, row))
-
-    whole, limit = evaluate(**options), 15
-    assert random.getstate() == state
-    monkeypatch.setattr(Journal, "add", counting)
-    with pytest.raises(KeyboardInterrupt):
-        evaluate(**options, output_dir=tmp_path)
-    for journal in (tmp_path / "progress").iterdir():
-        journal.write_bytes(journal.read_bytes() + b'{"index": 3, "outc')
-    limit = None
-    assert untimed(evaluate(**options, output_dir=tmp_path)) == untimed(whole)
-    assert len(added) == 2 * (2 * 10 + 1)
-    evaluate(**{**options, "num_examples": 11}, output_dir=tmp_path)
-    assert len(added) == 2 * (2 * 11 + 1)
-    other = evaluate(**options, output_dir=tmp_path, synonyms={"good": ["great"]})
-    assert other.summary["models"]["natural"]["worst_case_accuracy"]["value"] == 1
-
-
-def test_a_part_of_a_batched_run_gets_its_part_of_the_time(evaluate, files, tmp_path):
-    options = {"models": {"natural": files.victim}, "attacks": ["a2t"], "output_dir": tmp_path}
-    whole = evaluate(**options).examples
-    [journal] = (tmp_path / "progress").iterdir()
-    each = sum(row.get("seconds", 0) for row in tiny.read_jsonl(journal)) / sum(row["queries"] for row in whole)
-    part = evaluate(**options, num_examples=5).examples
-    assert len(part) == 5 and each > 0
-    assert [row["seconds"] for row in part] == pytest.approx([each * row["queries"] for row in part])
-
-
+@pytest.mark.slow
 def test_a_time_limit_ends_a_row(evaluate, files, tmp_path):
     options = {"attacks": ["pso", "textfooler", "pwws"], "num_examples": 6, "output_dir": tmp_path, "query_budget": 99}
     report = evaluate({"hardened": files.hardened}, time_limit=0, **options)
@@ -207,6 +111,7 @@ def test_a_time_limit_ends_a_row(evaluate, files, tmp_path):
     assert "out_of_time" not in {example["outcome"] for example in again.examples}
 
 
+@pytest.mark.slow
 def test_every_attack_leaves_the_same_column_and_survives_odd_rows(evaluate, wrapper):
     texts = ["", ":)", "a <SPLIT> good film", "good " * 3000, "Don’t <b>good</b> café 🎬", *dict(tiny.reviews(4))]
     data = pd.DataFrame([("the film was good", t, wrapper([("the film was good", t)]).argmax().item()) for t in texts])
@@ -224,20 +129,10 @@ def test_every_attack_leaves_the_same_column_and_survives_odd_rows(evaluate, wra
 def test_classes_are_matched_by_name_between_models(evaluate, files, wrapper):
     wrapper.model.config.id2label = {0: "positive", 1: "negative"}
     wrapper.model.classifier.load_state_dict({k: w.flip(0) for k, w in wrapper.model.classifier.state_dict().items()})
-    first, flipped = evaluate({"a": files.victim, "b": wrapper}).summary["models"].values()
+    first, flipped = evaluate({"a": files.victim, "b": wrapper}, attacks=["a2t"]).summary["models"].values()
     assert flipped["clean_accuracy"]["value"] == 1
+    assert flipped["against_first"]["harms"] == []
     assert flipped["worst_case_accuracy"] == first["worst_case_accuracy"]
-
-
-def test_a_training_folder_is_marked_with_its_attack(cli, command, files):
-    flags = ["--dataset-from-file", files.data, "--epochs", 2, "--output-dir", "run"]
-    cli("train", "--model", files.victim, "--attack", "a2t", *flags, *files.flags)
-    shutil.copytree("run/best_model", "moved")
-    attacks = ["a2t", "pwws", "unseen=a2t^synonyms=wordnet"]
-    summary = command("--attacks", *attacks, "-n", 4, models=[files.victim, "hard=run", "moved"])
-    marks = [[under["trained_on"] for under in model["attacks"].values()] for model in summary["models"].values()]
-    assert marks == [[False] * 3, *[[True, True, False]] * 2]
-    assert "hard (trained on it)" in Path("report/report.md").read_text()
 
 
 def test_the_labels_file_is_only_the_main_datas(evaluate, files, tmp_path):
@@ -248,41 +143,6 @@ def test_the_labels_file_is_only_the_main_datas(evaluate, files, tmp_path):
     report = evaluate(data=tmp_path / "texts", attacks=["a2t"], other_domains={"o": tmp_path / "other"}, **options)
     assert {(e["original"]["text"][-9:], e["label"]) for e in report.examples} == {(" was good", 1), (", was bad", 0)}
     assert report.summary["other_domains"]["o"]["rows"] == 1
-
-
-def test_fail_under_sets_the_exit_status(command):
-    worst = command()["models"]["hardened"]["worst_case_accuracy"]["value"]
-    command("--fail-under", worst)
-    with pytest.raises(SystemExit, match=r"^3$"):
-        command("--fail-under", 99, "--attacks", "pwws")
-
-
-def test_a_sound_run_has_no_warning_and_misleading_ones_do(evaluate, files, wrapper):
-    class Noisy(HuggingFaceModelWrapper):
-        def __call__(self, texts):
-            return super().__call__(texts) + torch.rand(len(texts), 2)
-
-    assert evaluate(attacks=["a2t", "a2t-black-box"]).summary["warnings"] == []
-    assert warned(evaluate({"m": Noisy(wrapper.model, wrapper.tokenizer)}, num_examples=4), "m is random")
-    untrained = evaluate({"m": files.base}, attacks=["a2t"])
-    assert warned(untrained, "not a trained classifier")
-    assert warned(untrained, "not clearly above chance")
-    assert warned(evaluate(synonyms={"buono": ["bello"]}), "Few words have candidates under pwws (0%)")
-    assert warned(evaluate(judge="auto", num_examples=2), "meaning was not rated")
-
-
-def test_masked_gradients_are_found_out(evaluate, wrapper):
-    wrapper.model.bert.embeddings.register_forward_hook(lambda _, __, output: output.detach() + 0 * output)
-    data = pd.DataFrame({"text": ["the film was good ."] * 12, "label": 1})
-    options = {
-        "attacks": ["a2t", "a2t-black-box"],
-        "synonyms": {"film": ["movie", "picture", "tale", "plot", "score", "cast"], "good": ["awful"]},
-    }
-    report = evaluate({"m": wrapper}, data, **options, query_budget=5)
-    assert warned(report, "zero gradients on 12 of 12")
-    assert warned(report, "gradients are masked")
-    assert not warned(evaluate(attacks=["a2t^min_similarity=1.0", "a2t-black-box"]), "gradients are masked")
-    assert warned(evaluate(min_similarity=1.0), "black-box attacks (pwws) beat every gradient attack")
 
 
 def test_a_model_without_gradients_meets_the_black_box_attacks(evaluate):
@@ -309,6 +169,9 @@ def test_a_model_without_gradients_meets_the_black_box_attacks(evaluate):
         (["--attacks", "a2t", "input-reduction"], "untargeted"),
         (["--attacks", "a2t", "bae", "--masked-lm", "no/such"], "Cannot load the masked"),
         (["--models", "a=no/such"], "Cannot load the model"),
+        (["--models", "{victim}", "b=no/such"], "Cannot load the model"),
+        (["--models", "{victim}", "{base}"], "no trained classification head"),
+        (["--shield", "other=shield"], "--shield names the model 'other'"),
         (["--models", "."], "holds no model"),
         (["--models", "{victim}", "{nli}"], "different numbers of classes"),
         (["--label-names", "positive", "other"], "Model 'natural': .*do not match"),
@@ -321,7 +184,68 @@ def test_a_model_without_gradients_meets_the_black_box_attacks(evaluate):
     ],
 )
 def test_bad_input_is_reported_before_the_first_attack(command, files, monkeypatch, flags, message):
-    monkeypatch.delattr(rows, "attack_all")
+    monkeypatch.delattr(Runner, "run")
     with pytest.raises(SystemExit, match=f"^textattack: error: .*{message}"):
         command(*(str(flag).format(**vars(files)) for flag in flags))
     assert not Path("report").exists()
+
+
+def test_no_output_can_steer_a_terminal_or_turn_text_round(evaluate, wrapper, tmp_path, capfd, log):
+    odd = "\x1b[2J\u202e"
+    wrapper.model.config.id2label = {0: f"bad{odd}", 1: f"good{odd}"}
+    texts = [f"{odd} the film was {word} ." for word in ("good", "bad", "dull", "lovely")]
+    data = pd.DataFrame([(text, wrapper([text]).argmax().item()) for text in texts], columns=["text", "label"])
+    report = evaluate({f"m{odd}": wrapper}, data, output_dir=tmp_path)
+    written = [(tmp_path / name).read_text() for name in ("report.md", "report.html", "sample_to_judge.csv")]
+    for output in (*written, repr(report), report.to_text(), "".join(log.messages), capfd.readouterr().err):
+        assert "\x1b[2J" not in output and "\u202e" not in output and "u202e" in output
+    assert report.examples[0]["original"]["text"].startswith(odd)
+
+
+def test_a_request_is_checked_without_attacking(monkeypatch, tmp_path, log):
+    def request(attacks):
+        settings = EvaluationOptions(attacks=attacks, output_dir=tmp_path / "report")
+        return Request(models={"m": [filter_of(len)]}, rows=load_rows(comments(2, 2)), settings=settings)
+
+    monkeypatch.delattr(Runner, "run")
+    assert check_evaluation(request(TYPOS)) > 4 * 2000
+    assert "4 rows can show a difference" in log.text
+    with pytest.raises(A2TError, match="no recipe"):
+        check_evaluation(request(["foolproof"]))
+    (tmp_path / "report/report.md").write_text("Mine")
+    with pytest.raises(A2TError, match="another kind of file"):
+        check_evaluation(request(TYPOS))
+
+
+def test_rows_that_were_learnt_give_no_clean_cost_and_no_favourable_verdict():
+    weak = filter_of(lambda text: 2 if "horrid" in text else -2)
+    firm = filter_of(lambda text: 2 if number_in(text) < 15 and text.split()[1:2] != ["pleasant"] else -2)
+    request = Request(
+        models={"weak": [weak], "firm": [firm]},
+        rows=load_rows(comments(20, 0)),
+        settings=EvaluationOptions(attacks=TYPOS, aopc_rows=0),
+        warnings=["Mind the rows."],
+        rows_were_learnt=True,
+    )
+    report = carry_out(request)
+    found = comparison(report)
+    assert (found["outcome"], found["harms"], found["clean_accuracy"]) == ("cost-unknown", [], None)
+    assert report.summary["warnings"][0] == "Mind the rows."
+
+
+@pytest.mark.slow
+def test_several_processes_write_the_report_that_one_does(command, files):
+    def rows():
+        return [{**line, "seconds": 0} for line in tiny.read_jsonl("report/examples.jsonl")]
+
+    flags = ["--attacks", "a2t", "pwws", "-n", 6, "--aopc-rows", 1, "--judge", "none"]
+    command(*flags)
+    alone = rows()
+    shutil.rmtree("report")
+    models = ["--models", f"natural={files.victim}", f"hardened={files.hardened}", "--dataset-from-file", files.data]
+    ended = in_fresh_process(
+        "robustness", *models, *files.flags, "--assets", "portable", *flags, "--fail-under", 100, "--parallel", 2
+    )
+    assert (ended.status, ended.out.count("The report is")) == (3, 1)
+    assert rows() == alone
+    assert command(*flags)["models"]["hardened"]["runs"][0]["reused_rows"] == 12
