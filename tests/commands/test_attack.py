@@ -135,3 +135,25 @@ def test_a_model_with_one_answer_is_pointed_out(attack, log):
     edit_model(lambda model: model.classifier.bias.data[1].add_(50))
     attack()
     assert "one answer, class 1, to all 12 rows" in log.text
+
+
+TRANSLATOR = """
+import textattack
+
+class Translator(textattack.models.wrappers.ModelWrapper):
+    model = None
+
+    def __call__(self, texts):
+        return ["bon" if "good" in text else "autre" for text in texts]
+
+model = Translator()
+dataset = textattack.datasets.Dataset([("the film was good", "bon")])
+"""
+
+
+def test_a_stock_attack_on_a_model_that_writes_text_still_runs(cli):
+    Path("task.py").write_text(TRANSLATOR)
+    parts = ["--goal-function", "non-overlapping-output", "--transformation", "word-swap-random-char-deletion"]
+    cli("attack", "--model-from-file", "task.py", "--dataset-from-file", "task.py", *parts, "--log-to-jsonl", "a.jsonl")
+    _, line = tiny.read_jsonl("a.jsonl")
+    assert (line["outcome"], line["label"], line["perturbed_output"]) == ("succeeded", "bon", "autre")
