@@ -42,12 +42,16 @@ def load_encoder(name: str) -> Encoder:
     """Load a sentence-transformers model from the hub or a folder, leaving torch's random state as it was."""
 
     def load() -> Encoder:
-        with loading("sentence encoder", name, "--sentence-encoder"), torch.random.fork_rng(devices=[]):
-            with quick_imports():
-                from sentence_transformers import SentenceTransformer
+        with (
+            loading("sentence encoder", name, "--sentence-encoder"),
+            torch.random.fork_rng(devices=[]),
+            quick_imports(),
+        ):
+            from sentence_transformers import SentenceTransformer
 
-                model = cache_first(SentenceTransformer, name, device=str(utils.device))
-            return Encoder(model.eval())
+            encoder = Encoder(cache_first(SentenceTransformer, name, device=str(utils.device)).eval())
+            encoder.embed(["A first text."])  # The library imports more on its first call, which is usually its last.
+        return encoder
 
     return _shared(("encoder", name), load)
 

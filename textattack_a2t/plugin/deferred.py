@@ -1,7 +1,7 @@
 """A quicker start: libraries that few runs use are imported only when they are first used.
 
-TextAttack, NLTK, transformers and sentence-transformers import much at the top of their modules that an attack never
-calls. Within `quick_imports`, those import statements get stand-ins, which import the real thing on first use.
+TextAttack, NLTK, transformers and sentence-transformers import much that an attack never calls. Within
+`quick_imports`, those import statements get stand-ins, which import the real thing on first use.
 `sys.modules` never holds a stand-in, so every other importer gets the real library.
 """
 
@@ -24,7 +24,7 @@ _IMPORTERS = ("textattack", "nltk", "transformers", "sentence_transformers")
 # Each deferred module, with the names that may be taken from it without importing it. Any other name imports it.
 _DEFERRED = {
     "bert_score": "",
-    "datasets": "Audio Dataset DatasetDict Image IterableDataset IterableDatasetDict Value Video",
+    "datasets": "Audio Column Dataset DatasetDict Image IterableDataset IterableDatasetDict Value Video",
     "flair": "",
     "flair.data": "Sentence",
     "flair.models": "SequenceTagger",
@@ -160,9 +160,7 @@ def quick_imports() -> Iterator[None]:
         fromlist: Sequence[str] | None = (),
         level: int = 0,
     ) -> ModuleType:
-        # An import inside a function is about to be used, so only those at the top of a module are deferred.
-        is_at_top = locals is globals
-        if level == 0 and globals and (is_at_top or fromlist == ("__version__",)):
+        if level == 0 and globals:
             importer = str(globals.get("__name__")).partition(".")[0]
             stand_in = _stand_in(importer, name, fromlist or ())
             if stand_in is not None:
