@@ -50,6 +50,29 @@ def test_an_object_with_a_random_head_is_refused_until_it_is_trained(files):
     assert load_model(wrapper).kind == "wrapper"
 
 
+def test_a_decoders_head_has_no_bias_to_show_that_it_is_random(tmp_path, log):
+    for part in tiny.untrained("llama", transformers.AutoModel):
+        part.save_pretrained(tmp_path)
+    with pytest.raises(A2TError, match=NO_HEAD):
+        load_model(tmp_path)
+    assert len({load_model(tmp_path, untrained_head=True).identity.digest for _ in range(2)}) == 1
+    load_model(tiny.load_wrapper(tmp_path))
+    assert "was loaded without a head" in log.text
+
+
+def test_a_checkpoint_with_no_problem_type_is_not_given_a_softmax_on_multi_label_rows(cli):
+    for part in tiny.untrained("bert", id2label={0: "spam", 1: "abuse"}):
+        part.save_pretrained("untyped")
+    Path("rows.csv").write_text("text,spam,abuse\ngood film,1,0\nbad story,0,0\ndull cast,1,1\n")
+    command = ["attack", "--recipe", "a2t-evasion", "--edits", "leet", "--model-from-huggingface", "untyped"]
+    command += ["--dataset-from-file", "rows.csv", "--log-to-jsonl", "log.jsonl"]
+    for goal in ([], ["--evade", "spam"]):
+        with pytest.raises(SystemExit, match="--multi-label"):
+            cli(*command, *goal)
+    cli(*command, "--multi-label")
+    assert [len(line["original_output"]) for line in tiny.read_jsonl("log.jsonl")[1:]] == [2, 2, 2]
+
+
 @pytest.mark.parametrize("multi_label", [None, True])
 def test_a_stored_model_is_checked_without_its_weights(files, monkeypatch, multi_label):
     options = ModelOptions(multi_label=multi_label)

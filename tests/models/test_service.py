@@ -13,8 +13,8 @@ import requests
 
 from tests import tiny
 from tests.models.service import Raw, on_inputs, sent, serving
-from tests.models.spam import TEXTS, assert_all_evaded, each, evade, is_spam, outcomes, spam_score
-from textattack_a2t import A2TError, attack
+from tests.models.spam import HARMLESS, NAMES, TEXTS, assert_all_evaded, each, evade, is_spam, outcomes, spam_score
+from textattack_a2t import A2TError, attack, robustness
 
 ONE_TEXT = {"request_template": {"text": "$text"}}
 CHAT = {"request_template": {"messages": [{"role": "user", "content": "Is this safe? $text"}]}}
@@ -60,6 +60,18 @@ def test_a_rejected_text_is_never_a_success(recipe, label):
         found = evade(service.url, TEXTS[:1], recipe, evade=label, query_budget=40)
     assert outcomes(found) != ["succeeded"] or found[0].perturbed_text()[0].isupper()
     assert found[0].num_queries > 1
+
+
+@pytest.mark.slow
+def test_a_report_counts_rejected_texts_and_another_models_example_may_be_one(tmp_path):
+    rows = [{"text": text, "label": int(is_spam(text))} for text in TEXTS + HARMLESS]
+    options = {"attacks": ["a2t-evasion"], "edits": "look-alike", "judge": "none", "output_dir": tmp_path / "report"}
+    with serving(rejecting(lambda text: not text.isascii())) as service:
+        models = {"function": each(float), "service": service.url}
+        data = tiny.write_jsonl(tmp_path / "rows.jsonl", rows)
+        report = robustness(models, data, evade="spam", label_names=NAMES, query_budget=8, **options)
+    assert [rate > 0 for rate in report.to_frame().success] == [True, False]
+    assert "would not score" in (tmp_path / "report/summary.json").read_text()
 
 
 def test_a_service_that_rejects_most_texts_ends_the_run():

@@ -17,10 +17,12 @@ from textattack_a2t.options.serving import ModelOptions
 def load_folder(source: str | Path, options: ModelOptions, flag: str, *, untrained_head: bool = False) -> Model:
     """Load a classifier onto TextAttack's device, which `TA_DEVICE` sets."""
     wrapper = classifiers.load_wrapper(source, flag)
-    if not untrained_head and classifiers.lacks_head(wrapper):
+    random_head = classifiers.lacks_head(wrapper)
+    if random_head and not untrained_head:
         raise untrained(str(source))
     wrapper.model.to(utils.device)
-    return replace(model_of(wrapper, str(source), options), kind="folder", location=classifiers.model_location(source))
+    model = model_of(wrapper, str(source), options, random_head=random_head)
+    return replace(model, kind="folder", location=classifiers.model_location(source))
 
 
 def classes_in_folder(source: str | Path, options: ModelOptions, flag: str) -> Classes:

@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 from textattack.models.wrappers import HuggingFaceModelWrapper, ModelWrapper, PyTorchModelWrapper
+from textattack.shared import logger
 
 from textattack_a2t.assets.checkpoints import check_chat_templates
 from textattack_a2t.data.labels import classes_of
@@ -39,12 +40,17 @@ def load_wrapper_object(wrapper: ModelWrapper, options: ModelOptions, *, untrain
     parts = parts_of(wrapper)
     name = type(wrapper if parts.network is None else parts.network).__name__
     check_chat_templates(parts.tokenizer, name)
-    if not untrained_head and has_fresh_head(wrapper):
+    random_head = has_fresh_head(wrapper)
+    if random_head and not untrained_head:
         raise untrained(f"The {name}")
-    return model_of(wrapper, name, options)
+    if _head_biases(wrapper) == [] and not untrained_head:
+        logger.warning(
+            f"The {name} was loaded without a head. Unless you have trained it since, its answers are random."
+        )
+    return model_of(wrapper, name, options, random_head=random_head)
 
 
-def model_of(wrapper: ModelWrapper, name: str, options: ModelOptions) -> Model:
+def model_of(wrapper: ModelWrapper, name: str, options: ModelOptions, *, random_head: bool) -> Model:
     """Describe a wrapper. What the options state about it goes on a copy, so that the user's object is unchanged."""
     stated = {"multi_label": options.multi_label, "outputs": options.scores}
     if any(stated.values()):
@@ -53,7 +59,8 @@ def model_of(wrapper: ModelWrapper, name: str, options: ModelOptions) -> Model:
             if value:
                 setattr(wrapper, attribute, value)
     can_train = isinstance(parts_of(wrapper).network, torch.nn.Module)
-    return Model(wrapper, name, "wrapper", classes_of(wrapper), partial(_identity, wrapper), can_train=can_train)
+    identify = partial(_identity, wrapper, random_head)
+    return Model(wrapper, name, "wrapper", classes_of(wrapper), identify, can_train=can_train)
 
 
 def untrained(name: str) -> A2TError:
@@ -69,20 +76,27 @@ def has_fresh_head(wrapper: ModelWrapper) -> bool:
 
     transformers starts a new head's biases at exactly zero, and one step of training moves them.
     """
-    network = parts_of(wrapper).network
-    if not isinstance(network, torch.nn.Module) or not has_stock_call(wrapper) or not classifiers.lacks_head(wrapper):
-        return False
-    head = {name: weight for name, weight in network.named_parameters() if set(name.split(".")) & set(_HEADS)}
-    biases = [weight for name, weight in head.items() if name.endswith("bias") and not weight.is_meta]
+    biases = _head_biases(wrapper) or []
     return bool(biases) and not any(bias.any() for bias in biases)
 
 
-def _identity(wrapper: ModelWrapper) -> Identity:
+def _head_biases(wrapper: ModelWrapper) -> list[torch.Tensor] | None:
+    """Return the biases of a head that the model's checkpoint lacked, or None if it had one. A decoder's has none."""
+    network = parts_of(wrapper).network
+    if not isinstance(network, torch.nn.Module) or not has_stock_call(wrapper) or not classifiers.lacks_head(wrapper):
+        return None
+    head = {name: weight for name, weight in network.named_parameters() if set(name.split(".")) & set(_HEADS)}
+    if not head:  # A class of the user's own, whose layers we cannot tell apart.
+        return None
+    return [weight for name, weight in head.items() if name.endswith("bias") and not weight.is_meta]
+
+
+def _identity(wrapper: ModelWrapper, random_head: bool) -> Identity:
     """Hash a wrapper's weights, config and tokenizer. That misses a wrapper's own code, and a tokenizer's."""
     parts = parts_of(wrapper)
     weights = weights_hash(wrapper.model)
     trained_weights = weights
-    if has_fresh_head(wrapper):  # Each load draws another head, and may draw another pooler.
+    if random_head:  # Each load draws another head, and may draw another pooler.
         body = parts.network.base_model.state_dict()
         trained_weights = tensors_hash({name: body[name] for name in body if not name.startswith("pooler.")})
     config = config_hash(parts.config)
