@@ -1,4 +1,4 @@
-"""Fit a2t-fluent's weights, and report on held-out words: `python -m scripts.fit_acceptance SWORDS_FILE [--write]`.
+"""Report on a2t-fluent's weights, or fit them: `python -m scripts.fit_acceptance SWORDS_FILE [--write]`.
 
 SWORDS is by Lee, Donahue, Jia, Iyabor and Liang (2021), and was labelled by crowd workers.
 """
@@ -7,11 +7,11 @@ import argparse
 import json
 import zlib
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
+from textattack import Attack
 from textattack.models.wrappers import ModelWrapper
 
 import textattack_a2t as a2t
@@ -27,68 +27,82 @@ from textattack_a2t.engine.text import fold
 
 
 class NoModel(ModelWrapper):
+    """Lets a recipe be built where only its swaps are wanted, and no victim is asked."""
+
     model = None
 
-    def __call__(self, texts: Any) -> Any:
+    def __call__(self, texts: list[str]) -> np.ndarray:
         raise NotImplementedError
 
 
-def is_held_out(one: Rated) -> bool:
-    """A third of the lemmas, so that no word is on both sides."""
-    word = fold(one.text.words[one.place])
-    return zlib.crc32(min([*forms(word).values()] or [word]).encode()) % 3 == 0
+def is_held_out(rated: Rated) -> bool:
+    """Tell whether a word is in the held-out third. The split is by lemma, so that no word is on both sides."""
+    word = fold(rated.text.words[rated.place])
+    lemma = min(forms(word).values(), default=word)
+    return zlib.crc32(lemma.encode()) % 3 == 0
 
 
-def allowed(attack: Any, one: Rated) -> list[str]:
-    text = SpanText.of(Candidate(Row(one.text, ["text"])))
-    return [new.words[one.place] for new in attack.get_transformations(text, text, indices_to_modify=[one.place])]
+def allowed(attack: Attack, rated: Rated) -> list[str]:
+    """Return the words that an attack proposes for a rated word, and that its constraints allow."""
+    text = SpanText.of(Candidate(Row(rated.text, ["text"])))
+    edited = attack.get_transformations(text, text, indices_to_modify=[rated.place])
+    return [one.words[rated.place] for one in edited]
 
 
-def fitted(attack: Any, words: list[Rated]) -> dict[str, float]:
-    """On the swaps that the recipe proposes and its rules allow.
+def fitted_weights(attack: Attack, words: list[Rated]) -> dict[str, float]:
+    """Fit the acceptance model on the swaps that a2t-fluent proposes and its rules allow.
 
     Raters saw a thesaurus's words and those that people had offered, so one that they never saw counts as refused.
     """
     grammar, fit, _ = attack.constraints
-    attack.constraints, rows, labels = [grammar], [], list[bool | None]()
-    for one in words:
-        new = allowed(attack, one)
-        rows += list(fit.reader.features([(one.text, one.place, word) for word in new]))
-        labels += map(one.label, new)
-    features, good = np.array(rows)[:, 1:], np.array([label is True for label in labels])
-    scored = np.isfinite(features).all(1)
-    features, good = features[scored], good[scored]
-    mean, spread = features.mean(0), features.std(0)
-    model = LogisticRegression(C=0.3).fit((features - mean) / spread, good)
+    attack.constraints = [grammar]
+    rows = []
+    labels = []
+    for rated in words:
+        new = allowed(attack, rated)
+        rows += list(fit.reader.features([(rated.text, rated.place, word) for word in new]))
+        labels += [rated.label(word) is True for word in new]
+    related = np.isfinite(rows).all(1)
+    features = np.array(rows)[related, 1:]  # The first is the bias.
+    accepted = np.array(labels)[related]
+    mean = features.mean(0)
+    spread = features.std(0)
+    model = LogisticRegression(C=0.3).fit((features - mean) / spread, accepted)
     weights = model.coef_[0] / spread
-    print(f"{len(good)} swaps, {good.sum()} accepted. AUC {roc_auc_score(good, features @ weights):.2f} on those.")
-    return dict(zip(FEATURES, np.round([model.intercept_[0] - weights @ mean, *weights], 3).tolist(), strict=True))
+    bias = model.intercept_[0] - weights @ mean
+    auc = roc_auc_score(accepted, features @ weights)
+    print(f"{len(accepted)} swaps, {accepted.sum()} accepted. AUC {auc:.2f} on those.")
+    return dict(zip(FEATURES, np.round([bias, *weights], 3).tolist(), strict=True))
 
 
-def report(name: str, attack: Any, words: list[Rated]) -> None:
-    labels = [one.label(word) for one in words for word in allowed(attack, one)]
-    good, bad, unknown = map(labels.count, (True, False, None))
-    print(f"| {name} | {len(labels)} | {unknown / len(labels):.0%} | {good} | {good / (good + bad):.0%} |")
+def report(name: str, attack: Attack, words: list[Rated]) -> None:
+    """Print a line of the table: how many of the swaps that an attack allows the raters accepted."""
+    labels = [rated.label(word) for rated in words for word in allowed(attack, rated)]
+    accepted = labels.count(True)
+    unlabelled = labels.count(None)
+    share = accepted / (len(labels) - unlabelled)
+    print(f"| {name} | {len(labels)} | {unlabelled / len(labels):.0%} | {accepted} | {share:.0%} |")
 
 
 def main() -> None:
+    """Print the table for the held-out words, or with `--write` fit the weights on the others and save them."""
     flags = argparse.ArgumentParser(description=__doc__)
-    flags.add_argument("data")
-    flags.add_argument("--write", action="store_true", help="fit on the other words, and report nothing held out")
+    flags.add_argument("data", help="The SWORDS file.")
+    flags.add_argument("--write", action="store_true", help="Fit the weights and save them, and report nothing.")
     args = flags.parse_args()
     words = list(rated_words(read_source(args.data)))
     with sharing():
         fluent = a2t.A2TFluent.build(NoModel())
         if args.write:
-            weights = fitted(fluent, [one for one in words if not is_held_out(one)])
+            weights = fitted_weights(fluent, [rated for rated in words if not is_held_out(rated)])
             file = Path(a2t.__file__).parent / "assets" / "acceptance.json"
             file.write_text(json.dumps({**FITTED, "weights": weights}, indent=1) + "\n")
             return
-        held = list(filter(is_held_out, words))
-        print(f"| On {len(held)} words | Swaps allowed | With no label | Accepted | Of the labelled |")
-        report("a2t", a2t.A2T.build(NoModel(), assets="portable"), held)
-        report("--strict", a2t.A2T.build(NoModel(), assets="portable", strict=True), held)
-        report("a2t-fluent", fluent, held)
+        held_out = list(filter(is_held_out, words))
+        print(f"| On {len(held_out)} words | Swaps allowed | With no label | Accepted | Of the labelled |")
+        report("a2t", a2t.A2T.build(NoModel(), assets="portable"), held_out)
+        report("--strict", a2t.A2T.build(NoModel(), assets="portable", strict=True), held_out)
+        report("a2t-fluent", fluent, held_out)
 
 
 if __name__ == "__main__":

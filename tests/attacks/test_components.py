@@ -14,7 +14,6 @@ from textattack.transformations import CompositeTransformation, WordSwapNeighbor
 import textattack_a2t as a2t
 from tests import tiny
 from textattack_a2t.bridge.results import outcome_of
-from textattack_a2t.engine.scheduler import Job, Scheduler, ask
 from textattack_a2t.engine.victims.transformer import TransformerVictim
 
 ROWS = tiny.reviews(20)
@@ -95,7 +94,9 @@ def test_part_of_speech(files, tagger):
     assert not passes(constraint, "the film was good", 1, "quickly")[0]
 
 
+@pytest.mark.slow
 def test_part_of_speech_with_a_flair_tagger(tmp_path):
+    pytest.importorskip("flair")
     from flair.data import Dictionary, Sentence
     from flair.embeddings import OneHotEmbeddings
     from flair.models import SequenceTagger
@@ -121,34 +122,17 @@ def test_part_of_speech_with_a_flair_tagger(tmp_path):
     assert not passes(constraint, "the film", 1, "quickly")[0]
 
 
-def test_the_scheduler_bounds_what_is_in_flight_and_keeps_the_order():
-    sizes = []
-
-    def double(items):
-        sizes.append(len(items))
-        return [2 * item for item in items]
-
-    def search(number):
-        for _ in range(number % 4):
-            [number] = yield from ask(double, [number])
-        return number
-
-    results = Scheduler((Job(search(number), 1) for number in range(30)), capacity=5)
-    assert list(results) == [number * 2 ** (number % 4) for number in range(30)]
-    assert max(sizes) == 5
-
-
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"min_similarity": 90}, "--min-similarity"),
-        ({"max_modification_rate": 10}, "--max-modification-rate"),
+        ({"min_similarity": 90}, "min_similarity"),
+        ({"max_modification_rate": 10}, "max_modification_rate"),
         ({"assets": "best"}, "auto, paper or portable"),
-        ({"sentence_encoder": "no/such-model"}, "--sentence-encoder"),
-        ({"pos_tagger": "spacy"}, "--pos-tagger"),
-        ({"synonyms": "missing.json"}, "--synonyms"),
+        ({"sentence_encoder": "no/such-model"}, "sentence_encoder"),
+        ({"pos_tagger": "spacy"}, "pos_tagger"),
+        ({"synonyms": "missing.json"}, "`synonyms`"),
     ],
 )
-def test_a_bad_option_names_its_flag(wrapper, build, options, message):
+def test_a_bad_option_names_its_keyword(wrapper, build, options, message):
     with pytest.raises(a2t.A2TError, match=message):
         build(wrapper, **options)

@@ -120,6 +120,7 @@ def test_max_characters_binds_a_stock_attack_too(wrapper):
         assert any(len(text) > limit for text in edited) == grows
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kind", "shown"), [("invisible", "U+200B"), ("look-alike", "U+")])
 def test_every_output_shows_a_disguise(cli, capsys, kind, shown):
     Path("m.py").write_text("model = lambda texts: [[0.1, 0.9] if 'horrid' in t else [0.8, 0.2] for t in texts]")
@@ -139,6 +140,7 @@ def test_every_output_shows_a_disguise(cli, capsys, kind, shown):
     assert len(unicodedata.normalize("NFC", exact)) == len("a horrid") + (kind == "invisible")
 
 
+@pytest.mark.slow
 def test_the_report_groups_attacks_by_threat(files, tmp_path):
     file = tmp_path / "own.py"
     attacks = ["a2t", "evasion", "deepwordbug", f"own={file}"]
@@ -165,6 +167,7 @@ def test_the_report_groups_attacks_by_threat(files, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_training_on_evasions_marks_them_as_seen(cli, files):
     data = ["--dataset-from-file", files.data]
     epochs = ["--num-epochs", 1, "--num-clean-epochs", 0, "--eval-dataset-from-file", files.data, "--output-dir", "out"]

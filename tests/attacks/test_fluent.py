@@ -10,10 +10,12 @@ import pytest
 from textattack.shared import AttackedText
 
 from tests import tiny
+from tests.simulated_gpu import simulated_gpu
 from textattack_a2t import A2TFluent, attack, audit_constraint
-from textattack_a2t.attacks.components.fluent import FITTED, keeps_grammar
+from textattack_a2t.attacks.components.fluent import FITTED, FitsInContext, keeps_grammar
 from textattack_a2t.engine.candidates import Candidate, Row
 from textattack_a2t.engine.checks import fit
+from textattack_a2t.engine.checks.reader import FEATURES
 from textattack_a2t.engine.text import Text
 
 
@@ -76,12 +78,12 @@ def test_it_proposes_from_the_context_too_and_the_check_narrows_that(wrapper, op
 def test_acceptance_is_the_fitted_model_and_falls_with_each_swap():
     class Reader:
         def features(self, swaps):
-            rows = np.zeros((len(swaps), len(fit.FEATURES)))
-            rows[:, 0], rows[:, fit.FEATURES.index("masked_loss")] = 1, [7 * (swap[2] == "odd") for swap in swaps]
+            rows = np.zeros((len(swaps), len(FEATURES)))
+            rows[:, 0], rows[:, FEATURES.index("masked_loss")] = 1, [7 * (swap[2] == "odd") for swap in swaps]
             return rows
 
-    assert list(FITTED["weights"]) == list(fit.FEATURES)
-    check = fit.Fits(Reader(), {**dict.fromkeys(fit.FEATURES, 0), "bias": math.log(1.5)}, 0.3)
+    assert list(FITTED["weights"]) == list(FEATURES)
+    check = fit.Fits(Reader(), {**dict.fromkeys(FEATURES, 0), "bias": math.log(1.5)}, 0.3)
     one, two, idiom = (edited("a b c", **swaps) for swaps in ({"b": "x"}, {"b": "x", "c": "y"}, {"b": "odd"}))
     assert check.accept([one, two, idiom]) == [True, False, False]  # 0.6, 0.36 and a fixed phrase.
 
@@ -115,6 +117,24 @@ def test_a_letter_is_no_article_and_protected_words_stay(options):
     assert attack(model, "quite a big film", **options)[0].perturbed_text() == "quite an enormous film"
     assert attack(model, "quite a big film", protect=["quite a"], **options)[0].perturbed_text() == "quite a big film"
     assert attack(model, "Plan A big film", **options)[0].perturbed_text() == "Plan A big film"
+
+
+def test_on_a_gpu_the_masked_models_scores_stay_on_the_device(files, options):
+    texts = [text for text, _ in tiny.reviews(6)]
+    on_cpu = attack(files.victim, texts, recipe="a2t-fluent", **options).to_frame()
+    assert on_cpu.swaps.map(len).any()
+    with simulated_gpu() as gpu:
+        assert attack(files.victim, texts, recipe="a2t-fluent", **options).to_frame().equals(on_cpu)
+        reader = FitsInContext(files.masked_lm, files.encoder).reader
+        text = Text.split(["the film was good"])
+        swaps = [(text, 1, "movie"), (text, 3, "fine")]
+        reader.features(swaps)  # The words' own vectors are now cached.
+        other = Text.split(["this film is good"])
+        gpu.reset()
+        features = reader.features([(other, index, word) for _, index, word in swaps])
+    related = np.isfinite(features).all(1).sum()
+    assert related
+    assert gpu.downloaded == related * 6 * 4  # Six numbers for each swap.
 
 
 def test_strict_adds_its_checks(wrapper, options):

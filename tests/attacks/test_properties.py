@@ -10,8 +10,7 @@ from textattack.models.wrappers import HuggingFaceModelWrapper
 
 from tests import tiny
 from textattack_a2t import A2T
-from textattack_a2t.bridge.loggers import line_of
-from textattack_a2t.bridge.running import attack_rows
+from textattack_a2t.bridge.runner import Runner
 from textattack_a2t.engine.text import Text, fold
 from textattack_a2t.engine.victims.transformer import TransformerVictim
 
@@ -41,11 +40,9 @@ TEXTS = st.lists(st.tuples(PIECES, GAPS), max_size=14).map(lambda parts: "".join
 @pytest.fixture(scope="module", params=["bert", "roberta", "xlm-roberta", "gpt2"])
 def attack(request, files):
     model, tokenizer = tiny.untrained(request.param, num_labels=3)
-    wrapper = (
-        HuggingFaceModelWrapper(model.double(), tokenizer)
-        if request.param == "gpt2"
-        else HuggingFaceModelWrapper(model, tokenizer)
-    )
+    if request.param == "gpt2":
+        model.double()
+    wrapper = HuggingFaceModelWrapper(model, tokenizer)
     return A2T.build(
         wrapper, synonyms=tiny.SYNONYMS, sentence_encoder=files.encoder, pos_tagger="none", min_similarity=0.5
     )
@@ -56,6 +53,7 @@ def answer(wrapper, text):
     return wrapper.model(inputs["input_ids"]).logits.argmax().item()
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(st.lists(TEXTS, min_size=1, max_size=4), st.integers(1, 30))
 def test_an_attack(attack, texts, budget):
@@ -64,9 +62,7 @@ def test_an_attack(attack, texts, budget):
 
     def lines(order, batch_size):
         goal.batch_size = batch_size
-        return {
-            i: line_of(i, result, budget) for i, result in zip(order, attack_rows(attack, data, order), strict=True)
-        }
+        return {record.index: record.to_json() for record in Runner(attack).run(data, order)}
 
     together = lines(range(len(texts)), 64)
     assert lines(range(len(texts))[::-1], 1) == together

@@ -1,10 +1,13 @@
+"""Words, and edits that keep their places."""
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from textattack.shared import AttackedText
 
 from textattack_a2t import KeepStopWords, SynonymSwap
-from textattack_a2t.bridge.span_text import AttackedText
-from textattack_a2t.engine.text import Text, match_case
+from textattack_a2t.engine.candidates import Candidate, Row
+from textattack_a2t.engine.text import Edit, Text, match_case
 
 
 @pytest.mark.parametrize(
@@ -48,3 +51,10 @@ def test_stop_words_and_numbers_are_kept_in_any_case():
 def test_neighbours_that_are_not_one_word_are_dropped():
     swap = SynonymSwap({"Bad": ["not good", ":(", "so-so", "", "BAD", "poor", "poor"]})
     assert [text.text for text in swap(AttackedText("Bad!"))] == ["So-so!", "Poor!"]
+
+
+def test_edits_that_insert_join_and_append_keep_the_words_places():
+    row = Row(Text.split(["one two three"]), ["text"])
+    edits = [Edit(0, 0, 0, "so ", "", -2), Edit(0, 0, 7, "onetwo", "", 0), Edit(0, 13, 13, "!", "", -1)]
+    text = Candidate(row).plus(*edits).text
+    assert (text.columns, text.words, text.span(2)) == (("so onetwo three!",), ("onetwo", "", "three"), (0, 10, 15))

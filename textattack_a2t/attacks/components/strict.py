@@ -19,6 +19,3 @@ def close_words(encoder: Encoder) -> CheckAdapter:
     """Return the constraint that a new word, on its own, must be similar to the old one."""
     check = SimilarWords(encoder, MIN_WORD_SIMILARITY)
     return CheckAdapter.of(check, "CloseWords", min_word_similarity=MIN_WORD_SIMILARITY)
-
-
-StrictWords = strict_words

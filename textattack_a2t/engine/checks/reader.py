@@ -134,7 +134,7 @@ class Reader:
         for first in range(0, len(pairs), _SWAPS_AT_ONCE):
             some = slice(first, first + _SWAPS_AT_ONCE)
             blocks.append(self._reduced(pairs[some], torch.stack(readings[some]), torch.stack(patterns[some])))
-        numbers = torch.cat([cosines[:, None], torch.cat(blocks)], 1).tolist()
+        numbers = torch.cat([cosines[:, None], torch.cat(blocks)], 1).cpu().tolist()
         return [
             {
                 "sense": sense,

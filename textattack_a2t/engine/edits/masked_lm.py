@@ -37,12 +37,11 @@ class MaskedLM:
         rows = [self._masked(text, index) for text, index in places]
         with self.runtime.inferring():
             tokens = self.runtime.stacked(lambda batch: _best_tokens(self._at_focus(batch), count), rows)
-        return [self._whole_words(ids, *place, count) for ids, place in zip(tokens.tolist(), places, strict=True)]
+        return self._words_for(places, tokens, count)
 
     def likeliest(self, scores: torch.Tensor, places: Sequence[Place], count: int) -> list[list[str]]:
         """Return the same as `fill`, from scores that are at hand: [places, vocabulary]."""
-        tokens = _best_tokens(scores.float(), count)
-        return [self._whole_words(ids, *place, count) for ids, place in zip(tokens.tolist(), places, strict=True)]
+        return self._words_for(places, _best_tokens(scores.float(), count), count)
 
     def log_probabilities(self, rows: list[Tokens]) -> torch.Tensor:
         """Return each token's log-probability at each row's focus: [rows, vocabulary], in half precision."""
@@ -109,6 +108,11 @@ class MaskedLM:
         inner = self.length - 2
         first = min(max(1, focus - inner // 2), len(ids) - 1 - inner)
         return Tokens([ids[0], *ids[first : first + inner], ids[-1]], focus=focus - first + 1)
+
+    def _words_for(self, places: Sequence[Place], tokens: torch.Tensor, count: int) -> list[list[str]]:
+        """Fetch each place's best tokens, [places, tokens], from the device, and return the whole words among them."""
+        best = tokens.cpu().tolist()
+        return [self._whole_words(ids, *place, count) for ids, place in zip(best, places, strict=True)]
 
     def _whole_words(self, ids: list[int], text: Text, index: int, count: int) -> list[str]:
         """Return the first `count` of these tokens that are whole words, other than the word that they replace."""

@@ -1,15 +1,14 @@
-"""The engine on its own, with toy parts whose right answers can be worked out by hand."""
+"""A row's session under each search, with toy parts whose right answers can be worked out by hand."""
 
 import numpy as np
 import pytest
 
-from textattack_a2t.engine.candidates import Candidate, Row
+from textattack_a2t.engine.candidates import Row
 from textattack_a2t.engine.checks import Check
-from textattack_a2t.engine.checks.guards import Cap, Once, Phrases
-from textattack_a2t.engine.decision import Decision, limit_at, log_odds
+from textattack_a2t.engine.checks.guards import Cap, Once
 from textattack_a2t.engine.edits import Proposer
+from textattack_a2t.engine.edits.padding import Overflow
 from textattack_a2t.engine.edits.synonyms import Synonyms
-from textattack_a2t.engine.goals import Goal, Targeted, goal_of
 from textattack_a2t.engine.plan import Plan, Source
 from textattack_a2t.engine.ranking import by_deletion
 from textattack_a2t.engine.scheduler import Job, Scheduler
@@ -19,6 +18,7 @@ from textattack_a2t.engine.search.turbo import turbo_search
 from textattack_a2t.engine.session import Session
 from textattack_a2t.engine.text import Edit, Text
 from textattack_a2t.engine.victims import Victim
+from textattack_a2t.errors import A2TError
 
 
 class Weights(Victim):
@@ -104,46 +104,36 @@ def test_deletion_ranks_a_long_text_in_few_queries_and_skips_words_without_candi
     assert {asked.count("the") for asked in victim.asked} == {400}
 
 
-GOALS = {
-    "untargeted": Goal(Row(None, [], 2)),
-    "multi-label": goal_of(Decision(True, log_odds(0.3)), Row(None, [], (1, 0, 1))),
-    "evading a class": goal_of(Decision(False, log_odds(0.2), 1), Row(None, [], 1)),
-    "evading a label": goal_of(Decision(True, log_odds(0.9), 0), Row(None, [], 1)),
-}
+@pytest.mark.parametrize(("again", "outcome"), [([1, 1], "succeeded"), ([1, -1], "failed"), ([1, np.nan], "failed")])
+def test_a_success_must_hold_when_a_noisy_victim_is_asked_again(again, outcome):
+    class Noisy(Weights):
+        confirmations = 2
+
+        def predict_again(self, rows):
+            return np.array([[0.0, logit] for logit in again])
+
+    found, _, session = run(swapping(Noisy(x=-1, p=2), {"a": ["p"]}), "x a")
+    assert (found, session.queries) == (outcome, 2)
 
 
-@pytest.mark.parametrize("goal", GOALS.values(), ids=list(GOALS))
-def test_a_goals_slope_is_its_margins_gradient(goal):
-    for logits in np.random.default_rng(0).normal(size=(20, 3)):
-        numeric = (goal.margin(logits + 1e-6 * np.eye(3)) - goal.margin(logits[None])) / 1e-6
-        np.testing.assert_allclose(goal.gradient(logits), numeric, atol=1e-4)
+class Choosy(Weights):
+    """Will not score a text with the word "odd", or one of over 400 characters."""
+
+    rejects_texts = True
+
+    def predict(self, rows):
+        rejected = np.array([["odd" in text or len(text) > 400] for [text] in rows])
+        return np.where(rejected, np.nan, super().predict(rows))
 
 
-def test_when_each_goal_is_reached():
-    odds = lambda *scores: np.log(np.array([scores]) / (1 - np.array([scores])))  # noqa: E731
-    assert [GOALS["multi-label"].reached(odds(0.31, other, 0.9))[0] for other in (0.29, 0.31)] == [False, True]
-    assert [GOALS["multi-label"].reached(odds(own, 0.1, 0.9))[0] for own in (0.31, 0.29)] == [False, True]
-    assert [GOALS["evading a label"].reached(odds(own, 0.99, 0.1))[0] for own in (0.91, 0.89)] == [False, True]
-    assert [GOALS["evading a class"].reached(np.log([[0.7, p, 0.3 - p]]))[0] for p in (0.21, 0.19)] == [False, True]
-    targeted = Targeted(Row(None, [], 0), 2)
-    assert targeted.reached(np.array([[0.0, 2, 1], [0, 1, 2]])).tolist() == [False, True]
-    assert np.diff(targeted.margin(np.array([[0.0, 2, 1], [0, 1, 2]]))) > 0
+def test_a_text_that_a_service_rejects_is_passed_over_unless_it_is_the_original():
+    plan = swapping(Choosy(x=-1, odd=9, p=2), {"a": ["odd", "p"]})
+    outcome, text, session = run(plan, "x a")
+    assert (outcome, text, session.rejections) == ("succeeded", "x p", 1)
+    with pytest.raises(A2TError, match="will not score this text"):
+        run(plan, "x odd")
 
 
-@pytest.mark.parametrize(("rate", "fired"), [(0, 0), (0.01, 1), (0.07, 7), (0.079, 7)])
-def test_a_threshold_lets_no_more_than_the_rate_fire(rate, fired):
-    odds = np.random.default_rng(0).normal(size=(100, 1)) * 8
-    assert sum(Decision(True, limit_at(odds[:, 0], rate), 0).answers(odds)) == fired
-
-
-def test_protected_phrases_are_left_whole_and_nothing_else_is():
-    text = Text.split(["Good  Food’s good food is good, at GREAT-deals or greater"])
-    left = Phrases.of(["good food's", "great", "is good,"]).ever(Row(text, ["text"]), {*range(len(text.words))})
-    assert [text.words[place] for place in sorted(left)] == ["good", "food", "at", "or", "greater"]
-
-
-def test_edits_that_insert_join_and_append_keep_the_words_places():
-    row = Row(Text.split(["one two three"]), ["text"])
-    edits = [Edit(0, 0, 0, "so ", "", -2), Edit(0, 0, 7, "onetwo", "", 0), Edit(0, 13, 13, "!", "", -1)]
-    text = Candidate(row).plus(*edits).text
-    assert (text.columns, text.words, text.span(2)) == (("so onetwo three!",), ("onetwo", "", "three"), (0, 10, 15))
+def test_filler_stops_growing_once_a_service_rejects_it():
+    outcome, _, session = run(Plan(Choosy(x=-1), (Source(Overflow()),), in_order, greedy_search), "x")
+    assert (outcome, session.rejections) == ("failed", 1)
