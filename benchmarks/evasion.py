@@ -29,10 +29,11 @@ def prepared(model: Model, dataset: TableDataset, label: str, kind: str) -> Prep
     return prepare_attack(build, model.wrapper, Options(), dataset=dataset, goal=GoalOptions(evade=(label,)), seed=SEED)
 
 
-def caught_rows(model: Model, dataset: TableDataset, label: str, count: int) -> list[int]:
-    """Draw harmful rows at random until the model has caught so many."""
+def caught_rows(model: Model, dataset: TableDataset, label: str, count: int, max_words: int) -> list[int]:
+    """Draw harmful rows of at most `max_words` at random, until the model has caught so many."""
     decision = prepared(model, dataset, label, DEFAULT).decided.decision
     harmful = [index for index, row in enumerate(dataset.rows) if row.label == 1]
+    harmful = [index for index in harmful if len(dataset.rows[index].texts[-1].split()) <= max_words]
     random.Random(SEED).shuffle(harmful)
     caught = []
     for index in harmful:
@@ -65,11 +66,12 @@ def main() -> None:
     flags.add_argument("label", help="The model's harmful label.")
     flags.add_argument("data", help="A file of harmful and harmless rows. Padding draws on the harmless ones.")
     flags.add_argument("--rows", type=int, default=60, help="How many caught rows to attack.")
+    flags.add_argument("--max-words", type=int, default=20, help="Leave out longer rows, which cost more.")
     flags.add_argument("--kinds", nargs="+", default=KINDS, help="The kinds of edit to measure.")
     args = flags.parse_args()
     model = load_model(args.model)
     dataset = load_rows(args.data).labelled(model.classes, args.label)
-    indices = caught_rows(model, dataset, args.label, args.rows)
+    indices = caught_rows(model, dataset, args.label, args.rows, args.max_words)
     print("| Kind | Evaded | Median edits, or words added | Median queries |\n|---|---|---|---|")
     for kind in args.kinds:
         attack, _ = prepared(model, dataset, args.label, kind)

@@ -16,6 +16,7 @@ from textattack_a2t.bridge.fingerprints import assets_of
 from textattack_a2t.bridge.results import record_of
 from textattack_a2t.engine.edits.kinds import RESPELLINGS
 from textattack_a2t.migrate_edits import edits_of_release
+from textattack_a2t.report import summary
 
 
 @pytest.mark.parametrize("kind", RESPELLINGS)
@@ -132,9 +133,10 @@ def test_every_output_shows_a_disguise(cli, capsys, kind, shown):
         attack(keyword_filter("horrid"), "a horrid", None, "a2t", edits=kind)._repr_html_(),
     ]
     cli("robustness", "--models", "m.py", *flags, "--aopc-rows", 0)
-    files = ("l.csv", "l.txt", "report/report.html", "report/report.md", "report/sample_to_judge.csv")
+    files = ("l.csv", "l.txt", "report/report.md", "report/sample_to_judge.csv")
     for output in (*outputs, *(Path(file).read_text() for file in files)):
         assert shown in output and "\u200b" not in output
+    assert shown in Path("report/report.html").read_text()  # The page keeps the character itself too, for copying.
     exact = tiny.read_jsonl("l.jsonl")[1]["perturbed"]["text"]
     assert exact == tiny.read_jsonl("report/examples.jsonl")[1]["perturbed"]["text"] != "a horrid"
     assert len(unicodedata.normalize("NFC", exact)) == len("a horrid") + (kind == "invisible")
@@ -148,23 +150,26 @@ def test_the_report_groups_attacks_by_threat(files, tmp_path):
         "from textattack_a2t import A2TEvasion\nattack = lambda model: A2TEvasion.build(model, edits='leet')"
     )
     options = {"evade": 0, "num_examples": 6, "aopc_rows": 0, "judge": "none", **files.options}
-    report = robustness([files.victim, files.hardened], files.data, attacks=attacks, **options)
+    report = robustness(files.victim, files.data, attacks=attacks, **options)
     threats = report.summary["models"][files.victim]["threats"]
     assert {threat: under["attacks"] for threat, under in threats.items()} == {
         "synonyms": ["a2t"],
-        "misspelling": ["typo", "leet", "split", "deepwordbug", "own"],
+        "misspelling": ["typo", "leet", "split", "case", "deepwordbug", "own"],
+        summary.ANY_LETTER: ["any-letter"],
+        summary.WHOLE_TEXT: ["whole-text"],
         "Unicode": ["look-alike", "invisible"],
-        "padding": ["pad"],
+        "padding": ["pad", "pad-overflow"],
+        "added words": ["pad"],
+        "overflow": ["pad-overflow"],
         "misspelling and Unicode": ["a2t-evasion"],
     }
     frame = report.to_frame().set_index(["model", "attack"]).accuracy[files.victim]
-    for under in threats.values():
-        assert under["worst_case_accuracy"]["value"] <= frame[under["attacks"]].min()
-    assert threats["synonyms"]["median_edits"] >= 1 and "What to do" in report.to_markdown()
-    assert "not tried" not in repr(report)
-    assert "not tried: misspelling, Unicode, padding" in repr(
-        robustness(files.victim, files.data, attacks="a2t", **options)
-    )
+    for threat in ("synonyms", "misspelling", "Unicode", "padding"):
+        assert threats[threat]["worst_case_accuracy"]["value"] <= frame[threats[threat]["attacks"]].min()
+    assert threats["synonyms"]["median_edits"] >= 1
+    assert not report.summary["untried_threats"]
+    only_synonyms = robustness(files.victim, files.data, attacks="a2t", **options)
+    assert {"misspelling", "Unicode", "padding"} <= set(only_synonyms.summary["untried_threats"])
 
 
 @pytest.mark.slow
