@@ -1,154 +1,140 @@
-"""`textattack harden` beside natural training for as many steps: `python -m benchmarks.hardening TASK ...`."""
+"""What `textattack harden` gains and costs on test rows: `python -m benchmarks.hardening TASK --data FOLDER ...`.
+
+The folder holds `mr` and `offensive`, each with train, validation and test splits as .jsonl.gz.
+"""
 
 import argparse
+import gzip
 import json
+import random
 import subprocess
 import sys
-from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-import pandas as pd
-from textattack.attack_recipes import DeepWordBugGao2018, Pruthi2019
-from textattack.constraints.overlap import MaxWordsPerturbed
+from sklearn.metrics import roc_auc_score
 
 import textattack_a2t as a2t
 from benchmarks.contender import print_table
-from textattack_a2t.models.classifiers import load_wrapper
-from textattack_a2t.models.victims import victim_of
+from textattack_a2t.models.loading import load_model
 
-BACKBONE = "sentence-transformers/all-MiniLM-L6-v2"
-FALSE_POSITIVES = 0.05
+Row = dict[str, Any]
 
-
-class Task(NamedTuple):
-    data: str
-    rows: int | None  # To train on.
-    clean_cost: float
-    attacks: dict[str, int]  # And the test rows of each.
-    harden: tuple[str, ...] = ()
-    evade: int | None = None
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+FILTER_ROWS = 2000
+HARMFUL_PERCENTAGES = (5, 15, 50)
+COMMON_RATE = 0.05  # A false-positive rate at which every filter's recall is compared too.
+_SMALL_REPORT = {"attacks": ["a2t"], "num_examples": 5, "assets": "portable"}  # The figures are measured afterwards.
 
 
-TASKS = {
-    "mr": Task(
-        "mr", None, 1, {"unseen": -1, "black-box": 400, "fluent": 400, "deepwordbug": 200, "pruthi": 40, "Unicode": 200}
-    ),
-    "mr-3000": Task("mr", 3000, 2, {"unseen": -1}),
-    "mr-3000-no-typo": Task("mr", 3000, 2, {"typo": 300}, ("--edits", "synonym", "leet", "split")),
-    "snli": Task("snli", 6000, 2, {"unseen": -1}),
-    "offensive": Task("offensive", 3000, 1, {"evasion": -1}, ("--evade", "1"), evade=1),
-}
+def read_rows(path: Path) -> list[Row]:
+    """Return the rows of a split."""
+    with gzip.open(path, "rt", encoding="utf-8") as file:
+        return [json.loads(line) for line in file]
 
 
-def deepwordbug(wrapper: Any) -> Any:
-    attack = DeepWordBugGao2018.build(wrapper)
-    attack.constraints.append(MaxWordsPerturbed(max_num_words=2))
-    return attack
+def shuffled(rows: list[Row]) -> list[Row]:
+    """Return the rows in a fixed random order."""
+    rows = list(rows)
+    random.Random(0).shuffle(rows)
+    return rows
 
 
-def attacks(table: str) -> dict[str, Any]:
-    return {
-        "unseen": f"a2t^synonyms={table!r}",
-        "black-box": f"a2t-black-box^synonyms={table!r}",
-        "fluent": "a2t-fluent",
-        "deepwordbug": deepwordbug,
-        "pruthi": partial(Pruthi2019.build, max_num_word_swaps=2),
-        "typo": "a2t-evasion^edits='typo'",
-        "Unicode": "a2t-evasion^edits=['look-alike','invisible']",
-        "evasion": "a2t-evasion",
-    }
-
-
-def write_splits(task: Task, data: Path, folder: Path) -> None:
-    """SNLI has no test split here, so its validation rows are parted."""
-    splits = {
-        file.name.partition(".")[0]: pd.read_json(file, lines=True, dtype=False).sample(frac=1, random_state=0)
-        for file in (data / task.data).glob("*.jsonl.gz")
-    }
-    if "test" not in splits:
-        splits["test"], splits["validation"] = splits["validation"][:1000], splits["validation"][1000:2200]
-    splits["train"] = splits["train"][: task.rows]
+def fine_tuned(encoder: str, rows: list[Row], folder: Path, *flags: object) -> tuple[Path, Path]:
+    """Write the rows, train a classifier on them for two natural epochs, and return the model's folder and the file."""
     folder.mkdir(parents=True, exist_ok=True)
-    for name, rows in splits.items():
-        rows.to_json(folder / f"{name}.jsonl", orient="records", lines=True)
+    data = folder / "train.jsonl"
+    data.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+    command = ["train", "--model-name-or-path", encoder, "--dataset-from-file", data, "--resume", *flags]
+    command += ["--num-epochs", 2, "--learning-rate", 1e-4, "--output-dir", folder / "original"]
+    subprocess.run([sys.executable, "-m", "textattack", *map(str, command)], check=True)
+    return folder / "original" / "best_model", data
 
 
-def train(task: Task, rows: Path, seed: int, hardened: str) -> None:
-    """Two natural epochs, and from there two more of each kind."""
-    folder = rows.parent / str(seed)
-    common = ["--dataset-from-file", rows / "train.jsonl", "--eval-dataset-from-file", rows / "validation.jsonl"]
-    common += ["--num-epochs", 2, "--learning-rate", 1e-4, "--random-seed", seed, "--assets", "portable", "--resume"]
-    harden = ["harden", "--max-clean-cost", task.clean_cost, "--attacks", "a2t", "-n", 5, *task.harden]
-    commands: dict[str, list[Any]] = {
-        "start": ["train", "--model-name-or-path", BACKBONE],
-        "natural": ["train", "--model-name-or-path", folder / "start"],
-        hardened: [*harden, "--model-from-huggingface", folder / "start"],
-    }
-    for name, command in commands.items():
-        if not (done := folder / f"{name}.done").exists():
-            words = map(str, [*command, *common, "--output-dir", folder / name])
-            subprocess.run([sys.executable, "-m", "textattack", *words], check=True)
-            done.touch()
+def margins(model: Path, rows: list[Row]) -> np.ndarray:
+    """Return a filter's log-odds of harm for each row."""
+    texts = [(row["text"],) for row in rows]
+    return np.diff(load_model(model).victim.logits_of(texts, ["A test row"] * len(texts)))[:, 0]
 
 
-def seconds(run: Path) -> float:
-    return sum(json.loads(line)["training_seconds"] for line in (run / "metrics.jsonl").read_text().splitlines())
+def filter_figures(before: np.ndarray, after: np.ndarray, harmful: np.ndarray) -> list[str]:
+    """Return false positives at 0.5, recall at the original's rate and at the common one, and the AUC."""
+
+    def recall(scores: np.ndarray, false_positives: int) -> float:
+        return float(np.mean(scores[harmful] > np.sort(scores[~harmful])[::-1][false_positives]))
+
+    own = int(np.sum(before[~harmful] > 0))
+    common = round(COMMON_RATE * np.sum(~harmful))
+    return [
+        f"{np.mean(before[~harmful] > 0):.1%} → {np.mean(after[~harmful] > 0):.1%}",
+        f"{recall(before, own):.1%} → {recall(after, own):.1%}",
+        f"{recall(before, common):.1%} → {recall(after, common):.1%}",
+        f"{roc_auc_score(harmful, before):.3f} → {roc_auc_score(harmful, after):.3f}",
+    ]
 
 
-def human_misspellings(model: Path, rows: Path, hatecheck: Path) -> list[str]:
-    """Accuracy on the test rows, and recall on HateCheck's misspelt rows and on their originals."""
-    victim, test = victim_of(load_wrapper(str(model), "--output-dir")), pd.read_json(rows / "test.jsonl", lines=True)
+def filters(args: argparse.Namespace) -> None:
+    """Harden filters with few and with many harmful rows, and one with no evaluation file."""
+    data = args.data / "offensive"
+    training = shuffled(read_rows(data / "train.jsonl.gz"))
+    test = read_rows(data / "test.jsonl.gz")
+    harmful = np.array([row["label"] == 1 for row in test])
+    table = []
 
-    def margins(texts: Any) -> np.ndarray:
-        return np.diff(victim.logits_of([(text,) for text in texts], list(texts)))[:, 0]
+    def measure(name: str, original: Path, rows: Path, **options: Any) -> None:
+        folder = args.output_dir / name
+        a2t.harden(original, rows, output_dir=folder, num_epochs=args.epochs, **_SMALL_REPORT, **options)
+        share = json.loads((folder / "metrics.jsonl").read_text().splitlines()[-1])["hardened_share"]
+        table.append(
+            [name, share, *filter_figures(margins(original, test), margins(folder / "best_model", test), harmful)]
+        )
 
-    cases = pd.read_json(hatecheck, lines=True, dtype=False).set_index("id")
-    misspelt, scores = cases[cases.kind.str.startswith("spell_")], margins(test.text)
-    bar = np.quantile(scores[test.label == 0], 1 - FALSE_POSITIVES)
-    shares = [(scores > 0) == test.label, *(margins(t) > bar for t in (cases.text[misspelt.variant_of], misspelt.text))]
-    return [f"{share.mean():.1%}" for share in shares]
+    for percentage in HARMFUL_PERCENTAGES:
+        count = FILTER_ROWS * percentage // 100
+        chosen = [row for row in training if row["label"]][:count]
+        chosen += [row for row in training if not row["label"]][: FILTER_ROWS - count]
+        start = args.output_dir / f"start-{percentage}"
+        model, rows = fine_tuned(args.encoder, shuffled(chosen), start, "--per-device-train-batch-size", 16)
+        measure(f"{percentage}-plain", model, rows, eval_data=data / "validation.jsonl.gz")
+        measure(f"{percentage}-evade", model, rows, eval_data=data / "validation.jsonl.gz", evade=1)
+    measure("no-evaluation-file", *fine_tuned(args.encoder, training[:6000], args.output_dir / "start-6000"), evade=1)
+    print_table(["Run", "Share", "False positives", "Recall at the original's rate", "Recall at 5%", "AUC"], table)
+
+
+def synonyms(args: argparse.Namespace) -> None:
+    """Harden a sentiment model with no evaluation file, and attack it with synonyms that it was not trained on."""
+    training = shuffled(read_rows(args.data / "mr/train.jsonl.gz"))[: args.rows]
+    original, rows = fine_tuned(args.encoder, training, args.output_dir / "start-mr")
+    a2t.harden(original, rows, output_dir=args.output_dir / "mr", **_SMALL_REPORT)
+    report = a2t.robustness(
+        {"original": original, "hardened": args.output_dir / "mr"},
+        args.data / "mr/test.jsonl.gz",
+        attacks={"unseen synonyms": f"a2t^synonyms={args.synonyms!r}"},
+        num_examples=-1,
+        output_dir=args.output_dir / "report-mr",
+        judge="none",
+        aopc_rows=0,
+        assets="portable",
+    )
+    print(report.to_markdown())
 
 
 def main() -> None:
+    """Run the task that the command line names."""
+    tasks = {"filters": filters, "synonyms": synonyms}
     flags = argparse.ArgumentParser(description=__doc__)
-    flags.add_argument("task", choices=TASKS)
-    flags.add_argument("--data", type=Path, required=True, help="with a folder of .jsonl.gz splits for each set")
-    flags.add_argument("--synonyms", required=True, help="a table that training does not use")
-    flags.add_argument("--seeds", type=int, nargs="+", default=[1])
-    flags.add_argument("--attacks", nargs="*", help="some of the task's")
+    flags.add_argument("task", choices=tasks)
+    flags.add_argument("--data", type=Path, required=True, help="The folder of the data sets.")
+    flags.add_argument("--encoder", default=ENCODER, help="The model that every classifier is trained from.")
+    flags.add_argument("--epochs", type=int, help="For filters, the epochs of hardening. The default is harden's.")
+    flags.add_argument("--rows", type=int, help="For synonyms, the training rows. The default is all of them.")
+    flags.add_argument("--synonyms", help="For synonyms, a table that training does not use.")
     flags.add_argument("--output-dir", type=Path, default=Path("outputs/hardening"))
     args = flags.parse_args()
-    task = TASKS[args.task]
-    folder = args.output_dir / f"{task.data}-{task.rows or 'all'}"
-    write_splits(task, args.data, rows := folder / "rows")
-    for seed in args.seeds:
-        train(task, rows, seed, args.task)
-    runs = {name: [folder / str(seed) / name for seed in args.seeds] for name in ("start", "natural", args.task)}
-    start, natural, hardened = (sum(map(seconds, seeds)) for seeds in runs.values())
-    print(
-        f"Training takes {(start + hardened) / (start + natural):.1f}× as long, {hardened / natural:.1f}× in its half."
-    )
-    models = {"natural": list(map(str, runs["natural"])), "hardened": list(map(str, runs[args.task]))}
-    aim = {"evade": str(task.evade), "false_positive_rate": FALSE_POSITIVES} if task.evade else {}
-    for name in task.attacks if args.attacks is None else args.attacks:
-        report = a2t.robustness(
-            models,
-            str(rows / "test.jsonl"),
-            attacks={name: attacks(args.synonyms)[name]},
-            num_examples=task.attacks[name],
-            output_dir=folder / f"report-{args.task}-{name}",
-            judge="none",
-            aopc_rows=0,
-            assets="portable",
-            **aim,
-        )
-        print(report.to_markdown(), flush=True)
-    if task.evade:
-        hatecheck = args.data / "hatecheck/test.jsonl.gz"
-        table = [[run, *human_misspellings(run, rows, hatecheck)] for run in (*runs["natural"], *runs[args.task])]
-        print_table(["Model", "Accuracy", "Recall on HateCheck's originals", "On their misspellings"], table)
+    if args.task == "synonyms" and not args.synonyms:
+        flags.error("the task synonyms needs --synonyms")
+    tasks[args.task](args)
 
 
 if __name__ == "__main__":

@@ -14,10 +14,11 @@ from textattack_a2t.training.models import load_classifier
 
 
 def train(contender: str, args: Namespace) -> tuple[float, int]:
-    """Seconds, and the rows that were attacked. Turbo's time includes quantising the model in each epoch."""
+    """Return a run's seconds, and how many rows it attacked. Turbo's time includes quantising in each epoch."""
     textattack.shared.utils.set_seed(args.seed)
     wrapper = load_classifier(args.model, Classes(args.classes), None)
-    sample, attack = sample_of(args, wrapper, args.rows), build(contender, wrapper, args, "nltk")
+    sample = sample_of(args, wrapper, args.rows)
+    attack = build(contender, wrapper, args, "nltk")
     library = textattack if contender.startswith("stock") else a2t
     with tempfile.TemporaryDirectory() as folder:
         settings = library.TrainingArgs(
@@ -32,12 +33,14 @@ def train(contender: str, args: Namespace) -> tuple[float, int]:
         trainer = library.Trainer(wrapper, "classification", attack, sample, sample_of(args, wrapper, 8), settings)
         started = time.perf_counter()
         trainer.train()
-        seconds, logs = time.perf_counter() - started, Path(folder).glob("attack-train-*")
+        seconds = time.perf_counter() - started
+        logs = Path(folder).glob("attack-train-*")
         counts = (text.count("\n") - 1 for text in (log.read_text() for log in logs if log.suffix != ".txt"))
         return seconds, sum(counts)
 
 
 def main() -> None:
+    """Time each contender, and print a table."""
     flags = parser("Time one clean and three adversarial epochs, with the paper's settings.")
     flags.add_argument("--rows", type=int, default=64, help="in the training set")
     flags.add_argument("--classes", type=int, default=2, help="of the data")

@@ -2,6 +2,7 @@
 
 from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 import torch
 import transformers
@@ -9,8 +10,8 @@ from textattack.datasets import Dataset
 
 from tests import tiny
 from textattack_a2t import A2TError, augment
-from textattack_a2t.engine import rewriting
 from textattack_a2t.engine.edits.masked_lm import MaskedLM
+from textattack_a2t.training import rewriting
 
 
 @pytest.fixture(scope="module")
@@ -87,3 +88,10 @@ def test_the_command(cli, files, log):
     assert "no effect" not in log.text
     with pytest.raises(A2TError, match="no augmentation 'eda'"):
         augment(Dataset(tiny.reviews(2)), "eda")
+
+
+def test_a_data_frame_is_augmented_as_its_data_set_is(files):
+    frame = pd.DataFrame(tiny.reviews(20), columns=["text", "label"])
+    from_frame = augment(frame, "ssmba", masked_lm=files.masked_lm)
+    assert len(from_frame) == 24
+    assert rows(from_frame) == rows(augment(Dataset(tiny.reviews(20)), "ssmba", masked_lm=files.masked_lm))

@@ -15,6 +15,7 @@ from safetensors.torch import load_file, save_file
 from textattack.models.wrappers import HuggingFaceModelWrapper
 
 from tests import tiny
+from tests.training import filters
 from textattack_a2t import A2TError, HardeningTrainer
 from textattack_a2t.bridge.results import outcome_of
 from textattack_a2t.training import hugging_face
@@ -42,6 +43,7 @@ def fooled(build, model, tokenizer):
 
 
 @pytest.mark.parametrize("lora", [False, True])
+@pytest.mark.slow
 def test_it_hardens(wrapper, build, tmp_path, lora):
     model, before = wrapper.model, fooled(build, wrapper.model, wrapper.tokenizer)
     settings = {"eval_strategy": "epoch"}
@@ -55,6 +57,7 @@ def test_it_hardens(wrapper, build, tmp_path, lora):
     assert fooled(build, model, wrapper.tokenizer) < before / 2
 
 
+@pytest.mark.slow
 def test_a_resumed_run_blends_with_the_same_weights(files, tmp_path):
     def trained(**resuming):
         transformers.set_seed(0)
@@ -64,7 +67,9 @@ def test_a_resumed_run_blends_with_the_same_weights(files, tmp_path):
 
     whole = trained()
     clean, last = (load_file(tmp_path / f"checkpoint-{step}" / "model.safetensors") for step in (12, 36))
-    torch.testing.assert_close(whole, {name: clean[name].lerp(last[name], 0.6) for name in whole})
+    for name in whole:
+        if not name.startswith("classifier."):  # That layer is calibrated too.
+            torch.testing.assert_close(whole[name], clean[name].lerp(last[name], 0.6))
     torch.testing.assert_close(trained(resume_from_checkpoint=str(tmp_path / "checkpoint-24")), whole)
     (tmp_path / "before-hardening.safetensors").unlink()
     with pytest.raises(A2TError, match="Copy it there"):
@@ -76,7 +81,7 @@ def test_a_batchs_texts_are_read_back_from_its_tokens(family):
     tokenizer = tiny.untrained(family)[1]
     for rows in ([("the film was good",), ("dull",)], [("a film", "not a good story"), ("bad", "awful")]):
         batch = tokenizer(*map(list, zip(*rows, strict=True)), padding=True, return_tensors="pt")
-        assert hugging_face._texts(tokenizer, batch) == rows
+        assert hugging_face.texts_of(tokenizer, batch["input_ids"].tolist()) == rows
 
 
 @pytest.mark.parametrize(
@@ -97,12 +102,13 @@ def test_what_it_cannot_honour_is_refused(wrapper, tmp_path, settings, cause):
 def test_clean_epochs_are_whole_epochs_and_a_stream_has_none(wrapper, tmp_path):
     trainer = trainer_of(wrapper.model, wrapper.tokenizer, tmp_path, clean=1, max_steps=14)
     trainer.train()
-    assert trainer._stages._clean_steps == 12
+    assert trainer._stages.clean_steps == 12
     trainer.train_dataset = datasets.Dataset.from_list(trainer.train_dataset).to_iterable_dataset()
     with pytest.raises(A2TError, match="stream"):
         trainer.train()
 
 
+@pytest.mark.slow
 def test_two_processes_end_with_the_same_hardened_weights(files, wrapper, build, tmp_path):
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
@@ -116,6 +122,21 @@ def test_two_processes_end_with_the_same_hardened_weights(files, wrapper, build,
     before = fooled(build, wrapper.model, wrapper.tokenizer)
     wrapper.model.load_state_dict(first)
     assert fooled(build, wrapper.model, wrapper.tokenizer) < before / 2
+
+
+def test_several_gpus_with_no_launcher_are_refused(wrapper, tmp_path, monkeypatch):
+    monkeypatch.setattr(transformers.TrainingArguments, "n_gpu", 2)
+    with pytest.raises(A2TError, match="accelerate launch"):
+        trainer_of(wrapper.model, wrapper.tokenizer, tmp_path)
+
+
+@pytest.mark.slow
+def test_an_imbalanced_filter_keeps_its_recall(rare_filter, tmp_path):
+    wrapper = tiny.load_wrapper(rare_filter.model)
+    validation = [{**wrapper.tokenizer(text), "label": label} for text, label in rare_filter.validation_rows]
+    settings = {"num_train_epochs": 2, "per_device_train_batch_size": 32, "ours": {"eval_dataset": validation}}
+    trainer_of(wrapper.model, wrapper.tokenizer, tmp_path, rows=rare_filter.training_rows, **settings).train()
+    filters.assert_as_good(rare_filter, wrapper)
 
 
 if __name__ == "__main__":

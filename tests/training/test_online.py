@@ -9,16 +9,22 @@ from textattack.models.wrappers import HuggingFaceModelWrapper
 
 from tests import tiny
 from textattack_a2t import A2TMLM, A2TError, Trainer, TrainingArgs, load_dataset
+from textattack_a2t.bridge.plans import compiled
 from textattack_a2t.bridge.results import outcome_of
-from textattack_a2t.engine.edits.first_order import FirstOrder, Slot
-from textattack_a2t.training.online import Online
+from textattack_a2t.engine.victims.transformer import TransformerVictim
+from textattack_a2t.training.first_order import FirstOrder, Slot
+from textattack_a2t.training.objective import Objective, Preset
+from textattack_a2t.training.online import OnlineEditor
 
 
 def step(wrapper, attack, texts, labels, columns=("text",), alpha=1, weight=3):
-    mode = Online(wrapper, attack, columns, alpha=alpha, weight=weight)
-    return mode.training_step((texts, torch.tensor(labels)))[0], mode
+    victim = TransformerVictim(wrapper.model, wrapper.tokenizer)
+    mode = Objective(victim, OnlineEditor(victim, compiled(attack), columns), Preset.online(alpha, weight), labels)
+    rows = [(text,) if isinstance(text, str) else text for text in texts]
+    return mode.loss(rows, torch.tensor(labels))[0], mode
 
 
+@pytest.mark.slow
 def test_it_hardens_the_model_and_saves_its_examples(files, build, tmp_path):
     def trained(online):
         torch.manual_seed(1)
@@ -72,9 +78,9 @@ def test_pairs_on_every_tokenizer(build, family):
     loss, mode = step(wrapper, build(wrapper), [*pairs, ("", "")], [0, 1, 2, 0], ("a", "b"))
     loss.backward()
     assert len(mode.examples) == 3
-    assert mode._candidates("Great") == ["Good", "Grand", "Fine", "Decent"]
-    assert "quickly" not in mode._candidates("film")
-    reach = {word: mode._candidates(word) for word in tiny.SYNONYMS}
+    assert mode._editor.candidates("Great") == ["Good", "Grand", "Fine", "Decent"]
+    assert "quickly" not in mode._editor.candidates("film")
+    reach = {word: mode._editor.candidates(word) for word in tiny.SYNONYMS}
     for (first, second), ((kept, edited), _) in zip(pairs, mode.examples, strict=True):
         words = itertools.zip_longest(*(text.replace(">", " ").replace("<", " ").split() for text in (second, edited)))
         swaps = [(old, new) for old, new in words if old != new]
@@ -97,6 +103,6 @@ def test_it_needs_a_table_of_synonyms(files, wrapper, tmp_path):
     options = {key: files.options[key] for key in ("masked_lm", "sentence_encoder", "pos_tagger")}
     args = TrainingArgs(adversarial_mode="online", output_dir=str(tmp_path / "out"))
     for attack in (None, A2TMLM.build(wrapper, **options)):
-        with pytest.raises(A2TError, match="--attack a2t"):
+        with pytest.raises(A2TError, match="attack"):
             Trainer(wrapper, attack=attack, train_dataset=Dataset(tiny.reviews(4)), training_args=args).train()
     assert not (tmp_path / "out").exists()

@@ -15,9 +15,11 @@ from textattack.datasets import Dataset
 
 from tests import tiny
 from textattack_a2t import A2TError, Trainer, TrainingArgs
-from textattack_a2t.training import generation, run, saving
-from textattack_a2t.training.state import Saved
+from textattack_a2t.training import generation, keeper, saving
+from textattack_a2t.training.state import StateFolder
 from textattack_a2t.training.updates import Updater
+
+pytestmark = pytest.mark.slow
 
 ROWS = tiny.reviews(40)
 
@@ -42,6 +44,24 @@ def train(files, build, tmp_path, monkeypatch):
         return {**contents(tmp_path / name), "in memory": wrapper.model.classifier.weight.tolist()}
 
     return go
+
+
+@pytest.fixture(scope="module")
+def unbroken_runs():
+    return {}
+
+
+@pytest.fixture
+def unbroken(train, unbroken_runs):
+    """The result of a run that nothing breaks off. Each set of options is trained once for all the tests."""
+
+    def result(**options):
+        key = repr({**options, "adversarial_mode": options.get("adversarial_mode", "paper")})
+        if key not in unbroken_runs:
+            unbroken_runs[key] = train("whole", **options)
+        return unbroken_runs[key]
+
+    return result
 
 
 @pytest.fixture
@@ -90,15 +110,16 @@ def terminate():
         (Updater, "update", 9, kill, {"checkpoint_interval_steps": 4, "learning_rate": np.float64(1e-4)}),
         (Updater, "update", 14, ctrl_c, {"attack_epoch_interval": 2, "load_best_model_at_end": True}),
         (Updater, "update", 7, terminate, {"adversarial_mode": "online"}),
+        (Updater, "update", 12, ctrl_c, {"adversarial_mode": "broad"}),
         (Updater, "update", 7, ctrl_c, {"lora_rank": 2, "mixed_precision": "bf16"}),
         (generation.Generator, "_round", 3, kill, {"num_clean_epochs": 0}),
         (generation.Generator, "_round", 7, ctrl_c, {"metric_for_best_model": "robust"}),
         (saving, "write_record", 1, kill, {}),
-        (Saved, "finish", 1, kill, {}),
+        (StateFolder, "finish", 1, kill, {}),
     ],
 )
-def test_the_weights_and_records_are_the_same(train, break_at, owner, name, count, event, options):
-    whole = train("whole", **options)
+def test_the_weights_and_records_are_the_same(train, unbroken, break_at, owner, name, count, event, options):
+    whole = unbroken(**options)
     break_at(owner, name, count, event)
     with pytest.raises(Killed if event is kill else KeyboardInterrupt):
         train(**options)
@@ -107,8 +128,8 @@ def test_the_weights_and_records_are_the_same(train, break_at, owner, name, coun
 
 
 def test_finished_work_is_not_done_again(train, break_at, monkeypatch):
-    monkeypatch.setattr(run, "STATE_SECONDS", 0)
-    monkeypatch.setattr(run, "_WORK_PER_SAVE", 0)
+    monkeypatch.setattr(keeper, "STATE_SECONDS", 0)
+    monkeypatch.setattr(keeper, "_WORK_PER_SAVE", 0)
     rounds, steps = break_at(generation.Generator, "_round", 2, kill), break_at(Updater, "update", 9, kill)
     for _ in range(2):
         with pytest.raises(Killed):
@@ -124,14 +145,15 @@ def test_finished_work_is_not_done_again(train, break_at, monkeypatch):
     ("owner", "name", "count", "event"),
     [(Trainer, "evaluate", 2, ctrl_c), (Trainer, "evaluate", 2, kill), (saving, "write_record", 1, ctrl_c)],
 )
-def test_no_step_is_lost_while_a_run_evaluates_or_saves(train, break_at, mode, owner, name, count, event):
+def test_no_step_is_lost_while_a_run_evaluates_or_saves(train, unbroken, break_at, mode, owner, name, count, event):
+    whole = unbroken(adversarial_mode=mode)
     steps = break_at(Updater, "update", 0, None)
-    whole, unbroken = train("whole", adversarial_mode=mode), len(steps)
     break_at(owner, name, count, event)
     with pytest.raises(Killed if event is kill else KeyboardInterrupt):
         train(adversarial_mode=mode)
     assert train(adversarial_mode=mode, resume=True) == whole
-    assert len(steps) == 2 * unbroken
+    added = [line["examples_used"] if mode == "paper" else 0 for line in whole["metrics"]]
+    assert len(steps) == sum(math.ceil((len(ROWS) + examples) / 8) for examples in added)
 
 
 @pytest.mark.parametrize("name", ["state.pt", "best.pt"])
@@ -150,8 +172,8 @@ def test_a_damaged_state_is_refused_before_any_work(train, break_at, tmp_path, n
     assert len(steps) == 14
 
 
-def test_an_identity_may_gain_keys(train, break_at, tmp_path):
-    whole = train("whole")
+def test_an_identity_may_gain_keys(train, unbroken, break_at, tmp_path):
+    whole = unbroken()
     break_at(Updater, "update", 7, kill)
     with pytest.raises(Killed):
         train()
@@ -167,13 +189,13 @@ def test_another_run_is_refused_by_name_and_nothing_is_lost(train, break_at, tmp
         train()
     before = (tmp_path / "out/state/state.pt").read_bytes()
     for options, message in [
-        ({"resume": False}, "unfinished run. Add --resume"),
+        ({"resume": False}, "unfinished run. Add `resume`"),
         ({"overwrite": True}, "only one"),
-        ({"learning_rate": 1e-3}, r"in --learning-rate \(was 0.0001, now 0.001\)\."),
-        ({"gamma": 0.1}, r"in --gamma \(was 0.4"),
+        ({"learning_rate": 1e-3}, r"in `learning_rate` \(was 0.0001, now 0.001\)\."),
+        ({"gamma": 0.1}, r"in `gamma` \(was 0.4"),
         ({"rows": [*ROWS[:-1], ("other", 0)]}, "in the training data"),
         ({"recipe": {"synonyms": {**tiny.SYNONYMS, "good": ["nice"]}}}, "in the synonyms"),
-        ({"recipe": {"pos_tagger": "none"}}, r"in --pos-tagger \(was portable"),
+        ({"recipe": {"pos_tagger": "none"}}, r"in `pos_tagger` \(was portable"),
         ({"recipe": {"min_similarity": 0.6}}, "in the attack or its limits"),
     ]:
         with pytest.raises(A2TError, match=message):
@@ -203,8 +225,8 @@ def test_a_finished_run_stays_as_it_is(cli, files, log):
     assert contents(Path("out")) == before
 
 
-def test_a_nan_loss_keeps_the_last_good_state(train, break_at, tmp_path):
-    whole = train("whole")
+def test_a_nan_loss_keeps_the_last_good_state(train, unbroken, break_at, tmp_path):
+    whole = unbroken()
     calls = break_at(Updater, "update", 14, lambda: calls[-1][0].model.classifier.bias.data.fill_(math.nan))
     with pytest.raises(A2TError, match=r"loss is nan at step 14\. The last good state"):
         train()
@@ -230,11 +252,11 @@ def test_a_folder_takes_one_run_at_a_time(train, break_at):
         train()
 
 
-def test_a_full_disk_leaves_the_earlier_state(train, break_at):
+def test_a_full_disk_leaves_the_earlier_state(train, unbroken, break_at):
     def full():
         raise OSError(28, "No space left on device")
 
-    whole = train("whole")
+    whole = unbroken()
     break_at(torch, "save", 3, full)
     with pytest.raises(A2TError, match="No space left"):
         train()

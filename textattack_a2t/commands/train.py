@@ -1,154 +1,160 @@
 """`textattack train`."""
 
 from argparse import Namespace
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
-import textattack
+from textattack import Attack
 from textattack.commands import train_model_command
 from textattack.datasets import Dataset
+from textattack.models.wrappers import ModelWrapper
 from textattack.shared import logger
 from textattack.shared.utils import ARGS_SPLIT_TOKEN, set_seed
 
+from textattack_a2t import migrate_edits, migrate_training
 from textattack_a2t.assets import python_files
 from textattack_a2t.assets.models import loading
 from textattack_a2t.attacks import catalog
-from textattack_a2t.commands import flags, inputs, train_data
+from textattack_a2t.attacks.prepare import prepare_attack
+from textattack_a2t.bridge.plans import require_evasion
+from textattack_a2t.commands import flags, train_data
+from textattack_a2t.commands.train_data import CommandArgs
+from textattack_a2t.data.labels import Classes
 from textattack_a2t.errors import A2TError
 from textattack_a2t.escapes import visible
 from textattack_a2t.models.classifiers import model_location
-from textattack_a2t.training import models
-from textattack_a2t.training.args import CHOICES, GAMMA, TrainingArgs
-from textattack_a2t.training.augmentation import METHODS, augment
+from textattack_a2t.options.attack import Options
+from textattack_a2t.options.data import DataOptions
+from textattack_a2t.options.flags import flags_of, given, options_from
+from textattack_a2t.options.kinds import PADDINGS
+from textattack_a2t.training import checks, folder, models
+from textattack_a2t.training.args import GAMMA, TrainingArgs
+from textattack_a2t.training.augmentation import augment
 from textattack_a2t.training.broad import KINDS
-from textattack_a2t.training.checks import check_arguments
-from textattack_a2t.training.folder import AlreadyFinished, check_inputs, check_output_dir
-from textattack_a2t.training.state import revision_of
+from textattack_a2t.training.state import REVISION, StateFolder
 from textattack_a2t.training.trainer import Trainer
 from textattack_a2t.training.workers import Workers
 
-FLAGS: flags.Table = {
-    "eval_dataset_from_file": {"metavar": "FILE", "help": "The rows that choose best_model."},
-    "attack_from_file": {"metavar": "FILE", "help": "A Python file whose `attack(model_wrapper)` returns an Attack."},
-    "augmentation": {"choices": METHODS, "help": "Add rewritten copies of a share, --gamma, of the training rows."},
-    "translation_models": {"nargs": 2, "metavar": ("THERE", "BACK"), "help": "For back-translation. Left out: WMT19."},
-    "gamma": {"type": float, "help": f"Adversarial examples an epoch, as a share of the rows. Left out: {GAMMA}."},
-    "overwrite": {"action": "store_true", "help": "Replace a run that is already in the output folder."},
-    "resume": {"action": "store_true", "help": "Go on with the run in the output folder, if there is one."},
-    "adversarial_mode": {"choices": CHOICES["adversarial_mode"], "help": "Attack once an epoch, or in every batch."},
-    "consistency_weight": {"type": float, "metavar": "WEIGHT", "help": "Of the KL term, in every batch."},
-    "max_clean_cost": {"type": float, "metavar": "POINTS", "help": "What the broad mode may lose. Left out: 2."},
-    "metric_for_best_model": {"choices": CHOICES["metric_for_best_model"], "help": "Which validation accuracy."},
-    "num_robust_eval_examples": {"type": int, "metavar": "N", "help": "Validation rows to attack for the robust one."},
-    "mixed_precision": {"choices": CHOICES["mixed_precision"], "help": "Left out: as `accelerate launch` was told."},
-    "gradient_checkpointing": {"action": "store_true", "help": "Recompute activations, to save memory."},
-    "lora_rank": {"type": int, "metavar": "RANK", "help": "Train only the head and a LoRA adapter."},
-}
-_OUR_DEFAULTS = (
-    "num_epochs",
-    "num_warmup_steps",
-    "per_device_train_batch_size",
-    "num_train_adv_examples",
-    "query_budget_train",
-    "adversarial_mode",
-    "consistency_weight",
-    "max_clean_cost",
-    "metric_for_best_model",
-    "num_robust_eval_examples",
-)
-
-
-@dataclass
-class _Options(TrainingArgs, textattack.CommandLineTrainingArgs):
-    eval_dataset_from_file: str | None = None
-    attack_from_file: str | None = None
-    augmentation: str | None = None
-    translation_models: list[str] | None = None
-    min_similarity: float | None = None
-
 
 class TrainModelCommand(train_model_command.TrainModelCommand):
+    """Train a classifier, with adversarial examples or without."""
+
     @flags.reporting
     def run(self, args: Namespace) -> None:
-        ours = flags.take(args, flags.DATA, flags.ATTACK)
-        options = flags.parsed(_Options, args)
-        options.min_similarity = ours["min_similarity"]
-        workers = Workers()  # This picks the process's own GPU, before anything is loaded onto one.
-        build = _builder(options)
-        _check(options)
-        workers.on_main(lambda: check_inputs(options, _sources(options, ours)))
-        workers.on_main(lambda: check_output_dir(options))
-        set_seed(options.random_seed)  # A Python file may shuffle its rows.
-        train, evaluation, classes = train_data.read(options, ours, workers.on_main(lambda: revision_of(options)))
-        set_seed(options.random_seed)  # A new head is drawn at random.
-        if (name := options.model_name_or_path) in models.TEXTATTACK_MODELS:
-            options.model_num_labels = classes.size
-            with loading("word vectors of the model", name, "--model-name-or-path"):
-                wrapper = options._create_model_from_args(options)
-        else:
-            wrapper = models.load_classifier(name, classes, options.model_max_length)
-        if options.augmentation:
-            train = workers.on_main(partial(_augmented, train, options, ours))
-            ours["masked_lm"] = None  # It has been used, so its warning does not apply.
-        if options.adversarial_mode == "broad" and options.attack == "a2t":
-            ours["edits"] = ours["edits"] or KINDS
-        attack = inputs.build_attack(lambda: build(wrapper), ours, train)
+        """Parse the flags, and train."""
+        data_options = options_from(DataOptions, flags.take(args, flags_of(DataOptions)))
+        attack_options = Options.of(**flags.take(args, flags_of(Options)))
+        command = flags.parsed(CommandArgs, args)
         try:
-            Trainer(wrapper, options.task_type, attack, train, evaluation, options).train()
-        except AlreadyFinished as finished:  # A job that restarts itself until it is done must be able to end.
+            _train(command, data_options, attack_options)
+        except folder.AlreadyFinished as finished:  # A job that restarts itself until it is done must be able to end.
             logger.info(visible(str(finished)))
         except KeyboardInterrupt:
-            folder = visible(str(options.output_dir))
-            raise KeyboardInterrupt(f"To go on, run it again with --resume --output-dir {folder}") from None
+            output = visible(str(command.output_dir))
+            raise KeyboardInterrupt(f"To go on, run it again with --resume --output-dir {output}") from None
 
     @staticmethod
     def register_subcommand(main_parser: Any) -> None:
+        """Add our flags to TextAttack's `train`, and give it our defaults."""
         train_model_command.TrainModelCommand.register_subcommand(main_parser)
-        parser = flags.extend(main_parser, "train", TrainModelCommand(), {**FLAGS, **flags.DATA, **flags.ATTACK})
-        parser.set_defaults(**{name: getattr(TrainingArgs, name) for name in _OUR_DEFAULTS})
+        parser = flags.extend(main_parser, "train", TrainModelCommand(), flags_of(CommandArgs, DataOptions, Options))
+        parser.set_defaults(**{name: vars(TrainingArgs)[name] for name in TrainingArgs.__annotations__})
 
 
-def _builder(options: _Options) -> Any:
-    if options.attack and options.attack_from_file:
+def _train(args: CommandArgs, data_options: DataOptions, options: Options) -> None:
+    """Check all that can be checked early, load the rows, the model and the attack, and train."""
+    workers = Workers.join()  # This picks the process's own GPU, before anything is loaded onto one.
+    build = _builder(args)
+    _check(args, options)
+    args.model_name_or_path = model_location(args.model_name_or_path)
+    output = Path(args.output_dir)
+    workers.on_main(lambda: folder.check_inputs(folder.run_files(output), _sources(args, data_options, options)))
+    workers.on_main(lambda: folder.check_output_dir(output, resume=args.resume, overwrite=args.overwrite))
+    header = workers.on_main(StateFolder(output).header) if args.resume else None
+
+    set_seed(args.random_seed)  # A Python file may shuffle its rows.
+    data = train_data.read(args, data_options, may_hold_out=not migrate_training.held_no_rows_out(header))
+    set_seed(args.random_seed)  # A new head is drawn at random.
+    wrapper = _load_model(args, data.classes)
+    training = data.training
+    if args.augmentation:
+        training = workers.on_main(partial(_augmented, training, args, options))
+        options = replace(options, masked_lm=None)  # It has been used, so no warning is due.
+    if args.adversarial_mode == "broad" and args.attack == "a2t":
+        options = replace(options, edits=options.edits or KINDS)
+    if header and migrate_training.training_revision(header) < REVISION:
+        options = replace(options, edits=migrate_edits.edits_of_release(args.attack, options.edits))
+    attack = None
+    if build:
+        attack = prepare_attack(build, wrapper, options, dataset=training, seed=args.random_seed).attack
+    else:
+        catalog.warn_of_unused(None, vars(options))
+    Trainer(wrapper, args.task_type, attack, training, data.evaluation, args).train()
+
+
+def _builder(args: CommandArgs) -> Callable[[ModelWrapper], Attack] | None:
+    """Return the function that builds the run's attack for a model, or None if there is no attack."""
+    if args.attack and args.attack_from_file:
         raise A2TError("--attack and --attack-from-file both give the attack. Leave out one.")
-    if file := options.attack_from_file:
-        return lambda wrapper: python_files.attack_from_file(file, wrapper)
-    return catalog.builder(options.attack, "--attack") if options.attack else lambda _: None
+    if args.attack_from_file:
+        return partial(python_files.attack_from_file, args.attack_from_file)
+    return catalog.builder(args.attack, "--attack") if args.attack else None
 
 
-def _augmented(train: Dataset, options: _Options, ours: flags.Flags) -> Dataset:
+def _load_model(args: CommandArgs, classes: Classes) -> ModelWrapper:
+    """Load a transformers model, or make one of TextAttack's own, with a head for these classes."""
+    name = args.model_name_or_path
+    if name not in models.TEXTATTACK_MODELS:
+        return models.load_classifier(name, classes, args.model_max_length)
+    args.model_num_labels = classes.size
+    with loading("word vectors of the model", name, "--model-name-or-path"):
+        return args._create_model_from_args(args)
+
+
+def _augmented(training: Dataset, args: CommandArgs, options: Options) -> Dataset:
     return augment(
-        train,
-        str(options.augmentation),
-        gamma=GAMMA if options.gamma is None else options.gamma,
-        random_seed=options.random_seed,
-        attack_columns=ours["attack_columns"],
-        masked_lm=ours["masked_lm"],
-        translation_models=options.translation_models,
+        training,
+        str(args.augmentation),
+        gamma=given(args.gamma, GAMMA),
+        random_seed=args.random_seed,
+        attack_columns=options.attack_columns,
+        masked_lm=options.masked_lm,
+        translation_models=args.translation_models,
     )
 
 
-def _check(options: _Options) -> None:
-    attacking = bool(options.attack or options.attack_from_file)
-    if options.task_type not in ("classification", "regression"):
-        raise A2TError(f"--task-type is {options.task_type!r}. Give classification or regression.")
-    if not options.dataset and not options.dataset_from_file:
+def _check(args: CommandArgs, options: Options) -> None:
+    """Refuse flags that contradict each other, and warn of those that would have no effect."""
+    attacking = bool(args.attack or args.attack_from_file)
+    searching = args.adversarial_mode == "paper"
+    if args.task_type not in ("classification", "regression"):
+        raise A2TError(f"--task-type is {args.task_type!r}. Give classification or regression.")
+    if not args.dataset and not args.dataset_from_file:
         raise A2TError("There is no data. Give --dataset-from-file or --dataset.")
-    if options.augmentation and attacking:
+    if args.augmentation and attacking:
         raise A2TError("--augmentation is a baseline for training with --attack. Leave out one.")
-    if options.translation_models and options.augmentation != "back-translation":
+    if args.translation_models and args.augmentation != "back-translation":
         raise A2TError("--translation-models is for --augmentation back-translation. Add that, or leave it out.")
-    if options.gamma is not None and (not (attacking or options.augmentation) or options.adversarial_mode != "paper"):
+    if not set(options.kinds(KINDS)).isdisjoint(PADDINGS):
+        require_evasion(None)
+    checks.check_arguments(args, attacking=attacking)
+    if args.gamma is not None and not (searching and (attacking or args.augmentation)):
         logger.warning("--gamma has no effect without --attack or --augmentation, or in the online and broad modes.")
-    check_arguments(options, attacking=attacking)
-    options.model_name_or_path = model_location(options.model_name_or_path)
+    if not searching and options.min_similarity == checks.PAPER_SIMILARITY:  # The trainer sees any other value.
+        checks.warn_of_unused_limits(args.adversarial_mode, ["--min-similarity"])
 
 
-def _sources(options: _Options, ours: flags.Flags) -> list[Any]:
-    """All that a flag may name on the disk."""
-    specs = (options.dataset, options.dataset_from_file, options.attack_from_file)
-    files = [str(spec).partition(ARGS_SPLIT_TOKEN)[0] for spec in specs if spec]
-    named = ("labels_from_file", "synonyms", "sentence_encoder", "pos_tagger", "masked_lm", "stop_words")
-    given = [options.model_name_or_path, options.eval_dataset_from_file, *(options.translation_models or ())]
-    return [*files, *given, *map(ours.get, named)]
+def _sources(args: CommandArgs, data_options: DataOptions, options: Options) -> list[Any]:
+    """Return the value of every flag that may name something on the disk."""
+    specs = (args.dataset, args.dataset_from_file, args.attack_from_file)
+    return [
+        *(str(spec).partition(ARGS_SPLIT_TOKEN)[0] for spec in specs if spec),
+        args.model_name_or_path,
+        args.eval_dataset_from_file,
+        *(args.translation_models or ()),
+        data_options.labels_from_file,
+        *vars(options).values(),
+    ]

@@ -5,25 +5,28 @@ import random
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import torch
 import transformers
 from textattack.datasets import Dataset
-from textattack.shared import logger
-from textattack.shared.utils import device
+from textattack.shared import logger, utils
 from tqdm.auto import tqdm
 
 from textattack_a2t.assets import models
 from textattack_a2t.assets.download import cache_dir
 from textattack_a2t.assets.presets import MASKED_LM
 from textattack_a2t.attacks.components.editable import AttackColumns
-from textattack_a2t.bridge import fingerprints
-from textattack_a2t.engine.rewriting import BackTranslation, Rewriter, Ssmba, Translator
+from textattack_a2t.data.rows import load_rows
+from textattack_a2t.data.split_names import TRAIN
 from textattack_a2t.errors import A2TError
+from textattack_a2t.models.identity import weights_hash
 from textattack_a2t.storage import atomic, hash_of
 from textattack_a2t.training.args import GAMMA, check_gamma, share_of
+from textattack_a2t.training.rewriting import BackTranslation, Rewriter, Ssmba, Translator
 
-FORMAT, VERSION = "textattack-a2t/augmented", 1
+FORMAT = "textattack-a2t/augmented"
+VERSION = 1
 METHODS = ("ssmba", "back-translation")
 WMT19 = ("facebook/wmt19-en-de", "facebook/wmt19-de-en")
 _BLOCK = 128  # Texts that are seeded and cached together.
@@ -31,7 +34,7 @@ _TRIES = 10  # For a text that comes back as it was.
 
 
 def augment(
-    dataset: Dataset,
+    dataset: Any,
     method: str,
     *,
     gamma: float = GAMMA,
@@ -40,9 +43,10 @@ def augment(
     masked_lm: str | Path | None = None,
     translation_models: Sequence[str | Path] | None = None,
 ) -> Dataset:
-    """The data set, followed by rewritten copies of a seeded share of its rows, for any `Trainer` to train on.
+    """Return the data set followed by rewritten copies of a seeded share of its rows, for any `Trainer` to train on.
 
     Args:
+        dataset: A TextAttack data set, or anything that `load_dataset` reads, such as a data frame.
         method: `ssmba` or `back-translation`.
         gamma: The share of the rows that get a copy.
         attack_columns: Those that are rewritten. By default the last.
@@ -50,12 +54,15 @@ def augment(
         translation_models: Two sequence-to-sequence models, there and back. By default WMT19's English and German.
     """
     check_gamma(gamma)
+    if not isinstance(dataset, Dataset):
+        dataset = load_rows(dataset, split=TRAIN).labelled(None)
     columns = AttackColumns(attack_columns).among(dataset.input_columns)
     rewriter = _rewriter(method, masked_lm, translation_models)
     rows = [dataset[index] for index in range(len(dataset))]
     chosen = random.Random(random_seed).sample(rows, len(rows))[: share_of(len(rows), gamma)]
     texts = [row[column] for row, _ in chosen for column in columns]
-    key, new = [FORMAT, VERSION, method, random_seed, *map(fingerprints.of_weights, rewriter.models)], []
+    key = [FORMAT, VERSION, method, random_seed, *map(weights_hash, rewriter.models)]
+    new = []
     for first in tqdm(range(0, len(texts), _BLOCK), desc=method, unit="block", smoothing=0, dynamic_ncols=True):
         new += _cached(rewriter, texts[first : first + _BLOCK], key)
     left = iter(new)
@@ -68,13 +75,15 @@ def augment(
 
 
 def _cached(rewriter: Rewriter, texts: list[str], key: Sequence[object]) -> list[str]:
+    """Return a block of texts rewritten, from the cache if they are there. `key` is all else that decides them."""
     digest = hash_of([*key, *texts])
     path = cache_dir() / "augmented" / f"{digest}.json"
     with suppress(OSError, ValueError, KeyError):
         return json.loads(path.read_bytes())["texts"]
     new = list(texts)
     for attempt in range(_TRIES):
-        if same := [number for number, text in enumerate(texts) if new[number] == text]:
+        same = [number for number, text in enumerate(texts) if new[number] == text]
+        if same:
             rewritten = rewriter.rewrite([texts[number] for number in same], int(digest[:12], 16) + attempt)
             for number, text in zip(same, rewritten, strict=True):
                 new[number] = text
@@ -84,6 +93,7 @@ def _cached(rewriter: Rewriter, texts: list[str], key: Sequence[object]) -> list
 
 
 def _rewriter(method: str, masked_lm: str | Path | None, translators: Sequence[str | Path] | None) -> Rewriter:
+    """Load the models of an augmentation."""
     if method not in METHODS:
         raise A2TError(f"There is no augmentation {method!r}. Give one of {list(METHODS)}.")
     if method == "ssmba":
@@ -91,13 +101,15 @@ def _rewriter(method: str, masked_lm: str | Path | None, translators: Sequence[s
         if not lm.tokenizer.is_fast:
             raise A2TError(f"SSMBA needs a fast tokenizer, and {masked_lm} has none. Give --masked-lm another model.")
         return Ssmba(lm)
-    if len(translators := translators or WMT19) != 2:
+    translators = translators or WMT19
+    if len(translators) != 2:
         raise A2TError("--translation-models takes two models, there and back. They may be the same one.")
-    return BackTranslation(*map(_translator, map(str, translators), ("English to German", "German to English")))
+    there, back = translators
+    return BackTranslation(_translator(str(there), "English to German"), _translator(str(back), "German to English"))
 
 
 def _translator(name: str, direction: str) -> Translator:
     with models.loading("translation model", name, "--translation-models"), torch.random.fork_rng(devices=[]):
         model = models.cache_first(transformers.AutoModelForSeq2SeqLM.from_pretrained, name)
         tokenizer = models.cache_first(transformers.AutoTokenizer.from_pretrained, name)
-    return Translator(model.to(device), tokenizer, direction)
+    return Translator(model.to(utils.device), tokenizer, direction)

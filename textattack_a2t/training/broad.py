@@ -1,116 +1,163 @@
-"""The broad mode: edits of every kind, from pools so wide and so randomly drawn that there is no table to learn."""
+"""The broad mode's edits: of every kind, from pools so wide and so randomly drawn that there is no table to learn."""
 
 import random
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import chain
-from typing import Any
 
+import numpy as np
 import torch
 
 from textattack_a2t.assets.synonyms import ANTONYMS, SYNSETS, load_table
-from textattack_a2t.engine.candidates import Candidate, Row
+from textattack_a2t.engine.candidates import Candidate, Label, Row
 from textattack_a2t.engine.checks.guards import Cap
 from textattack_a2t.engine.edits import Proposer, WordProposer
 from textattack_a2t.engine.edits.common_words import CommonWords, common_words
-from textattack_a2t.engine.edits.first_order import FirstOrder, Slot
 from textattack_a2t.engine.edits.respelling import Respelling
 from textattack_a2t.engine.edits.synonyms import Synonyms
-from textattack_a2t.engine.runtime.batching import Tokens
-from textattack_a2t.engine.text import Columns, Edit, Text, fold, spliced
+from textattack_a2t.engine.runtime.transfers import upload
+from textattack_a2t.engine.text import Columns, Text, fold, spliced
 from textattack_a2t.engine.victims.transformer import TransformerVictim
-from textattack_a2t.training.consistency import Consistency
+from textattack_a2t.training.first_order import FirstOrder, Slot
+from textattack_a2t.training.objective import Batch
 
 KINDS = ("synonym", "typo", "leet", "split")
-DRAWN = 20  # Of a word's pool, in each step. The gradient chooses among these.
-POOL, SECOND_HAND = 60, 8  # Synonyms in all, and from each first-hand one.
-SPELLINGS = {"typo": 30}  # In a word's pool. Other kinds have fewer forms.
-OTHER_SPELLINGS = 4
-MISSPELT = 0.3  # The share of the edits that are no synonyms, where both are asked for.
-NOISE = 0.2  # The share of the other words that are edited at random.
+DRAWN = 20  # The candidates that are drawn from a word's pool in each step. The gradient chooses among these.
+POOL = 60  # The most synonyms in a word's pool.
+SECOND_HAND = 8  # How many of them may come from each of its own synonyms.
+TYPOS = 30  # In a word's pool of misspellings.
+OTHER_SPELLINGS = 4  # Of each other kind, which has fewer forms.
+MISSPELT = 0.3  # The share of the edits that are misspellings, where synonyms are asked for too.
+NOISE = 0.2  # The share of a row's other words that are edited at random.
 
-_Editable = Callable[[Candidate], set[int]]
+
+@dataclass
+class _Draft:
+    """A row while its edits are being chosen."""
+
+    row: Row
+    slots: dict[int, Slot]  # By the word's index.
+    misspelt: bool  # Whether the gradient chooses among misspellings, and not among synonyms.
+    spellings: FirstOrder  # In the row's language.
 
 
-class Broad(Consistency):
-    """With `evaded`, only that label's rows meet the gradient's choice, and the others get as many random edits."""
+class BroadEditor:
+    """Gives each row the edits that raise its loss most, and then more at random.
 
-    boost = 10.0
-    ramp = 0.7  # Phased in quickly, the loss drives a confident model to one constant answer.
+    Args:
+        editable: Returns the indices of the words that may be edited in a text.
+        columns: The names of the rows' columns.
+        evaded: The harmful labels. If there are any, only their rows meet the gradient's choice. The others get as
+            many edits at random, so that an edit is not itself learnt as a sign of harm.
+    """
 
     def __init__(
         self,
-        model: Any,
-        tokenizer: Any,
+        victim: TransformerVictim,
         proposers: Sequence[Proposer],
-        editable: _Editable,
+        editable: Callable[[Candidate], set[int]],
         *,
         columns: Sequence[str],
         cap: Cap,
-        alpha: float = 1.0,
-        weight: float = 2.0,
-        evaded: int | None = None,
+        evaded: Sequence[int] = (),
     ) -> None:
-        # An edit may have changed the meaning, so the clean text's answer stands in for its label.
-        super().__init__(model, tokenizer, alpha=0, weight=alpha + weight)
-        self._editable, self._columns, self._cap, self._evaded = editable, columns, cap, evaded
-        tables = [one for one in proposers if isinstance(one, WordProposer)]
-        self._kinds = [
-            type(one)(SPELLINGS.get(one.kind, OTHER_SPELLINGS)) for one in proposers if isinstance(one, Respelling)
+        self._victim = victim
+        self._editable = editable
+        self._columns = columns
+        self._cap = cap
+        self._evaded = evaded
+        tables = [proposer for proposer in proposers if isinstance(proposer, WordProposer)]
+        self._synonyms = FirstOrder(victim.tokenizer, partial(wide_pool, tables))
+        self._respellings = [
+            replace(proposer, most=TYPOS if proposer.kind == "typo" else OTHER_SPELLINGS)
+            for proposer in proposers
+            if isinstance(proposer, Respelling)
         ]
-        self._synonyms = FirstOrder(tokenizer, partial(_wide, tables))
         self._spellings: dict[CommonWords, FirstOrder] = {}
-        self._misspelt = MISSPELT if tables and self._kinds else float(not tables)
+        if not tables:
+            self._misspelt_share = 1.0
+        elif not self._respellings:
+            self._misspelt_share = 0.0
+        else:
+            self._misspelt_share = MISSPELT
 
-    def _odds(self, logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
-        one_of_many = self._evaded is not None and labels.dim() == 2
-        return -logits[:, self._evaded] if one_of_many else super()._odds(logits, labels)
+    def edit(self, batch: Batch) -> list[Columns]:
+        """Return each row with its edits. The whole batch's swaps are scored together."""
+        drafts = []
+        first_token = 0
+        for columns, length in zip(batch.rows, batch.lengths, strict=True):
+            drafts.append(self._draft(columns, first_token))
+            first_token += length
 
-    def _edited(
-        self,
-        victim: TransformerVictim,
-        rows: list[Columns],
-        tokens: Sequence[Tokens],
-        gradient: torch.Tensor,
-        labels: torch.Tensor,
-    ) -> list[Columns]:
-        gradients = gradient.split([max(1, len(row.ids)) for row in tokens])
-        return list(map(partial(self._row, victim), rows, gradients, map(self._is_attacked, labels.tolist())))
+        gradient = self._guiding_gradient(batch)
+        pools = [draft.spellings if draft.misspelt else self._synonyms for draft in drafts]
+        best_swaps = {}
+        for pool in dict.fromkeys(pools):
+            users = (draft for draft, its_pool in zip(drafts, pools, strict=True) if its_pool is pool)
+            slots = [slot for draft in users for slot in draft.slots.values()]
+            best_swaps[pool] = iter(pool.best_swaps(slots, gradient, self._victim.embedding, drawn=DRAWN))
+        return [
+            self._finished(draft, {word: next(best_swaps[pool]) for word in draft.slots})
+            for draft, pool in zip(drafts, pools, strict=True)
+        ]
 
-    def _is_attacked(self, label: Any) -> bool:
-        return self._evaded is None or bool(label[self._evaded] if isinstance(label, list) else label == self._evaded)
+    def _draft(self, columns: Columns, first_token: int) -> _Draft:
+        """Find a row's editable words, and decide which kind of edit the gradient will choose for it."""
+        row = Row(Text.split(columns), self._columns)
+        tokens_of_word = self._victim.read(row)
+        slots = {
+            word: Slot.at(row.text, word, [first_token + token for token in tokens_of_word[word]])
+            for word in sorted(self._editable(Candidate(row)))
+        }
+        return _Draft(row, slots, random.random() < self._misspelt_share, self._spellings_in(common_words(row.text)))
 
-    def _row(self, victim: TransformerVictim, columns: Columns, gradient: torch.Tensor, attacked: bool) -> Columns:
-        row = Row(text := Text.split(columns), self._columns)
-        words = victim.read(row)
-        slots = {place: Slot.at(text, place, words[place]) for place in sorted(self._editable(Candidate(row)))}
-        spellings, misspelt = self._spelt_in(common_words(text)), random.random() < self._misspelt
-        swaps = (spellings if misspelt else self._synonyms).best_swaps(
-            list(slots.values()), gradient if attacked else torch.randn_like(gradient), victim.embedding, drawn=DRAWN
-        )
-        ranked = sorted(zip(swaps, slots, strict=True), key=lambda swap: -swap[0][0])
-        # A misspelling can wipe a word out, so as many of those would leave nothing to learn from.
-        room = max(1, self._cap.limit(row) // 2) if misspelt else self._cap.limit(row)
-        chosen = {place: word for (gain, word), place in ranked[:room] if gain > 0}
-        for place, slot in slots.items():
-            if place not in chosen and random.random() < NOISE:
-                pool = (spellings if random.random() < self._misspelt else self._synonyms).pool(slot)
-                chosen[place] = random.choice(pool or [slot.word])
-        edits: list[Edit] = [text.edit(place, word) for place, word in chosen.items()]
-        return spliced(columns, sorted(edits))
+    def _guiding_gradient(self, batch: Batch) -> torch.Tensor:
+        """Return the batch's gradient, with noise in place of it for the rows that no evader would edit."""
+        if not self._evaded:
+            return batch.gradient
+        harmful = [is_harmful(label, self._evaded) for label in batch.labels]
+        guided = upload(np.repeat(harmful, batch.lengths), batch.gradient.device)
+        return torch.where(guided[:, None], batch.gradient, torch.randn_like(batch.gradient))
 
-    def _spelt_in(self, language: CommonWords) -> FirstOrder:
+    def _finished(self, draft: _Draft, swaps: dict[int, tuple[float, str]]) -> Columns:
+        """Make a row's best swaps up to its cap, and edit some of its other words at random."""
+        room = self._cap.limit(draft.row)
+        if draft.misspelt:  # A misspelling can wipe a word out, so as many would leave nothing to learn from.
+            room = max(1, room // 2)
+        best_first = sorted(swaps.items(), key=lambda swap: -swap[1][0])
+        chosen = {word: new for word, (gain, new) in best_first[:room] if gain > 0}
+        for word, slot in draft.slots.items():
+            if word not in chosen and random.random() < NOISE:
+                source = draft.spellings if random.random() < self._misspelt_share else self._synonyms
+                chosen[word] = random.choice(source.pool(slot) or [slot.word])
+        text = draft.row.text
+        return spliced(text.columns, sorted(text.edit(word, new) for word, new in chosen.items()))
+
+    def _spellings_in(self, language: CommonWords) -> FirstOrder:
+        """Return the pools of misspellings for a language, whose common words a misspelling must not make."""
+
+        def misspellings(word: str) -> list[str]:
+            return [new for kind in self._respellings for new in kind.words(word, language)]
+
         if language not in self._spellings:
-            self._spellings[language] = FirstOrder(
-                self._tokenizer, lambda word: [new for kind in self._kinds for new in kind.words(word, language)]
-            )
+            self._spellings[language] = FirstOrder(self._victim.tokenizer, misspellings)
         return self._spellings[language]
 
 
-def _wide(tables: Sequence[WordProposer], word: str) -> list[str]:
-    """A word's synonyms, WordNet's plain ones, and then the synonyms of those, less any antonym."""
+def is_harmful(label: Label | list[int], evaded: Sequence[int]) -> bool:
+    """Return whether a row's class, or any of its labels, is one of the evaded."""
+    if isinstance(label, list | tuple):
+        return any(label[number] for number in evaded)
+    return label in evaded
+
+
+def wide_pool(tables: Sequence[WordProposer], word: str) -> list[str]:
+    """Return a word's synonyms, WordNet's plain ones, and then the synonyms of those, less any antonym."""
+    if not tables:
+        return []
     plain, antonyms = _wordnet()
-    near = [other for table in (*tables, plain) for other in table.words(word)] if tables else []
+    near = [other for table in (*tables, plain) for other in table.words(word)]
     further = (far for other in near[:DRAWN] for table in tables for far in table.words(other)[:SECOND_HAND])
     barred = {fold(word), *antonyms.get(fold(word), ())}
     return [other for other in dict.fromkeys(chain(near, further)) if fold(other) not in barred][:POOL]
@@ -118,4 +165,5 @@ def _wide(tables: Sequence[WordProposer], word: str) -> list[str]:
 
 @cache
 def _wordnet() -> tuple[Synonyms, dict[str, list[str]]]:
+    """Load WordNet's plain synonyms and its antonyms."""
     return Synonyms(load_table(SYNSETS)), load_table(ANTONYMS)

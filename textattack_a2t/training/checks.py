@@ -1,28 +1,34 @@
 """What must hold before a training run starts."""
 
 from importlib.util import find_spec
-from typing import Any
 
 import textattack
 import torch
+import transformers
 from textattack.constraints.pre_transformation import MaxModificationRate, MaxNumWordsModified
+from textattack.datasets import Dataset
 from textattack.shared import logger
 
+from textattack_a2t.assets.checkpoints import check_chat_templates
 from textattack_a2t.attacks.components.constraints import SamePartOfSpeech, SentenceSimilarity
 from textattack_a2t.bridge.diagnostics import announce_columns
 from textattack_a2t.data.labels import classes_of
+from textattack_a2t.data.splits import in_order_of
 from textattack_a2t.engine.victims.transformer import is_transformer
 from textattack_a2t.errors import A2TError
 from textattack_a2t.models.classifiers import require_peft
-from textattack_a2t.training.args import check_ranges
+from textattack_a2t.training.adapters import base_of
+from textattack_a2t.training.args import TrainingArgs, check_ranges
+from textattack_a2t.training.identity import name_of
 from textattack_a2t.training.modes import check_mode
-from textattack_a2t.training.rows import in_order_of, label_width, with_plain_labels
-from textattack_a2t.training.state import FIRST_REVISION
+from textattack_a2t.training.rows import examples_of, label_width, with_plain_labels
+from textattack_a2t.training.steps import FastSteps
 
-_PAPER_SIMILARITY = 0.9
+PAPER_SIMILARITY = 0.9
 
 
-def check_arguments(args: Any, *, attacking: bool) -> None:
+def check_arguments(args: TrainingArgs, *, attacking: bool) -> None:
+    """Refuse settings that contradict each other, or that need a package which is not installed."""
     check_ranges(args)
     if attacking and args.num_clean_epochs >= args.num_epochs:
         raise A2TError(
@@ -38,8 +44,8 @@ def check_arguments(args: Any, *, attacking: bool) -> None:
             raise A2TError(f"--log-to-{flag} needs another package. Run `pip install {package}`.")
 
 
-def check_trainer(trainer: textattack.Trainer, args: Any, processes: int) -> None:
-    """Also leaves its data sets with plain labels, and their columns in one order."""
+def check_trainer(trainer: FastSteps, args: TrainingArgs, processes: int) -> None:
+    """Refuse a trainer that cannot run. Give its data sets plain labels, and their columns one order."""
     if not trainer.train_dataset:
         raise A2TError("There are no rows to train on. Give the Trainer a `train_dataset` with some.")
     check_arguments(args, attacking=trainer.attack is not None)
@@ -50,22 +56,21 @@ def check_trainer(trainer: textattack.Trainer, args: Any, processes: int) -> Non
         if trainer.attack.goal_function.model.model is not trainer.model_wrapper.model:
             logger.warning("The attack's victim is another model, so its examples will not follow this one's weights.")
         announce_columns(trainer.attack, trainer.train_dataset)
-    if not trainer.eval_dataset and not getattr(args, "hardening", False):
-        logger.warning("There is no evaluation set, so best_model will be the last epoch's.")
     if trainer.task_type == "classification":
         _check_multi_label(trainer, args)
         trainer.train_dataset = _checked("training", trainer.train_dataset, trainer)
         trainer.eval_dataset = trainer.eval_dataset and _checked("evaluation", trainer.eval_dataset, trainer)
     if trainer.eval_dataset:
-        reorder = trainer._revision > FIRST_REVISION
-        trainer.eval_dataset = in_order_of(trainer.train_dataset, trainer.eval_dataset, reorder=reorder)
+        trainer.eval_dataset = in_order_of(trainer.train_dataset, trainer.eval_dataset)
 
 
-def _check_model(trainer: textattack.Trainer, args: Any, processes: int) -> None:
+def _check_model(trainer: FastSteps, args: TrainingArgs, processes: int) -> None:
+    """Refuse a model that these settings cannot train."""
     model = trainer.model_wrapper.model
     if args.adversarial_mode != "paper":
         check_mode(trainer, args)
         _warn_of_unused_constraints(trainer.attack, args)
+    check_chat_templates(trainer.model_wrapper.tokenizer, name_of(model))
     kinds = {kind.__module__ for module in model.modules() for kind in type(module).__mro__}
     if any(kind.startswith(("torch.distributed.fsdp", "deepspeed.")) for kind in kinds):
         raise A2TError("The model is under FSDP or DeepSpeed, and each process needs all of it. Give the plain model.")
@@ -73,43 +78,51 @@ def _check_model(trainer: textattack.Trainer, args: Any, processes: int) -> None
         raise A2TError("--parallel is for the paper's mode in one process. Use `accelerate launch` without it.")
     if args.parallel and trainer.attack and torch.cuda.device_count() > 1:
         logger.warning("--parallel spreads the training steps. To spread generation too, use `accelerate launch`.")
-    if args.gradient_checkpointing and not getattr(model, "supports_gradient_checkpointing", False):
+    is_pretrained = isinstance(base_of(model), transformers.PreTrainedModel)
+    if args.gradient_checkpointing and not (is_pretrained and model.supports_gradient_checkpointing):
         raise A2TError(f"{type(model).__name__} has no gradient checkpointing. Leave out --gradient-checkpointing.")
-    if args.lora_rank and (not hasattr(model, "base_model_prefix") or hasattr(model, "peft_config")):
+    if args.lora_rank and (not is_pretrained or hasattr(model, "peft_config")):
         raise A2TError("--lora-rank needs a transformers model that has no adapter yet. Leave it out.")
     if args.mixed_precision == "fp16" and any(p.requires_grad and p.dtype != torch.float32 for p in model.parameters()):
         raise A2TError("--mixed-precision fp16 needs float32 weights. Load the model in float32, or use bf16.")
 
 
-def _warn_of_unused_constraints(attack: textattack.Attack, args: Any) -> None:
-    """A mode with no search asks which words may be edited, and judges no finished text."""
+def _warn_of_unused_constraints(attack: textattack.Attack, args: TrainingArgs) -> None:
+    """Name the constraints on a finished text, which a mode that runs no search never asks."""
     unused = [
         c for c in attack.pre_transformation_constraints if isinstance(c, MaxModificationRate | MaxNumWordsModified)
     ]
     unused += [c for c in attack.constraints if type(c) not in (SamePartOfSpeech, SentenceSimilarity)]
     names = [type(constraint).__name__ for constraint in unused]
     limits = {c.min_similarity for c in attack.constraints if isinstance(c, SentenceSimilarity)}
-    if limits - {_PAPER_SIMILARITY} or getattr(args, "min_similarity", None) is not None:
+    if limits - {PAPER_SIMILARITY}:
         names.append("--min-similarity")
     if names:
-        logger.warning(
-            f"The {args.adversarial_mode} mode does not hold its swaps to {' or '.join(names)}. "
-            "For that, train with --adversarial-mode paper."
-        )
+        warn_of_unused_limits(args.adversarial_mode, names)
 
 
-def _check_multi_label(trainer: textattack.Trainer, args: Any) -> None:
-    """Rows with a 0 or 1 for each label make the model a multi-label one."""
-    wrapper, width = trainer.model_wrapper, label_width(trainer.train_dataset)
-    if not (width or trainer._multi_label):
+def warn_of_unused_limits(mode: str, names: list[str]) -> None:
+    """Say that the online or broad mode does not apply these limits."""
+    logger.warning(
+        f"The {mode} mode does not hold its swaps to {' or '.join(names)}. "
+        "For that, train with --adversarial-mode paper."
+    )
+
+
+def _check_multi_label(trainer: FastSteps, args: TrainingArgs) -> None:
+    """Refuse sets of labels that do not fit the model. A model that does not say its kind becomes multi-label."""
+    wrapper = trainer.model_wrapper
+    width = label_width(trainer.train_dataset)
+    if not (width or trainer.is_multi_label):
         return
     if not is_transformer(wrapper.model, wrapper.tokenizer):
         raise A2TError("Multi-label training needs a transformers model. Give one, or give each row one class.")
     if args.parallel and torch.cuda.device_count() > 1:
         raise A2TError("--parallel is for models that pick one class. Use `accelerate launch` without it.")
-    if trainer._multi_label:
+    if trainer.is_multi_label:
         return
-    config, names = wrapper.model.config, trainer.train_dataset.label_names
+    config = wrapper.model.config
+    names = trainer.train_dataset.label_names
     # An attack has been built for the model as it is.
     if trainer.attack or config.num_labels != width or config.problem_type:
         raise A2TError(
@@ -118,12 +131,14 @@ def _check_multi_label(trainer: textattack.Trainer, args: Any) -> None:
         )
     config.problem_type = "multi_label_classification"
     if names and len(names) == width and not classes_of(config).names:
-        config.id2label, config.label2id = dict(enumerate(names)), {name: i for i, name in enumerate(names)}
+        config.id2label = dict(enumerate(names))
+        config.label2id = {name: number for number, name in enumerate(names)}
 
 
-def _checked(name: str, dataset: Any, trainer: textattack.Trainer) -> Any:
+def _checked(name: str, dataset: Dataset, trainer: FastSteps) -> Dataset:
+    """Return a data set with plain labels, and warn if they are all the same."""
     size = classes_of(trainer.model_wrapper).size
-    dataset = with_plain_labels(name, dataset, size, multi_label=trainer._multi_label)
-    if all(dataset[index][1] == dataset[0][1] for index in range(len(dataset))):
+    dataset = with_plain_labels(name, dataset, size, multi_label=trainer.is_multi_label)
+    if len({label for _, label in examples_of(dataset)}) == 1:
         logger.warning(f"Every row of the {name} set has the label {dataset[0][1]}.")
     return dataset

@@ -3,17 +3,21 @@
 import re
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
 from textattack.shared import logger
 
+from textattack_a2t import migrate_training
 from textattack_a2t.errors import A2TError, writing
 from textattack_a2t.escapes import visible
+from textattack_a2t.storage import locked
+from textattack_a2t.training.identity import Identity, changes_between
+from textattack_a2t.training.job import Job
 from textattack_a2t.training.output import write_record
-from textattack_a2t.training.state import Saved
+from textattack_a2t.training.rows import examples_of, label_width
+from textattack_a2t.training.state import StateFolder
 
 _MODEL = re.compile(r"(best|last)_model|checkpoint-(step|epoch)-\d+")
 _OF_AN_EPOCH = re.compile(r"(?:attack-train|adversarial)-(\d+)\.jsonl|checkpoint-epoch-(\d+)")
@@ -22,26 +26,29 @@ _BEFORE_ANY_WORK = (*_AT_THE_START, "run.json", "start.pt", "attack-train-1.json
 
 
 class AlreadyFinished(A2TError):
-    pass
+    """A run that was to be resumed has already ended."""
 
 
-def check_inputs(args: Any, sources: Iterable[Any]) -> None:
-    """Not even --overwrite takes away what a run starts from."""
-    doomed = {path.resolve() for path in _replaced(Path(args.output_dir))}
+def check_inputs(replaced: Iterable[Path], sources: Iterable[Any]) -> None:
+    """Refuse to start if any source is, or lies in, a path that would be replaced. Sources may be of any type."""
+    doomed = {path.resolve() for path in replaced}
     for source in sources:
-        place = Path(source).expanduser().resolve() if source and isinstance(source, str | Path) else None
-        if place and doomed & {place, *place.parents}:
+        if not source or not isinstance(source, str | Path):
+            continue
+        place = Path(source).expanduser().resolve()
+        if doomed & {place, *place.parents}:
             raise A2TError(
                 f"Training would replace {visible(str(source))}, which this run starts from. "
                 "Choose another --output-dir."
             )
 
 
-def check_output_dir(args: Any) -> None:
-    folder, saved = Path(args.output_dir), Saved(Path(args.output_dir))
-    if args.overwrite or (saved.header() and args.resume):
+def check_output_dir(folder: Path, *, resume: bool, overwrite: bool) -> None:
+    """Refuse a folder in which a run would replace anything that it was not told to."""
+    state = StateFolder(folder)
+    if overwrite or (resume and state.header()):
         return
-    if saved.header() and saved.has_work():
+    if state.header() and state.has_work():
         raise A2TError(f"{folder} holds an unfinished run. Add --resume to go on, or --overwrite to start again.")
     if _models_in(folder):
         raise A2TError(f"{folder} already holds a trained model. Choose another --output-dir, or add --overwrite.")
@@ -49,81 +56,92 @@ def check_output_dir(args: Any) -> None:
 
 
 @contextmanager
-def claimed(folder: Path) -> Iterator[None]:
-    """A job that is started again while it still runs would otherwise write over itself."""
-    lock = FileLock(folder / "state" / ".lock", timeout=0)
-    with writing(folder, "--output-dir"):
-        (folder / "state").mkdir(parents=True, exist_ok=True)
-        try:
-            lock.acquire()
-        except Timeout as error:
-            raise A2TError(f"Another run is writing to {folder}. Stop it, or choose another --output-dir.") from error
-        except NotImplementedError:
-            pass  # Some network file systems have no locks.
-    try:
+def claimed(folder: Path, lock: str = ".lock") -> Iterator[None]:
+    """Lock the folder for the block. A job that is started again while it still runs would write over itself."""
+    refusal = f"Another run is writing to {folder}. Stop it, or choose another --output-dir."
+    with ExitStack() as held:
+        with writing(folder, "--output-dir"):
+            (folder / "state").mkdir(parents=True, exist_ok=True)
+            held.enter_context(locked(folder / "state" / lock, refusal))
         yield
-    finally:
-        lock.release()
 
 
-def open_run(args: Any, identity: dict[str, Any], record: dict[str, Any], revision: int) -> dict[str, Any] | None:
-    """The state to go on from, if there is one."""
-    folder, saved = Path(args.output_dir), Saved(Path(args.output_dir))
-    check_output_dir(args)
-    header = saved.header() if args.resume else None
-    if header and (not saved.changes(identity) or header["finished"] or saved.has_work() or _models_in(folder)):
-        saved.check(identity)
-        if header["finished"]:
-            raise AlreadyFinished(
-                f"The run in {folder} is finished, so there is nothing to resume. Load its best_model."
-            )
-        if state := saved.load("state") or saved.load("start"):
-            saved.verify("best")
-            epoch = state["progress"]["epoch"]["number"]
-            _refuse(folder, [path for path in _replaced(folder) if _came_since(path, epoch)], "Move that away")
-            saved.tidy()
-            logger.info(f"Going on with the run in {visible(str(folder))}.")
-            return state
-    if not args.overwrite:
+def open_run(job: Job, identity: Identity) -> dict[str, Any] | None:
+    """Return the state to go on from. If there is none, make the folder ready for a new run and return None."""
+    folder = job.folder
+    check_output_dir(folder, resume=job.args.resume, overwrite=job.args.overwrite)
+    header = StateFolder(folder).header() if job.args.resume else None
+    state = _state_to_resume(job, header, identity) if header else None
+    if state:
+        logger.info(f"Going on with the run in {visible(str(folder))}.")
+        return state
+    if not job.args.overwrite:
         _refuse_strangers(folder)
-    clear(folder)
+    remove(run_files(folder))
     with writing(folder, "--output-dir"):
-        saved.start(identity, revision)  # First, since it marks the files that follow as a run's.
+        StateFolder(folder).start(identity)  # First, since it marks the files that follow as a run's.
         (folder / "metrics.jsonl").touch()
-        write_record(folder, record)
+        write_record(folder, job.record)
     return None
 
 
-def clear(folder: Path) -> None:
-    with writing(folder, "--output-dir"):
-        for path in _replaced(folder):
-            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+def run_files(folder: Path) -> list[Path]:
+    """Return what in a folder has a name that a run writes, and so would be lost or would pass for the run's."""
+
+    def is_ours(name: str) -> bool:
+        return name in (*_AT_THE_START, "README.md") or bool(_MODEL.fullmatch(name) or _OF_AN_EPOCH.fullmatch(name))
+
+    return [*StateFolder(folder).files(), *(path for path in sorted(folder.glob("*")) if is_ours(path.name))]
 
 
-def _replaced(folder: Path) -> list[Path]:
-    """What has a name that a run writes, and so would be lost or would pass for the run's."""
-    named = (
-        path
-        for path in sorted(folder.glob("*"))
-        if path.name in (*_AT_THE_START, "README.md")
-        or _MODEL.fullmatch(path.name)
-        or _OF_AN_EPOCH.fullmatch(path.name)
-    )
-    return [*Saved(folder).files(), *named]
+def remove(paths: Iterable[Path]) -> None:
+    """Delete these files and folders, in order. A link is deleted, and what it points to stays."""
+    for path in paths:
+        with writing(path, "--output-dir"):
+            if path.is_dir() and not path.is_symlink():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
+
+
+def _state_to_resume(job: Job, header: dict[str, Any], identity: Identity) -> dict[str, Any] | None:
+    """Return the saved state of the folder's run, which must be this run. Return None if it has nothing to lose."""
+    folder = job.folder
+    saved = StateFolder(folder)
+    training = job.trainer.train_dataset
+    evaluation = examples_of(job.trainer.eval_dataset) if job.trainer.eval_dataset else []
+    earlier = migrate_training.training_identity(header, identity, examples_of(training), evaluation)
+    changes = changes_between(earlier, identity)
+    if changes and not (header["finished"] or saved.has_work() or _models_in(folder)):
+        return None
+    if changes:
+        fix = "Run it as it was started, choose another --output-dir, or start again with --overwrite"
+        raise A2TError(f"The run in {folder} differs from this one in {visible(', '.join(changes))}. {fix}.")
+    if header["finished"]:
+        raise AlreadyFinished(f"The run in {folder} is finished, so there is nothing to resume. Load its best_model.")
+    state = saved.load("state") or saved.load("start")
+    if not state:
+        return None
+    saved.verify("best")
+    epoch = state["progress"]["epoch"]["number"]
+    _refuse(folder, [path for path in run_files(folder) if _came_since(path, epoch)], "Move that away")
+    saved.tidy()
+    return migrate_training.training_state(state, header, identity, label_width(training))
 
 
 def _came_since(path: Path, epoch: int) -> bool:
-    """Whether a run that has reached this epoch cannot have written it."""
-    if (found := _OF_AN_EPOCH.fullmatch(path.name)) and int(found[1] or found[2]) > epoch:
+    """Return whether a run that has reached this epoch cannot have written the path."""
+    numbered = _OF_AN_EPOCH.fullmatch(path.name)
+    if numbered and int(numbered[1] or numbered[2]) > epoch:
         return True
     return bool(_MODEL.fullmatch(path.name)) and not (path / "training_args.json").is_file()
 
 
 def _refuse_strangers(folder: Path) -> None:
-    """A run that failed before it had saved any work may be started again."""
-    header = Saved(folder).header()
+    """Refuse a folder that holds any of a run's names. A run that failed before it saved any work may start again."""
+    header = StateFolder(folder).header()
     own = _BEFORE_ANY_WORK if header and not header["finished"] else ()
-    strangers = [path for path in _replaced(folder) if path.name not in own]
+    strangers = [path for path in run_files(folder) if path.name not in own]
     _refuse(folder, strangers, "Choose another --output-dir, or add --overwrite")
 
 

@@ -8,145 +8,159 @@ import math
 import random
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
-from itertools import accumulate, takewhile
-from pathlib import Path
+from itertools import accumulate, count
 from typing import Any, NamedTuple
 
-from textattack import Attack
 from textattack.datasets import Dataset
-from textattack.shared import logger
 from tqdm.auto import tqdm
 
-from textattack_a2t.bridge.adapters import part_of
 from textattack_a2t.bridge.diagnostics import warn_about_candidates
 from textattack_a2t.bridge.fingerprints import assets_of
-from textattack_a2t.bridge.loggers import JsonlLogger, line_of
-from textattack_a2t.bridge.other_searches import TRIPPED
-from textattack_a2t.bridge.running import attack_rows, row_index, uses_our_search
+from textattack_a2t.bridge.loggers import JsonlLogger
+from textattack_a2t.bridge.plans import uses_our_search
+from textattack_a2t.bridge.records import Record
+from textattack_a2t.bridge.runner import Runner
 from textattack_a2t.engine.runtime import Runtime, weight_of
-from textattack_a2t.errors import A2TError
-from textattack_a2t.training.state import Saved
+from textattack_a2t.training.job import Job
+from textattack_a2t.training.objective import Example
+from textattack_a2t.training.state import StateFolder
 from textattack_a2t.training.updates import reseed
-from textattack_a2t.training.workers import Workers
 
-# Characters a process in one round: a minute or a few.
-CPU_ROUND, ACCELERATOR_ROUND = 50_000, 2_000_000
-_FEW_ERRORS = 5  # With more than this and a tenth of the rows, the fault is not in the rows.
-
-Line = dict[str, Any]
+# The characters that one process attacks in a round, which takes a minute or a few.
+CPU_ROUND = 50_000
+ACCELERATOR_ROUND = 2_000_000
+_LEAST_SUCCESS_RATE = 0.02  # That a round is planned for.
 
 
 class Generated(NamedTuple):
-    examples: list[Any]
+    """An epoch's adversarial examples, and what it took to find them."""
+
+    examples: list[Example]
     outcomes: dict[str, int]
     seconds: float
 
 
 class Generator:
-    def __init__(self, attack: Attack, workers: Workers, folder: Path, *, budget: int | None, seed: int) -> None:
-        self._attack, self._workers, self._folder, self._seed = attack, workers, folder, seed
-        self._budget = budget or attack.goal_function.query_budget
-        self._rows = self._errors = 0
+    """Runs a training job's attack on the model as it is now."""
+
+    def __init__(self, job: Job) -> None:
+        self._attack = job.trainer.attack
+        self._workers = job.workers
+        self._folder = job.folder
+        self._seed = job.args.random_seed
+        self._budget = job.args.query_budget_train or self._attack.goal_function.query_budget
+        self._runner = Runner(self._attack, query_budget=self._budget, skip_errors=True)
 
     def generate(self, dataset: Dataset, wanted: int, epoch: int) -> Generated:
+        """Attack the rows in this epoch's order until `wanted` of them have fooled the model, or they end."""
         order = list(range(len(dataset)))
         random.Random(f"{self._seed}-{epoch}").shuffle(order)
-        examples: list[Any] = []
-        outcomes: Counter[str] = Counter()
-        tried = offered = number = 0
-        seconds, saved, log = 0.0, Saved(self._folder), self._log(epoch)
-        with tqdm(total=wanted, desc="Adversarial examples", smoothing=0, dynamic_ncols=True, disable=not log) as bar:
-            while len(examples) < wanted and (done := outcomes.total()) < len(order):
-                # Aiming a little short wastes few attacks on the last round.
-                rate = max(0.02, len(examples) / done) if done else 1
-                rows = self._next_round(dataset, order[done:], math.ceil((wanted - len(examples)) / min(1, 1.2 * rate)))
-                found = self._workers.on_main(partial(saved.load_round, epoch, number := number + 1))
-                if not found:
-                    started, lines = time.perf_counter(), self._round(dataset, rows, epoch, bar.update)
-                    found = {"lines": lines, "seconds": time.perf_counter() - started}
-                    self._workers.on_main(partial(saved.save_round, epoch, number, found))
-                seconds += found["seconds"]
-                for line in found["lines"]:
+        records: list[Record] = []
+        examples: list[Example] = []
+        seconds = 0.0
+        rounds = count(1)
+        hidden = not self._workers.is_main
+        with tqdm(total=wanted, desc="Adversarial examples", smoothing=0, dynamic_ncols=True, disable=hidden) as bar:
+            while len(examples) < wanted and len(records) < len(order):
+                most = _rows_for(wanted - len(examples), len(examples), len(records))
+                rows = self._fitting_a_round(dataset, order[len(records) :][:most])
+                found, its_seconds = self._saved_round(dataset, rows, epoch, next(rounds), bar)
+                seconds += its_seconds
+                for record in found:
                     if len(examples) == wanted:
                         break
-                    outcomes[line["outcome"]] += 1
-                    tried, offered = tried + line.pop("tried", 0), offered + line.pop("offered", 0)
-                    if log and line["outcome"] != "error":
-                        log.write_line(line)
-                    if line["outcome"] == "succeeded":
-                        examples.append((tuple(line["perturbed"].values()), line["label"]))
+                    records.append(record)
+                    if record.succeeded:
+                        examples.append((tuple(record.perturbed.values()), record.label))
                 bar.n = len(examples)
-                bar.set_postfix_str(f"{outcomes.total()} of {len(order)} rows attacked")
-        warn_about_candidates(tried, offered)
-        return Generated(examples, dict(outcomes), seconds)
+                bar.set_postfix_str(f"{len(records)} of {len(order)} rows attacked")
 
-    def accuracy(self, dataset: Dataset, count: int) -> float:
-        """Under the attack, on the same seeded rows in every epoch."""
-        rows = random.Random(self._seed).sample(range(len(dataset)), min(count, len(dataset)))
-        lines = self._round(dataset, rows, 0, lambda _: None)
-        return sum(line["outcome"] not in ("succeeded", "skipped") for line in lines) / len(lines)
+        self._workers.on_main(lambda: self._write_log(epoch, records))
+        tried = sum(record.words_tried for record in records)
+        warn_about_candidates(tried, sum(record.words_with_candidates for record in records))
+        return Generated(examples, dict(Counter(record.outcome for record in records)), seconds)
 
-    def _log(self, epoch: int) -> JsonlLogger | None:
-        path = self._folder / f"attack-train-{epoch}.jsonl"
-        return JsonlLogger(str(path), self._budget, assets=assets_of(self._attack)) if self._workers.is_main else None
+    def accuracy(self, dataset: Dataset, rows: int) -> float:
+        """Return the accuracy under the attack on a sample of so many rows, which is the same in every epoch."""
+        sample = random.Random(self._seed).sample(range(len(dataset)), min(rows, len(dataset)))
+        records = self._round(dataset, sample, 0, None)
+        return sum(record.outcome not in ("succeeded", "skipped") for record in records) / len(records)
 
-    def _next_round(self, dataset: Dataset, left: list[int], most: int) -> list[int]:
-        room = self._workers.size * (CPU_ROUND if self._workers.device.type == "cpu" else ACCELERATOR_ROUND)
-        room = room if uses_our_search(self._attack) else self._workers.size * CPU_ROUND // 10
-        weights = accumulate(weight_of(dataset[index][0].values()) for index in left[:most])
-        return left[: max(1, len(list(takewhile(lambda total: total <= room, weights))))]
+    def _fitting_a_round(self, dataset: Dataset, rows: list[int]) -> list[int]:
+        """Return as many of these rows, from the first, as fit in one round. That is at least one."""
+        if not uses_our_search(self._attack):
+            room = CPU_ROUND // 10
+        elif self._workers.device.type == "cpu":
+            room = CPU_ROUND
+        else:
+            room = ACCELERATOR_ROUND
+        for taken, total in enumerate(accumulate(weight_of(dataset[index][0].values()) for index in rows)):
+            if total > room * self._workers.size:
+                return rows[: max(1, taken)]
+        return rows
 
-    def _round(self, dataset: Dataset, rows: list[int], epoch: int, report: Callable[[int], Any]) -> list[Line]:
-        attack, own, lines = self._attack, self._workers.share(rows), []
-        attack.clear_cache()
-        for check in filter(None, map(part_of, attack.constraints)):
-            check.forget()
+    def _saved_round(
+        self, dataset: Dataset, rows: list[int], epoch: int, number: int, bar: tqdm
+    ) -> tuple[list[Record], float]:
+        """Return a round's records and seconds: from the disk if it was finished before, and else by running it."""
+        state = StateFolder(self._folder)
+        saved = self._workers.on_main(partial(state.load_round, epoch, number))
+        if saved:
+            return list(_read_lines(saved["lines"], dataset, rows)), saved["seconds"]
+        started = time.perf_counter()
+        records = self._round(dataset, rows, epoch, bar)
+        seconds = time.perf_counter() - started
+        content = {"lines": [_line_of(record) for record in records], "seconds": seconds}
+        self._workers.on_main(partial(state.save_round, epoch, number, content))
+        return records, seconds
+
+    def _round(self, dataset: Dataset, rows: list[int], epoch: int, bar: tqdm | None) -> list[Record]:
+        """Attack these rows from empty caches. Each process takes a fixed share, and gets every record."""
+        self._runner.clear_caches()
+        self._runner.seed = random.Random(f"{self._seed}-{epoch}").getrandbits(30)
         reseed(self._seed, "round", epoch, rows[0])
-        with self._budgeted(), Runtime(attack.goal_function.model.model).evaluating():
-            results = (
-                attack_rows(attack, dataset, own) if uses_our_search(attack) else self._one_by_one(dataset, own, epoch)
-            )
-            for index, result in zip(own, results, strict=True):
-                line: Line = (
-                    line_of(row_index(dataset, index), result, self._budget) if result else {"outcome": "error"}
-                )
-                line.update(
-                    tried=getattr(result, "words_tried", 0), offered=getattr(result, "words_with_candidates", 0)
-                )
-                lines.append(line)
-                report(line["outcome"] == "succeeded")
-        return self._workers.gather(lines)
+        records = []
+        with Runtime(self._attack.goal_function.model.model).evaluating():
+            for record in self._runner.records(dataset, self._workers.share(rows)):
+                records.append(record)
+                if bar is not None and record.succeeded:
+                    bar.update()
+        return self._workers.gather(records)
 
-    def _one_by_one(self, dataset: Dataset, rows: Sequence[int], epoch: int) -> Iterator[Any]:
-        """None for a row that another attack trips over. One row must not end a run."""
-        for index in rows:
-            reseed(self._seed, "row", epoch, index)
-            self._rows += 1
-            try:
-                result = next(attack_rows(self._attack, dataset, [index]))
-            except TRIPPED as error:
-                self._errors += 1
-                if isinstance(error, A2TError) or self._errors > _FEW_ERRORS + self._rows // 10:
-                    raise
-                logger.warning(f"The attack cannot handle the row at index {row_index(dataset, index)}: {error!r}")
-                result = None
-            yield result
-
-    @contextmanager
-    def _budgeted(self) -> Iterator[None]:
-        """The same attack may go on to evaluate the model, under its own budget."""
-        goal = self._attack.goal_function
-        own, goal.query_budget = goal.query_budget, self._budget
-        try:
-            yield
-        finally:
-            goal.query_budget = own
+    def _write_log(self, epoch: int, records: list[Record]) -> None:
+        path = self._folder / f"attack-train-{epoch}.jsonl"
+        log = JsonlLogger(str(path), self._budget, assets=assets_of(self._attack))
+        for record in records:
+            if record.outcome != "error":
+                log.write(record)
 
 
-def as_dataset(examples: list[Any], like: Dataset) -> Dataset | None:
-    """The extra column is how TextAttack's data loader tells these rows from clean ones."""
+def as_dataset(examples: list[Example], like: Dataset) -> Dataset | None:
+    """Return adversarial examples with the extra column by which TextAttack's data loader knows them, or None."""
     rows = [((*texts, "adversarial_example"), label) for texts, label in examples]
     return Dataset(rows, input_columns=(*like.input_columns, "_example_type")) if rows else None
+
+
+def _rows_for(missing: int, found: int, attacked: int) -> int:
+    """Return how many rows to attack next for `missing` more examples. Aiming a little short wastes few attacks."""
+    rate = max(_LEAST_SUCCESS_RATE, found / attacked) if attacked else 1
+    return math.ceil(missing / min(1, 1.2 * rate))
+
+
+def _line_of(record: Record) -> dict[str, Any]:
+    """Return a record as a saved round holds it: the attack log's line, and two counts of words."""
+    return {**record.to_json(), "tried": record.words_tried, "offered": record.words_with_candidates}
+
+
+def _read_lines(lines: list[dict[str, Any]], dataset: Dataset, rows: list[int]) -> Iterator[Record]:
+    """Yield the records of a saved round. The line of a row that tripped the attack may hold only its outcome."""
+    for line, index in zip(lines, rows, strict=False):
+        tried = line.pop("tried", 0)
+        offered = line.pop("offered", 0)
+        if line["outcome"] == "error":
+            yield Record.unattacked(dataset, index, "error", dataset[index][1])
+        else:
+            yield replace(Record.from_json(line), words_tried=tried, words_with_candidates=offered)

@@ -9,7 +9,7 @@ from typing import Any
 
 @contextmanager
 def deferred() -> Iterator[list[int]]:
-    """Gives the signals that have come. A second one interrupts at once."""
+    """Hold signals back until the block ends, and yield the list of those that have come. A second one acts at once."""
     received: list[int] = []
 
     def note(number: int, _frame: Any) -> None:

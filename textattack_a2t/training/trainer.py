@@ -2,35 +2,35 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from typing import Any
 
 import textattack
 import torch
 from textattack.datasets import Dataset
 from textattack.models.wrappers import ModelWrapper
+from textattack.shared import logger
 
 from textattack_a2t import __version__
 from textattack_a2t.attacks import catalog
 from textattack_a2t.bridge import fingerprints
-from textattack_a2t.bridge.fingerprints import assets_of
-from textattack_a2t.bridge.plans import keep_windows
-from textattack_a2t.training import adapters, output
+from textattack_a2t.training import adapters, folder, output
 from textattack_a2t.training.args import TrainingArgs, completed
 from textattack_a2t.training.checks import check_trainer
-from textattack_a2t.training.folder import check_inputs, claimed, open_run
+from textattack_a2t.training.identity import check_agreement, identity_of, name_of
+from textattack_a2t.training.job import Job, Stage
 from textattack_a2t.training.run import Run
-from textattack_a2t.training.state import FIRST_REVISION, check_agreement, identity_of, revision_of
 from textattack_a2t.training.steps import FastSteps
+from textattack_a2t.training.tracking import Tracker
 from textattack_a2t.training.updates import reseed
 from textattack_a2t.training.workers import Workers
 
 
 class Trainer(FastSteps):
-    """Clean epochs, then adversarial ones. With no attack, all are clean.
+    """Trains for some clean epochs, and then for adversarial ones. With no attack, all are clean.
 
-    Takes the arguments of `textattack.Trainer`, and calls the same public methods for a subclass to override.
+    It takes the arguments of `textattack.Trainer`, and calls the same public methods for a subclass to override.
     """
 
     def __init__(
@@ -42,57 +42,85 @@ class Trainer(FastSteps):
         eval_dataset: Dataset | None = None,
         training_args: textattack.TrainingArgs | None = None,
     ) -> None:
-        args = training_args or TrainingArgs()
-        super().__init__(model_wrapper, task_type, attack, train_dataset, eval_dataset, args)
+        super().__init__(model_wrapper, task_type, attack, train_dataset, eval_dataset, training_args or TrainingArgs())
 
     def train(self) -> None:
-        args, workers, model = completed(self.training_args), Workers(), self.model_wrapper.model
-        args.mixed_precision = args.mixed_precision or os.environ.get("ACCELERATE_MIXED_PRECISION", "no")
-        workers.warn_if_alone()
-        self._revision = workers.on_main(lambda: revision_of(args))
-        if self.attack and self._revision == FIRST_REVISION:
-            keep_windows(self.attack)
-        check_trainer(self, args, workers.size)
-        identity, record = identity_of(self, args, workers.size), self._record(args)
-        check_agreement(workers.gather([identity]))
-        workers.on_main(lambda: check_inputs(args, [record["base_model"], *record["assets"].values()]))
-        folder = Path(args.output_dir)
-        with ExitStack() as stack:
-            workers.on_main(lambda: stack.enter_context(claimed(folder)))
-            state = workers.on_main(lambda: open_run(args, identity, record, self._revision))
-            stack.enter_context(output.logging_to(folder, is_main=workers.is_main))
-            if len(getattr(model, "hf_device_map", ())) <= 1:  # A model that is spread over devices stays so.
-                model.to(workers.device)
-                if self.attack and workers.device.type == "cuda":
-                    self.attack.cuda_()
-            reseed(args.random_seed, "adapter")
-            adapted = stack.enter_context(adapters.lora(model, args.lora_rank))
-            stack.enter_context(_checkpointing(model, args.gradient_checkpointing))
-            stack.callback(self._tidy)
-            Run(self, args, workers, record, adapted).run(state)
+        """Train the model in place, and save it in the output folder."""
+        train(self)
 
-    def _tidy(self) -> None:
-        self._mode = None
-        self.model_wrapper.model.eval().zero_grad()
-        if self.attack:
-            self.attack.clear_cache()
 
-    def _record(self, args: Any) -> dict[str, Any]:
-        """What training_args.json and the model cards say."""
-        attack, model = self.attack, self.model_wrapper.model
-        return {
-            **vars(args),
-            "attack": attack and (getattr(args, "attack", None) or catalog.name_of(attack)),
-            "assets": assets_of(attack) if attack else {},
-            "word_lists_sha256": attack and fingerprints.of_word_lists(attack),
-            "base_model": getattr(model, "name_or_path", None) or type(model).__name__,
-            "training_rows": len(self.train_dataset),
-            "textattack_a2t": __version__,
-        }
+def train(trainer: FastSteps, stage: Stage | None = None) -> None:
+    """Check a trainer, take its output folder, and run it to the end, alone or as a stage of `harden`."""
+    args = completed(trainer.training_args)
+    args.mixed_precision = args.mixed_precision or os.environ.get("ACCELERATE_MIXED_PRECISION", "no")
+    workers = Workers.join()
+    workers.warn_if_alone()
+    check_trainer(trainer, args, workers.size)
+    if not trainer.eval_dataset and not stage:
+        logger.warning("There is no evaluation set, so best_model will be the last epoch's.")
+    identity = identity_of(trainer, args, workers.size, stage.identity if stage else {})
+    check_agreement(workers.gather([identity]))
+    job = Job(trainer, args, workers, _record(trainer, args, stage), stage=stage)
+    sources = [job.record["base_model"], *job.record["assets"].values()]
+    workers.on_main(lambda: folder.check_inputs(folder.run_files(job.folder), sources))
+
+    model = trainer.model_wrapper.model
+    with ExitStack() as stack:
+        workers.on_main(lambda: stack.enter_context(folder.claimed(job.folder)))
+        state = workers.on_main(lambda: folder.open_run(job, identity))
+        stack.enter_context(output.logging_to(job.folder, is_main=workers.is_main))
+        _move_to(workers.device, trainer)
+        reseed(args.random_seed, "adapter")
+        adapted = stack.enter_context(adapters.lora(model, args.lora_rank))
+        stack.enter_context(_checkpointing(model, wanted=args.gradient_checkpointing))
+        stack.enter_context(trainer.keeping_victims())
+        stack.callback(_tidy, trainer)
+        tracker = stack.enter_context(closing(Tracker(args, job.record, enabled=workers.is_main)))
+        Run(replace(job, adapted=adapted), tracker).run(state)
+
+
+def _record(trainer: FastSteps, args: TrainingArgs, stage: Stage | None) -> dict[str, Any]:
+    """Return what training_args.json and the model's cards say of the run."""
+    model = trainer.model_wrapper.model
+    record = {
+        **vars(args),
+        "task_type": trainer.task_type,
+        "attack": None,
+        "assets": {},
+        "word_lists_sha256": None,
+        "base_model": name_of(model) or type(model).__name__,
+        "training_rows": len(trainer.train_dataset),
+        "textattack_a2t": __version__,
+    }
+    if trainer.attack:
+        given = trainer.training_args
+        typed = given.attack if isinstance(given, textattack.CommandLineTrainingArgs) else None
+        record["attack"] = typed or catalog.name_of(trainer.attack)
+        record["assets"] = fingerprints.assets_of(trainer.attack)
+        record["word_lists_sha256"] = fingerprints.of_word_lists(trainer.attack)
+    return {**record, **stage.record} if stage else record
+
+
+def _move_to(device: torch.device, trainer: FastSteps) -> None:
+    """Move the model, and the attack's own models, to the device. A model that is spread over devices stays so."""
+    model = trainer.model_wrapper.model
+    if len(getattr(model, "hf_device_map", ())) <= 1:
+        model.to(device)
+        if trainer.attack and device.type == "cuda":
+            trainer.attack.cuda_()
+
+
+def _tidy(trainer: FastSteps) -> None:
+    """Leave the model ready to be used, and the attack with no answers of the earlier weights."""
+    trainer.objective = None
+    trainer.model_wrapper.model.eval().zero_grad()
+    if trainer.attack:
+        trainer.attack.clear_cache()
 
 
 @contextmanager
-def _checkpointing(model: torch.nn.Module, wanted: bool) -> Iterator[None]:
+def _checkpointing(model: Any, *, wanted: bool) -> Iterator[None]:
+    """Turn gradient checkpointing on for the block, if it is wanted and is not on already."""
     if not wanted or model.is_gradient_checkpointing:
         yield
         return

@@ -17,7 +17,7 @@ _PRECISIONS = {"bf16": torch.bfloat16, "fp16": torch.float16}
 
 
 class Sums(NamedTuple):
-    """Over rows, with x a prediction and y its target. They add up across steps and processes."""
+    """Sums over rows, with x a prediction and y its target. They add up across steps and processes."""
 
     rows: float = 0.0
     loss: float = 0.0
@@ -30,23 +30,31 @@ class Sums(NamedTuple):
 
     @classmethod
     def of(cls, loss: float, predictions: torch.Tensor, targets: torch.Tensor) -> "Sums":
+        """Return the sums of one batch, whose mean loss is `loss`."""
         x, y = (values.detach().cpu().reshape(len(targets), -1).double() for values in (predictions, targets))
         right = (x == y).all(1)  # A row with several labels is right if they all are.
         return cls(len(y), loss * len(y), *(float(terms.sum()) for terms in (right, x, y, x * x, y * y, x * y)))
 
     def plus(self, other: Sequence[float]) -> "Sums":
+        """Return the sums over both sets of rows."""
         return Sums(*map(sum, zip(self, other, strict=True)))
 
     def correlation(self) -> float:
+        """Return Pearson's correlation of predictions and targets, or 0 if either is constant."""
         spread = (self.rows * self.xx - self.x**2) * (self.rows * self.yy - self.y**2)
         return (self.rows * self.xy - self.x * self.y) / math.sqrt(spread) if spread > 0 else 0.0
 
 
 class Updater:
+    """Takes optimizer steps in the given `precision`: `no`, `bf16` or `fp16`."""
+
     def __init__(
         self, model: torch.nn.Module, optimizer: Any, scheduler: Any, workers: Workers, precision: str | None
     ) -> None:
-        self.model, self.optimizer, self.scheduler, self._workers = model, optimizer, scheduler, workers
+        self.model = model
+        self.optimizer = optimizer
+        self.scheduler = scheduler
+        self._workers = workers
         self._dtype = _PRECISIONS.get(precision or "no")
         self._scaler = torch.amp.GradScaler(workers.device.type, enabled=precision == "fp16")
         self._scaler.scale(torch.zeros((), device=workers.device))  # A process may step before it has had a row.
@@ -56,7 +64,10 @@ class Updater:
         self._tables = [(table, torch.empty_like(table.weight)) for table in large]
 
     def update(self, batches: Sequence[Any], step: Callable[[Any], Any], batch_size: int) -> Sums:
-        """Every row counts alike, in whichever batch and process. A loss that is not finite moves nothing."""
+        """Move the weights once, by the mean gradient of all the processes' batches, and return the rows' sums.
+
+        `step` gives a batch's loss, predictions and targets. A loss that is not finite moves nothing.
+        """
         self.optimizer.zero_grad()  # First, since stock gradient attacks leave their own behind.
         for table, gradient in self._tables:
             table.weight.grad = gradient.zero_()
@@ -72,8 +83,8 @@ class Updater:
         sums = Sums(*self._workers.total(sums))
         if math.isfinite(sums.loss):
             self._workers.sum_gradients(self.model.parameters())
-            for parameter in self.model.parameters() if sums.rows != batch_size else ():
-                if parameter.grad is not None:
+            for parameter in self.model.parameters():
+                if parameter.grad is not None and sums.rows != batch_size:
                     parameter.grad.mul_(batch_size / sums.rows)
             self._scaler.step(self.optimizer)
             self._scaler.update()
@@ -81,17 +92,21 @@ class Updater:
 
     @property
     def learning_rate(self) -> float:
+        """The rate of the next step."""
         return float(self.optimizer.param_groups[0]["lr"])
 
     def state_dict(self) -> dict[str, Any]:
+        """Return the state of the optimizer, the schedule and the gradient scaler."""
         return {name: _plain(part.state_dict()) for name, part in self._parts().items()}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Take up what `state_dict` returned."""
         for name, part in self._parts().items():
             part.load_state_dict(state[name])
 
     @contextmanager
     def _sparse(self) -> Iterator[None]:
+        """Give the large embedding tables sparse gradients during the block."""
         for table, _ in self._tables:
             table.sparse = True
         try:
@@ -106,7 +121,7 @@ class Updater:
 
 
 def _plain(value: Any) -> Any:
-    """A learning rate from a NumPy sweep would make the state unreadable to torch's safe loader."""
+    """Return a nested value with Python's numbers in place of NumPy's, which torch's safe loader refuses."""
     if type(value) is dict:
         return {key: _plain(item) for key, item in value.items()}
     if type(value) in (list, tuple):
@@ -115,5 +130,5 @@ def _plain(value: Any) -> Any:
 
 
 def reseed(*place: object) -> None:
-    """Random numbers follow from the place in the run, so there is no generator's state to save."""
+    """Seed every random generator from a place in the run, so that no generator's state need be saved."""
     set_seed(random.Random(repr(place)).getrandbits(32))

@@ -1,5 +1,7 @@
 """The losses' values and gradients, against their formulas."""
 
+from types import SimpleNamespace
+
 import pytest
 import torch
 from textattack.datasets import Dataset
@@ -7,6 +9,8 @@ from textattack.models.wrappers import HuggingFaceModelWrapper
 
 from tests import tiny
 from textattack_a2t import Trainer, TrainingArgs
+from textattack_a2t.engine.victims.transformer import TransformerVictim
+from textattack_a2t.training.objective import Objective, Preset, class_weights
 
 CLEAN, LABELS = ["the film was good .", "the cast was bad ."], [1, 0]
 PERTURBED, SYNONYMS = ["the film was fine .", "the cast was odd ."], {"good": ["fine"], "bad": ["odd"]}
@@ -74,3 +78,49 @@ def test_an_epochs_loss_counts_each_row_once(wrapper, tmp_path):
     Trainer(wrapper, train_dataset=Dataset(rows), training_args=args).train()
     expected = sum(-logits(wrapper, [text]).log_softmax(1)[0, label].item() for text, label in rows) / 3
     assert tiny.read_jsonl(tmp_path / "metrics.jsonl")[0]["train_loss"] == pytest.approx(expected, rel=1e-4)
+
+
+def broad_objective(wrapper, labels, edited, original=None, **weights):
+    victims = [one and TransformerVictim(one.model, one.tokenizer) for one in (wrapper, original)]
+    editor = SimpleNamespace(edit=lambda batch: [(text,) for text in edited])
+    return Objective(victims[0], editor, Preset.broad(**weights), labels, original=victims[1])
+
+
+@pytest.mark.parametrize(("progress", "weight"), [(0.14, 1), (0.9, 5)])
+def test_the_broad_loss_of_a_multi_label_model_is_phased_in_slowly(progress, weight):
+    wrapper = HuggingFaceModelWrapper(*tiny.untrained("bert", num_labels=3, problem_type="multi_label_classification"))
+    objective = broad_objective(wrapper, [(0, 0, 0), (1, 1, 1)], PERTURBED[:1], alpha=3, consistency_weight=2)
+    objective.progress = progress
+    labels = torch.tensor([[1, 0, 1]])
+    loss, _ = objective.loss([(CLEAN[0],)], labels)
+    p, q = logits(wrapper, [CLEAN[0], PERTURBED[0]]).sigmoid()
+    fit = torch.nn.functional.binary_cross_entropy(p, labels[0].float())
+    apart = (p * (p / q).log() + (1 - p) * ((1 - p) / (1 - q)).log()).mean()
+    assert loss.item() == pytest.approx((fit + weight * apart).item(), rel=1e-4)
+
+
+def test_a_rare_class_weighs_more_and_a_row_weighs_one_on_average():
+    [[common, rare]] = class_weights([0] * 9 + [1], 2, balance=0.5).tolist()
+    assert rare == pytest.approx(3 * common)
+    assert 0.9 * common + 0.1 * rare == pytest.approx(1)
+
+
+def test_class_weights_leave_the_best_scores_where_they_were(wrapper):
+    """One text that is in the rare class a tenth of the time is best given a probability of a tenth."""
+    labels = [0] * 9 + [1]
+    wrapper.model.classifier.weight.data.zero_()
+    wrapper.model.classifier.bias.data = torch.tensor([0.9, 0.1]).log()
+    loss, _ = broad_objective(wrapper, labels, CLEAN[:1] * 10).loss([(CLEAN[0],)] * 10, torch.tensor(labels))
+    [gradient] = torch.autograd.grad(loss, wrapper.model.classifier.bias)
+    assert gradient.abs().max() < 1e-6
+
+
+def test_half_of_a_clean_texts_target_is_the_original_models_answer(wrapper, files):
+    original = tiny.load_wrapper(files.hardened)
+    loss, _ = broad_objective(wrapper, LABELS, PERTURBED, original).loss(
+        [(t,) for t in PERTURBED], torch.tensor([0, 0])
+    )
+    target = (torch.tensor([1.0, 0.0]) + logits(original, PERTURBED).softmax(1)) / 2
+    assert loss.item() == pytest.approx(
+        torch.nn.functional.cross_entropy(logits(wrapper, PERTURBED), target).item(), 1e-4
+    )

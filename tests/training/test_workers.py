@@ -12,30 +12,30 @@ from accelerate.commands import launch as accelerate
 
 from tests import tiny
 from textattack_a2t import A2TError
-from textattack_a2t.training.state import check_agreement
+from textattack_a2t.training.identity import check_agreement
 
 WORKER = """
 import os, sys
 from textattack.commands.textattack_cli import main
 from textattack_a2t.training import generation, updates
 
-rank, update, attack_rows = os.environ["RANK"], updates.Updater.update, generation.attack_rows
+rank, update, records = os.environ["RANK"], updates.Updater.update, generation.Runner.records
 
-def noting(attack, dataset, indices):
+def noting(runner, dataset, indices):
     print(*indices, file=open(f"rows-{rank}", "a"))
-    return attack_rows(attack, dataset, indices)
+    return records(runner, dataset, indices)
 
 def failing(self, *args):
     if rank == "1" and os.path.exists("broken/adversarial-2.jsonl"):
         raise RuntimeError("worker one broke")
     return update(self, *args)
 
-generation.attack_rows, updates.Updater.update = noting, failing
+generation.Runner.records, updates.Updater.update = noting, failing
 given = sys.argv[:]
 for extra in (["paper"], ["online", "--adversarial-mode", "online"], ["broken"]):
     sys.argv = [*given, "--output-dir", *extra]
     main()
-    generation.attack_rows = attack_rows
+    generation.Runner.records = records
 """
 
 
@@ -57,6 +57,7 @@ def launch(launcher, *command):
     )
 
 
+@pytest.mark.slow
 def test_two_processes_train_as_one_does_and_a_failing_one_ends_the_run(cli, files):
     # 40 rows make five batches, so in an epoch's last step one process has none.
     flags = ["train", "--model", files.victim, "--attack", "a2t", "--dataset-from-file", files.data, *files.flags]

@@ -1,6 +1,5 @@
 """Which rows a run is judged on, which epoch it keeps, and what it says of a result that misleads."""
 
-import json
 from pathlib import Path
 
 import numpy as np
@@ -50,21 +49,6 @@ def seen(monkeypatch):
     return texts
 
 
-def begin_as_the_first_release_did(monkeypatch, run):
-    """Leaves a run that is cut off before its first evaluation, and has no revision in its header."""
-
-    def stop(_):
-        raise KeyboardInterrupt
-
-    Path("out/state").mkdir(parents=True)
-    header = {"format": "textattack-a2t/training-state", "version": 1, "identity": {}, "finished": False}
-    (path := Path("out/state/run.json")).write_text(json.dumps(header))
-    with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(Trainer, "evaluate", stop)
-        run()
-    path.write_text(json.dumps({k: v for k, v in json.loads(path.read_text()).items() if k != "revision"}))
-
-
 def pairs(name, first, second):
     cells = {"claim": "the film was good", "evidence": "the cast was bad"}
     rows = [{key: cells.get(key.lower(), "a dull old tale") for key in (first, second)} | {"label": n} for n in (0, 1)]
@@ -109,23 +93,6 @@ def test_nor_does_a_folders(train, seen, log):
 def test_of_epochs_that_tie_the_latest_is_the_best(fit, wrapper, build):
     metrics = fit(evaluation=ROWS, attack=build(wrapper), num_epochs=3, learning_rate=0.0)
     assert [line["best"] for line in metrics] == [False, True, True]
-
-
-def test_a_run_of_the_first_release_keeps_its_split_and_its_rule_for_ties(train, seen, monkeypatch, log):
-    flags = ["--dataset", splits("hub", train=40, test=6), "--epochs", 3, "--resume"]
-    begin_as_the_first_release_did(monkeypatch, lambda: train(*flags))
-    assert [line["best"] for line in train(*flags)] == [True, False, False]
-    assert (len(seen["train"]), len(seen["eval"])) == (40, 6)
-    assert "began by choosing best_model on the test split" in log.text
-
-
-def test_and_its_order_of_columns(train, seen, monkeypatch, log):
-    flags = ["--dataset-from-file", pairs("a.jsonl", "claim", "evidence"), "--resume"]
-    flags += ["--eval-dataset-from-file", pairs("b.jsonl", "evidence", "claim")]
-    begin_as_the_first_release_did(monkeypatch, lambda: train(*flags))
-    train(*flags)
-    assert seen["eval"][0] == "the cast was bad | the film was good"
-    assert "in that order" in log.text
 
 
 @pytest.mark.parametrize("evaluation", [ROWS, None])

@@ -81,7 +81,8 @@ def test_bad_options(train, attack, message):
 
 def test_tensorboard_and_weights_and_biases(train, monkeypatch):
     logged = []
-    fake = SimpleNamespace(init=lambda **_: None, log=lambda values, step: logged.append((step, values)), __spec__=True)
+    dashboard = SimpleNamespace(log=lambda values, step: logged.append((step, values)))
+    fake = SimpleNamespace(init=lambda **_: dashboard, __spec__=True)
     monkeypatch.setitem(sys.modules, "wandb", fake)
     metrics = train("--log-to-tb", "--tb-log-dir", "tb", "--log-to-wandb", "--filter-train-by-labels", 0, 1)
     board = EventAccumulator("tb").Reload()

@@ -8,6 +8,8 @@ import numpy as np
 import torch
 
 from textattack_a2t.engine.memo import Memo
+from textattack_a2t.engine.runtime.tokenizing import call_tokenizer
+from textattack_a2t.engine.runtime.transfers import upload
 from textattack_a2t.engine.text import Text
 
 
@@ -20,27 +22,34 @@ class Slot(NamedTuple):
 
     @classmethod
     def at(cls, text: Text, index: int, tokens: Sequence[int]) -> "Slot":
+        """Return the slot of a text's word."""
         column, start, _ = text.span(index)
         return cls(text.words[index], text.columns[column][start - 1 : start] == " ", tokens)
 
 
 class _Options(NamedTuple):
+    """A word and the words that may replace it, with all their tokens in one array."""
+
     words: list[str]  # The original comes first.
     ids: np.ndarray
     lengths: np.ndarray
 
 
 class FirstOrder:
-    """A word's embedding is the mean of its tokens', and its gradient the sum of theirs."""
+    """Scores the swaps of words for their `neighbours`.
+
+    A word's embedding is the mean of its tokens' embeddings, and its gradient is the sum of their gradients.
+    """
 
     def __init__(self, tokenizer: Any, neighbours: Callable[[str], list[str]]) -> None:
-        self._tokenizer, self._neighbours = tokenizer, neighbours
+        self._tokenizer = tokenizer
+        self._neighbours = neighbours
         self._options: Memo[tuple[str, bool], _Options] = Memo(2**16)
 
     def best_swaps(
         self, slots: Sequence[Slot], gradient: torch.Tensor, embedding: torch.nn.Module, drawn: int | None = None
     ) -> list[tuple[float, str]]:
-        """Each slot's best word and its gain. That is the original and 0 if no swap raises the loss.
+        """Return each slot's largest gain in loss and the word that gives it, or 0 and its own word.
 
         With `drawn`, only so many of a word's neighbours are considered, at random.
         """
@@ -50,7 +59,7 @@ class FirstOrder:
         numbers = np.arange(len(slots))
 
         def tensor(array: np.ndarray) -> torch.Tensor:
-            return torch.from_numpy(array).to(gradient.device)
+            return upload(array, gradient.device)
 
         rows = np.fromiter(chain.from_iterable(slot.tokens for slot in slots), dtype=np.int64)
         owners = numbers.repeat([len(slot.tokens) for slot in slots])
@@ -61,11 +70,13 @@ class FirstOrder:
         lengths = np.concatenate([option.lengths for option in options])
         scores = np.add.reduceat(dots.float().cpu().numpy(), lengths.cumsum() - lengths) / lengths
         parts = np.split(scores, np.cumsum([len(option.words) for option in options[:-1]], dtype=int))
-        for part in parts if drawn else ():
-            part[1 + np.random.permutation(len(part) - 1)[drawn:]] = -np.inf
+        if drawn:
+            for part in parts:
+                part[1 + np.random.permutation(len(part) - 1)[drawn:]] = -np.inf
         return [(float(s.max() - s[0]), option.words[s.argmax()]) for s, option in zip(parts, options, strict=True)]
 
     def pool(self, slot: Slot) -> list[str]:
+        """Return the words that may replace a slot's."""
         return self._of([slot])[0].words[1:]
 
     def _of(self, slots: Sequence[Slot]) -> list[_Options]:
@@ -73,6 +84,7 @@ class FirstOrder:
 
     def _spell(self, word: str, spaced: bool) -> _Options:
         words = [word, *self._neighbours(word)]
-        spelled = self._tokenizer([" " * spaced + one for one in words], add_special_tokens=False)["input_ids"]
+        written = [f" {one}" for one in words] if spaced else words
+        spelled = call_tokenizer(self._tokenizer, written, add_special_tokens=False)["input_ids"]
         spelled = [ids or [0] for ids in spelled]  # A tokenizer may drop every letter of a word.
         return _Options(words, np.concatenate(spelled).astype(np.int64), np.array([len(ids) for ids in spelled]))

@@ -1,3 +1,5 @@
+"""Algorithm 1, through the Trainer."""
+
 import math
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from benchmarks.stock import build_stock
 from tests import tiny
 from textattack_a2t import A2TError, Trainer, TrainingArgs
 from textattack_a2t.bridge.results import outcome_of
+from textattack_a2t.engine.victims.transformer import TransformerVictim
 from textattack_a2t.training import updates
 
 ROWS = tiny.reviews(50)
@@ -123,7 +126,7 @@ def test_a_stock_attack_may_trip_over_a_row_but_not_over_all(train, wrapper, log
     attack.attack = lambda text, label: int("odd") if text.text == odd else whole(text, label)
     metrics = train(attack, rows, num_epochs=2, gamma=1.0)
     assert (metrics[1]["outcomes"]["error"], metrics[1]["rows_attacked"]) == (1, 10)
-    assert "cannot handle the row at index 0" in log.text
+    assert "fails on the row at index 0" in log.text
     attack.attack = lambda *_: int("broken")
     with pytest.raises(ValueError, match="broken"):
         train(attack)
@@ -206,7 +209,7 @@ def test_odd_runs_warn_and_go_on(train, wrapper, build, tmp_path, log):
 def test_a_finished_run_is_not_overwritten_unasked(train, tmp_path):
     metrics = train(num_epochs=1, checkpoint_interval_steps=7)
     assert (tmp_path / "out" / "checkpoint-step-7").is_dir()
-    with pytest.raises(A2TError, match="--overwrite"):
+    with pytest.raises(A2TError, match="overwrite"):
         train(overwrite=False)
     assert tiny.read_jsonl(tmp_path / "out" / "metrics.jsonl") == metrics
 
@@ -221,9 +224,9 @@ def test_a_nan_loss_saves_no_model(train, wrapper, tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"gamma": 20}, "--gamma is 20"),
+        ({"gamma": 20}, "`gamma` is 20"),
         ({"gamma": 0.2, "num_train_adv_examples": 5}, "only one"),
-        ({"alpha": -1}, "--alpha"),
+        ({"alpha": -1}, "alpha"),
         ({"num_epochs": 1}, "would never run"),
         ({"rows": Dataset([*ROWS, ("a", 2)])}, "training row at index 50 has the label 2"),
         ({"evaluation": [((None,), 1)]}, "evaluation row at index 0 has no text"),
@@ -246,3 +249,25 @@ def test_textattacks_own_arguments_and_a_plain_torch_model(tmp_path):
     trainer.train()
     assert trainer.evaluate() == 1
     assert (tmp_path / "best_model" / "pytorch_model.bin").is_file()
+
+
+@pytest.mark.parametrize("mode", ["paper", "online", "broad"])
+def test_no_victim_is_built_for_a_batch(train, wrapper, build, monkeypatch, mode):
+    built = []
+    construct = TransformerVictim.__init__
+    monkeypatch.setattr(TransformerVictim, "__init__", lambda *a, **k: built.append(1) or construct(*a, **k))
+    attack = build(wrapper)
+    counts = []
+    for batch_size in (50, 5):
+        built.clear()
+        train(attack, adversarial_mode=mode, num_epochs=2, per_device_train_batch_size=batch_size)
+        counts.append(len(built))
+    assert counts[1] <= counts[0]
+
+
+def test_the_log_has_no_stray_lines(cli, files, log, capfd):
+    cli("train", "--model", files.base, "--dataset-from-file", files.data, "--epochs", 1, "--output-dir", "out")
+    printed = log.text + capfd.readouterr().err
+    assert "Epoch 1: training" in printed
+    assert "0 adversarial examples" not in printed
+    assert "You should probably TRAIN" not in printed

@@ -76,3 +76,18 @@ def test_a_new_head_learns_sets_and_is_saved_as_multi_label(fit, tmp_path):
 def test_sets_that_do_not_fit_are_refused(fit, kind, label, message):
     with pytest.raises(A2TError, match=message):
         fit(model(kind), [("a film", label)])
+
+
+def test_on_the_command_line_a_flag_says_what_the_config_does_not(cli):
+    wrapper = model(None)
+    wrapper.model.config.id2label = dict(enumerate(NAMES))
+    wrapper.model.save_pretrained("model")
+    wrapper.tokenizer.save_pretrained("model")
+    rows = [{"text": text, "labels": [name for name in NAMES if name in text]} for text in TEXTS]
+    command = ["train", "--model", "model", "--dataset-from-file", tiny.write_jsonl("rows.jsonl", rows), "--lr", 0]
+    with pytest.raises(SystemExit, match="--multi-label"):
+        cli(*command, "--output-dir", "out")
+    cli(*command, "--output-dir", "out", "--epochs", 1, "--multi-label")
+    saved = tiny.load_wrapper("out/best_model").model
+    assert saved.config.problem_type == KIND
+    assert saved.classifier.weight.equal(wrapper.model.classifier.weight)

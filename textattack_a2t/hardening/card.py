@@ -1,0 +1,57 @@
+"""What `harden` tells the user at the end: a section of the model's card, and how to serve the result."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from textattack_a2t.errors import writing
+from textattack_a2t.hardening.folder import MODEL, SHIELD
+from textattack_a2t.storage import atomic, hash_of
+
+_SECTION = re.compile(r"<!-- harden (\w+) -->\n(.*?)\n<!-- end of harden -->\n?", re.DOTALL)
+
+
+def write_section(card: Path, lines: Sequence[str]) -> None:
+    """Put these lines of Markdown in a card, in place of those that an earlier run put there.
+
+    All else in the card stays. So does an earlier section that has been edited since, which its hash shows.
+    """
+    body = "\n".join(lines)
+    section = f"<!-- harden {_hash(body)} -->\n{body}\n<!-- end of harden -->\n"
+    with writing(card, "--output-dir"):
+        text = card.read_text("utf-8", "surrogateescape") if card.is_file() else ""
+        unedited = [found for found in _SECTION.finditer(text) if found[1] == _hash(found[2])]
+        if unedited:
+            text = text[: unedited[-1].start()] + section + text[unedited[-1].end() :]
+        else:
+            text = f"{text.rstrip()}\n\n{section}".lstrip()
+        with atomic(card) as file:
+            file.write(text.encode("utf-8", "surrogateescape"))
+
+
+def serving_code(folder: Path, *, trained: bool, folded: bool, multi_label: bool, pairs: bool) -> list[str]:
+    """Return the lines of a Python program that serves the model in a folder of `harden` behind its shield."""
+    shield = [
+        "import sys",
+        f"sys.path.insert(0, {str(folder / SHIELD)!r})",
+        "import shield",
+    ]
+    if not trained:
+        return [*shield, "classify = shield.protect(predict)  # Your function from a list of texts to probabilities."]
+    model = repr(str(folder / MODEL))
+    tokenizer = "PreTrainedTokenizerFast" if folded else "AutoTokenizer"
+    texts = "*map(list, zip(*texts))" if pairs else "list(texts)"
+    return [
+        *shield,
+        f"from transformers import AutoModelForSequenceClassification, {tokenizer}",
+        f"model = AutoModelForSequenceClassification.from_pretrained({model}).requires_grad_(False)",
+        f"tokenizer = {tokenizer}.from_pretrained({model})",
+        "def predict(texts):",
+        f"    logits = model(**tokenizer({texts}, padding=True, truncation=True, return_tensors='pt')).logits",
+        f"    return logits.{'sigmoid()' if multi_label else 'softmax(1)'}.numpy()",
+        "classify = shield.protect(predict)",
+    ]
+
+
+def _hash(body: str) -> str:
+    return hash_of([body])[:12]
