@@ -238,14 +238,13 @@ def test_several_processes_write_the_report_that_one_does(command, files):
     def rows():
         return [{**line, "seconds": 0} for line in tiny.read_jsonl("report/examples.jsonl")]
 
-    flags = ["--attacks", "a2t", "pwws", "-n", 6, "--aopc-rows", 1, "--judge", "none"]
+    models = ["--models", f"hardened={files.hardened}", f"natural={files.victim}"]
+    flags = [*models, "--attacks", "a2t", "pwws", "-n", 6, "--aopc-rows", 1, "--judge", "none"]
     command(*flags)
     alone = rows()
     shutil.rmtree("report")
-    models = ["--models", f"natural={files.victim}", f"hardened={files.hardened}", "--dataset-from-file", files.data]
-    ended = in_fresh_process(
-        "robustness", *models, *files.flags, "--assets", "portable", *flags, "--fail-under", 100, "--parallel", 2
-    )
+    inputs = ["--dataset-from-file", files.data, *files.flags, "--assets", "portable"]
+    ended = in_fresh_process("robustness", *inputs, *flags, "--fail-under", 100, "--parallel", 2)
     assert (ended.status, ended.out.count("The report is")) == (3, 1)
     assert rows() == alone
     assert command(*flags)["models"]["hardened"]["runs"][0]["reused_rows"] == 12

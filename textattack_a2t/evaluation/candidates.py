@@ -72,7 +72,7 @@ def was_trained_on(training: Mapping[str, Any], recipe: str, attack: Attack) -> 
     shared = trained.keys() & met.keys()
     if "masked_lm" in shared and PurePath(trained["masked_lm"]).name == PurePath(met["masked_lm"]).name:
         return True
-    return "synonyms" in shared and (trained["synonyms"] == met["synonyms"] or word_lists in _table_hashes(attack))
+    return "synonyms" in shared and (trained["synonyms"] == met["synonyms"] or str(word_lists) in _table_hashes(attack))
 
 
 def made_for_english(attack: Attack, *, has_own_stop_words: bool) -> bool:

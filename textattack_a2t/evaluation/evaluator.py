@@ -77,7 +77,7 @@ class Evaluator:
         settings, goal, options = request.settings, request.goal, request.options
         planned = plan(
             settings.attacks,
-            strict=bool(settings.strict),
+            strict=settings.strict,
             edits=options.edits,
             evading=goal.evade is not None,
             black_box_too=bool(request.shields),
@@ -161,7 +161,7 @@ class Evaluator:
             trained_on=self._trained_on,
             judge_boundary=protocol.judge.boundary if protocol.judge else None,
             training_rows=request.training_rows,
-            is_quick=bool(request.settings.quick),
+            is_quick=request.settings.quick,
         )
         models = {name: summariser.summarise(name) for name in request.models}
         first, *others = models
@@ -274,7 +274,7 @@ class Evaluator:
         return Settings(
             num_examples=settings.num_examples,
             random_seed=settings.random_seed,
-            quick=bool(settings.quick),
+            quick=settings.quick,
             query_budget=settings.query_budget,
             time_limit=None if settings.time_limit == math.inf else settings.time_limit,
             aopc_rows=protocol.aopc_rows,

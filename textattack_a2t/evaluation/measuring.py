@@ -151,7 +151,7 @@ class Measurer:
         if not self._settings.folder:
             return Owner({}, lasting=False)
         identity = model.identity
-        place = [run.name, run.number]
+        place: list[str | int] = [run.name, run.number]
         key = {
             # Two functions that answer the probes alike may still differ under attack.
             "model": identity.digest if identity.lasting else hash_of([identity.digest, *place]),

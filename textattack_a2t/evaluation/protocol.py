@@ -94,7 +94,7 @@ def evaluate(request: Request, gate: Gate | None = None) -> Report:
         evaluator = Evaluator(request, gate, processes)
         processes.on_main(lambda: held.enter_context(claimed(folder, FORMAT)))
         evaluator.announce()
-        progress = Progress(folder if processes.is_main else None, reuse_finished=bool(request.settings.reuse_results))
+        progress = Progress(folder if processes.is_main else None, reuse_finished=request.settings.reuse_results)
         results = evaluator.measure(progress)
 
         summary = evaluator.summarise(results)

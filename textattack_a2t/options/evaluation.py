@@ -30,11 +30,12 @@ class EvaluationOptions:
     output_dir: str | Path | None = flag(
         "FOLDER", "Where the report goes. A run that was cut off goes on from there. The default is report."
     )
-    reuse_results: bool | None = switch(
-        "Reuse a service's or a function's finished results in the output folder. The model must be unchanged."
+    reuse_results: bool = switch(
+        "Reuse a service's or a function's finished results in the output folder. The model must be unchanged.",
+        default=False,
     )
-    quick: bool | None = switch("Run each attack only on the rows that withstood the cheaper ones.", default=False)
-    strict: bool | None = switch("Run each of our recipes under the strict preset too.", default=False)
+    quick: bool = switch("Run each attack only on the rows that withstood the cheaper ones.", default=False)
+    strict: bool = switch("Run each of our recipes under the strict preset too.", default=False)
     judge: Any = flag(
         "SCORER",
         "The scorer that checks the examples, or none. The default, nli, finds only contradictions.",

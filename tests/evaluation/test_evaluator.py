@@ -1,0 +1,77 @@
+"""A model behind its shield, beside the same model without it."""
+
+import json
+
+import pandas as pd
+import pytest
+
+from tests.evaluation.helpers import last_model, misspell
+from tests.shield.filters import rows, spam_filter
+from textattack_a2t import A2TError
+from textattack_a2t.engine.decision import Decision
+from textattack_a2t.evaluation.attacks import plan
+from textattack_a2t.shield.building import draft_shield, finish_shield, write_shield
+from textattack_a2t.shield.standalone import DATA_FILE
+
+pytestmark = pytest.mark.slow
+DATA = pd.DataFrame(zip(*rows(24), strict=True), columns=["text", "label"])
+HIDDEN = {"hidden": "a2t-evasion^edits=['invisible']"}
+BOTH = {"plain": spam_filter, "shielded": spam_filter}
+
+
+@pytest.fixture(scope="module")
+def shield(tmp_path_factory):
+    """The folder of a shield for `spam_filter`, with a threshold of 0.25."""
+    decision = Decision(evaded=1)
+    folder = tmp_path_factory.mktemp("out") / "shield"
+    write_shield(finish_shield(draft_shield(spam_filter, decision, rows(30)[0]), spam_filter, decision, None), folder)
+    data = json.loads((folder / DATA_FILE).read_text(encoding="utf-8"))
+    (folder / DATA_FILE).write_text(json.dumps({**data, "threshold": 0.25}), encoding="utf-8")
+    return folder
+
+
+def thresholds(report):
+    found = [model["runs"][0]["threshold"] for model in report.summary["models"].values()]
+    return [threshold and round(threshold, 6) for threshold in found]
+
+
+def test_every_attack_runs_through_the_shield_and_a_black_box_one_too(shield):
+    report = misspell(BOTH, DATA, attacks=HIDDEN, evade="spam", shield={"shielded": shield})
+    plain, shielded = report.summary["models"].values()
+    assert [attack["recipe"] for attack in report.summary["attacks"].values()] == ["a2t-evasion", "a2t-black-box"]
+    assert [under["accuracy"]["value"] for under in plain["attacks"].values()] == [0, 0]
+    assert [under["accuracy"]["value"] for under in shielded["attacks"].values()] == [1, 1]
+    assert (shielded["runs"][0]["shield"], shielded["against_first"]["outcome"]) == (str(shield), "better")
+    assert thresholds(report) == [None, 0.25]
+
+
+def test_a_given_threshold_is_the_shields_only_if_no_other_model_could_be_meant(shield):
+    options = {"attacks": HIDDEN, "evade": "spam", "threshold": 0.6, "num_examples": 1, "shield": {"shielded": shield}}
+    assert thresholds(misspell(BOTH, DATA, **options)) == [0.6, 0.25]
+    assert thresholds(misspell({"shielded": spam_filter}, DATA, **options)) == [0.6]
+
+
+def test_the_command_takes_one_models_shield_without_a_name(cli, shield, tmp_path):
+    (tmp_path / "filter.py").write_text("from tests.shield.filters import spam_filter as model")
+    DATA.to_csv("rows.csv", index=False)
+    flags = ["--dataset-from-file", "rows.csv", "--attacks", HIDDEN["hidden"], "--evade", "spam", "--aopc-rows", 0]
+    cli("robustness", "--models", "filter.py", *flags, "-n", 2, "--shield", shield, "--fail-under", 100)
+    assert (tmp_path / "report/failures.jsonl").read_text() == ""
+
+
+def test_rows_stored_without_the_shield_are_not_used_behind_it(shield, tmp_path):
+    options = {"attacks": HIDDEN, "evade": "spam", "threshold": 0.5, "output_dir": tmp_path, "reuse_results": True}
+    misspell({"m": spam_filter}, DATA, **options)
+    assert (
+        last_model(misspell({"m": spam_filter}, DATA, **options, shield={"m": shield}))["runs"][0]["reused_rows"] == 0
+    )
+
+
+def test_a_shield_for_other_classes_is_refused(shield, files):
+    with pytest.raises(A2TError, match="other classes than 'three'"):
+        misspell({"m": spam_filter, "three": files.nli}, DATA, evade=1, shield={"three": shield})
+
+
+def test_one_black_box_search_covers_the_kinds_that_it_has():
+    twins = [name for name in plan(["a2t", "evasion", "pwws"], evading=True, black_box_too=True) if "black-box" in name]
+    assert sorted(twins) == ["a2t (black-box)", "a2t-evasion (black-box)", "any-letter (black-box)"]
