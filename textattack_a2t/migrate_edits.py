@@ -1,4 +1,4 @@
-"""The kinds of edit that a run of an earlier release goes on with."""
+"""The options with which a run of an earlier release goes on, where a recipe's defaults have changed."""
 
 from collections.abc import Sequence
 
@@ -14,3 +14,9 @@ def edits_of_release(recipe: str | None, edits: str | Sequence[str] | None) -> s
     if name == "a2t-evasion" and edits is None:
         return list(_EVASIONS_BEFORE_CASE)
     return edits
+
+
+def second_opinion_of_release(recipe: str | None) -> str | None:
+    """Return the `second_opinion` with which a run of release 0.2.0 goes on. Its a2t-fluent asked for none."""
+    name = (recipe or "").partition("^")[0]
+    return "none" if name == "a2t-fluent" else None
