@@ -8,6 +8,7 @@ import torch
 import transformers
 
 from tests import tiny
+from tests.models.shielding import assert_is_shielded
 from textattack_a2t import A2TError, attack
 from textattack_a2t.models.loading import is_stored, load_model
 from textattack_a2t.models.task import Task
@@ -84,3 +85,7 @@ def test_a_damaged_graph_and_a_missing_runtime_are_named(folder, tmp_path, monke
     monkeypatch.setattr("textattack_a2t.models.libraries.find_spec", lambda name: None)
     with pytest.raises(A2TError, match="`onnx` extra"):
         load_model(folder)
+
+
+def test_it_is_shielded(cli, files, folder):
+    assert_is_shielded(cli, files, "--model-from-huggingface", folder)

@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 from tests import tiny
 from tests.models.estimators import ATTACKED, LABELS, TEXTS, assert_successes_change, on_words
+from tests.models.shielding import assert_is_shielded
 from textattack_a2t import A2TError, attack
 from textattack_a2t.models.loading import load_model
 from textattack_a2t.options.serving import ModelOptions
@@ -54,3 +55,9 @@ def test_a_file_that_holds_no_model_is_refused(tmp_path, content, message):
     Path(tmp_path, "filter.pkl").write_bytes(content)
     with pytest.raises(A2TError, match=message):
         load_model(tmp_path / "filter.pkl", TRUSTED)
+
+
+@pytest.mark.slow
+def test_it_is_shielded(cli, files):
+    joblib.dump(FILTER, "filter.joblib")
+    assert_is_shielded(cli, files, "--model-from-file", "filter.joblib", "--trust-remote-code")

@@ -11,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.multioutput import MultiOutputClassifier
 
 from tests.models.estimators import ATTACKED, LABELS, TEXTS, assert_successes_change
+from tests.models.shielding import assert_is_shielded
 from textattack_a2t import A2TError, attack
 from textattack_a2t.data.labels import Classes
 from textattack_a2t.models.loading import is_stored, load_model
@@ -84,3 +85,8 @@ def test_a_head_for_several_labels_is_multi_label(body):
     loaded = load_model(model)
     assert loaded.classes == Classes(2, ["good", "film"], multi_label=True)
     assert ((loaded.probabilities(ATTACKED) >= 0.5) == model.predict(ATTACKED, as_numpy=True)).all()
+
+
+@pytest.mark.slow
+def test_it_is_shielded_and_its_body_is_not_trained_as_an_encoder(cli, files, folder):
+    assert_is_shielded(cli, files, "--model-from-huggingface", folder, "--trust-remote-code")
