@@ -5,6 +5,7 @@ import pytest
 
 from tests import tiny
 from tests.training import filters
+from textattack_a2t.shield import leans
 
 
 @pytest.fixture(scope="session")
@@ -13,7 +14,14 @@ def rare_filter(tmp_path_factory):
 
 
 @pytest.fixture
-def harden(cli, files):
+def few_words(monkeypatch):
+    """Have a shield ask the model about few of the language's words. The tiny models know none of the others."""
+    monkeypatch.setattr(leans, "_FROM_ROWS", 100)
+    monkeypatch.setattr(leans, "_FROM_LANGUAGE", 200)
+
+
+@pytest.fixture
+def harden(cli, files, few_words):
     """Run `textattack harden` into a folder, by default on a small model with one attack, and return its summary."""
 
     def run(*flags, model=files.victim, data=None, attacks=("a2t",), out="out", model_flag="--model-from-huggingface"):

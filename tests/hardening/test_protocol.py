@@ -163,7 +163,7 @@ def test_a_stopped_run_ends_with_the_same_model_and_shield(harden, monkeypatch, 
         harden(*options, "--num-epochs", 3, model=files.base)
 
 
-def test_the_function_takes_objects_and_leaves_them_as_they_are(wrapper, files, tmp_path):
+def test_the_function_takes_objects_and_leaves_them_as_they_are(wrapper, files, tmp_path, few_words):
     before = {name: weight.clone() for name, weight in wrapper.model.state_dict().items()}
     tokenizer = wrapper.tokenizer.backend_tokenizer.to_str()
     frame = pd.DataFrame(tiny.reviews(120), columns=["text", "label"])
