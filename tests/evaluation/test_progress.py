@@ -13,6 +13,7 @@ from textattack.models.wrappers import HuggingFaceModelWrapper
 
 from tests import tiny
 from tests.evaluation.helpers import comments, filter_of, last_model, misspell, untimed
+from tests.models.service import serving
 from textattack_a2t import A2TError, audit_constraint
 from textattack_a2t.evaluation import progress
 from textattack_a2t.report.folder import replace_all
@@ -175,6 +176,21 @@ def test_a_functions_finished_results_are_reused_only_when_asked(tmp_path):
     replaced = run()
     assert (last_model(replaced)["worst_case_accuracy"]["value"], reused(replaced)) == (0, 0)
     assert "nothing shows that a service or a function is unchanged" in replaced.summary["notes"][0]
+
+
+def test_a_replaced_service_does_not_pass_the_gate_on_its_old_rows(tmp_path):
+    def passes(url):
+        report = misspell(
+            url, comments(6, 0), evade="rude", output_dir=tmp_path, fail_under=50, label_names=["fine", "rude"]
+        )
+        return all(check["passed"] for check in report.summary["gate"])
+
+    model, words = replaceable_filter()
+    words[:] = "012345"
+    with serving(lambda body: model(body["inputs"])) as service:
+        assert passes(service.url)
+        words[:] = ["horrid person"]
+        assert not passes(service.url)
 
 
 def test_a_function_goes_on_after_a_stop_but_not_from_the_run_before_that(tmp_path, monkeypatch):

@@ -64,10 +64,13 @@ class Protocol:
         """The rows that are attacked."""
         return self.builder.sample
 
+    def cost_of_a_row(self) -> int:
+        """Return the work of every attack on one row, in the units of `Planned.cost`."""
+        return sum(planned.cost for planned in self.builder.planned.values())
+
     def cost(self) -> int:
-        """Return the work for one run, in the units of `Planned.cost`."""
-        for_a_row = sum(planned.cost for planned in self.builder.planned.values())
-        return len(self.sample) * for_a_row + min(self.aopc_rows, len(self.sample)) * AOPC_COST
+        """Return the most work for one run."""
+        return len(self.sample) * self.cost_of_a_row() + min(self.aopc_rows, len(self.sample)) * AOPC_COST
 
     def most_texts(self) -> float:
         """Return the most texts that one model may be asked about."""
@@ -113,6 +116,7 @@ class Measurer:
     def measure(self, attacks: Mapping[str, Built]) -> Measured:
         """Run the attacks, which were built for this model, and take every other measurement."""
         standing = self._clean.right.copy()
+        self._bar.total -= self._protocol.cost_of_a_row() * int((~standing).sum())
         attacked = {}
         for name in self._protocol.attacks:
             self._bar.set_description_str(visible(f"{self._run.name}, {name}"))
@@ -191,7 +195,7 @@ class Measurer:
             self._note(f"{reused:,} rows of {name} on {self._run.name} are reused from an earlier run in this folder.")
 
         cost = self._protocol.builder.planned[name].cost
-        self._bar.total -= cost * (len(sample) - len(to_attack))
+        self._bar.total -= cost * (int(self._clean.right.sum()) - len(to_attack))
 
         def keep(record: Record) -> None:
             if self._processes.is_main:
