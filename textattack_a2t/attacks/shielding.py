@@ -1,20 +1,29 @@
 """Attacking a model behind a shield, for --shield."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from textattack.datasets import Dataset
 from textattack.shared import logger
 
 from textattack_a2t.data.dataset import evaded_classes
 from textattack_a2t.models.model import Model
-from textattack_a2t.models.shielded import ShieldFolder
 from textattack_a2t.options.goal import GoalOptions
+
+if TYPE_CHECKING:
+    from textattack_a2t.models.shielded import ShieldFolder
 
 
 def open_shield(folder: str | Path | None, trust_remote_code: bool | None) -> ShieldFolder | None:
     """Read the shield in a folder, if one was given."""
-    return None if folder is None else ShieldFolder(folder, trust_remote_code=bool(trust_remote_code))
+    if folder is None:
+        return None
+    from textattack_a2t.models.shielded import ShieldFolder  # It is slow to import.
+
+    return ShieldFolder(folder, trust_remote_code=bool(trust_remote_code))
 
 
 def as_served(

@@ -14,8 +14,6 @@ from textattack_a2t.bridge.adapters import Printed, printed_name_of
 from textattack_a2t.models.identity import weights_hash
 from textattack_a2t.storage import hash_of
 
-of_weights = weights_hash  # GOING
-
 
 def parts_of(attack: Attack) -> list[Any]:
     """List an attack's search method, and then its transformations and constraints."""

@@ -12,7 +12,7 @@ from textattack_a2t import __version__
 from textattack_a2t.bridge.records import Record
 from textattack_a2t.bridge.results import record_of
 from textattack_a2t.errors import writing
-from textattack_a2t.escapes import revealed, visible
+from textattack_a2t.escapes import visible
 
 FORMAT = "textattack-a2t/attack-log"
 VERSION = 1
@@ -50,10 +50,6 @@ def line_of(index: int, result: AttackResult, query_budget: float) -> dict[str, 
 
 def plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else list(value) if isinstance(value, tuple) else value
-
-
-def shown_new(swap: dict[str, Any]) -> str:
-    return revealed(swap["old"], swap["new"], swap.get("kind"))
 
 
 def spreadsheet_safe(cell: str) -> str:

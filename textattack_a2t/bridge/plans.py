@@ -106,10 +106,6 @@ def compiled(attack: Attack) -> Plan:
     return plan
 
 
-def keep_windows(attack: Attack) -> None:
-    """Do nothing."""
-
-
 def require_evasion(evaded: object) -> None:
     """Refuse padding where no label is evaded."""
     if evaded is None:

@@ -15,11 +15,8 @@ from textattack_a2t.errors import A2TError, naming_flags, spelled
 from textattack_a2t.escapes import escape_record, visible
 from textattack_a2t.keys import is_url, shown_arguments, shown_url
 from textattack_a2t.options.attack import Options
-from textattack_a2t.options.data import DataOptions
-from textattack_a2t.options.flags import FlagTable, flags_of
-from textattack_a2t.options.goal import GoalOptions
+from textattack_a2t.options.flags import FlagTable
 from textattack_a2t.options.invocation import invoked_as
-from textattack_a2t.options.serving import ModelOptions
 
 T = TypeVar("T")
 Flags = dict[str, Any]  # Parsed values, by the flag's name in Python.
@@ -35,15 +32,6 @@ SAMPLED: FlagTable = {
     "dataset_split": {"metavar": "SPLIT", "help": "The split to read. By default test, else validation, else train."},
     "random_seed": {"type": int, "metavar": "SEED", "help": "The seed that chooses the rows."},
 }
-
-# GOING
-Table = FlagTable
-SWITCH: dict[str, Any] = {"action": "store_true", "default": None}
-DATA = flags_of(DataOptions)
-ATTACK = flags_of(Options)
-VICTIM = flags_of(GoalOptions, ModelOptions)
-hints = DataOptions.among
-# END
 
 
 def extend(subparsers: Any, name: str, command: object, flags: FlagTable) -> ArgumentParser:

@@ -1,11 +1,10 @@
 """From TextAttack's flags to the data and the model that they name."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from textattack import Attack, ModelArgs
+from textattack import ModelArgs
 from textattack.dataset_args import DatasetArgs
 from textattack.datasets import Dataset
 from textattack.shared import utils
@@ -116,31 +115,3 @@ def load_named_model(args: ModelArgs, options: ModelOptions, task: Task, *, url:
         from_the_zoo = ModelArgs._create_model_from_args(args)
     from_the_zoo.model.to(utils.device)
     return load_model(from_the_zoo, options, task, flag="--model")
-
-
-# GOING
-def hub_table(spec: str, split: str | None, defaults: Sequence[str]) -> Any:
-    from textattack_a2t.data.sources import read_hub
-
-    name, subset, own_split = [*spec.split("^"), "", ""][:3]
-    return read_hub(name, subset or None, split or own_split or defaults)
-
-
-def refuse_data_flags(flags: Any) -> None:
-    DataOptions.among(flags).refuse_any()
-
-
-def build_attack(build: Callable[[], Attack | None], flags: Any, dataset: Dataset | None) -> Attack | None:
-    from textattack_a2t.attacks import catalog
-    from textattack_a2t.attacks.components.editable import confine
-    from textattack_a2t.options.attack import Options
-
-    with Options.among(flags).as_defaults():
-        attack = build()
-        if attack:
-            confine(attack, flags["attack_columns"], pairs=dataset is not None and len(dataset.input_columns) > 1)
-    catalog.warn_of_unused(attack, flags)
-    return attack
-
-
-# END

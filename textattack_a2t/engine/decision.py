@@ -78,8 +78,6 @@ class Decision:
             return sigmoid(self.odds(logits) * [-1, 1])
         return sigmoid(logits) if self.multi_label else softmax(logits)
 
-    shares = probabilities
-
     def answers(self, logits: np.ndarray) -> list[Label]:
         """Return the model's answer to each text."""
         if not self.evaded and not self.multi_label:

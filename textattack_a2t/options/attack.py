@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from textattack_a2t.errors import A2TError, at_least, known_options
-from textattack_a2t.options.flags import flag, flags_of, given, switch
+from textattack_a2t.options.flags import flag, given, switch
 from textattack_a2t.options.kinds import KINDS
 
 Words = str | Path | Iterable[str]
@@ -101,6 +101,5 @@ class Options:
             _defaults.reset(token)
 
 
-FLAGS = flags_of(Options)
 _NAMES = [one.name for one in fields(Options)]
 _defaults = ContextVar("defaults", default=Options())  # noqa: B039 (it is frozen)

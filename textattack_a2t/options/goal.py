@@ -1,11 +1,11 @@
 """What counts as fooling a model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from textattack_a2t.errors import A2TError
-from textattack_a2t.options.flags import flag, flags_of, options_from
+from textattack_a2t.options.flags import flag
 
 
 @dataclass(frozen=True)
@@ -48,11 +48,6 @@ class GoalOptions:
             return None
         return self.evade[0] if len(self.evade) == 1 else list(self.evade)
 
-    @classmethod
-    def among(cls, flags: Mapping[str, Any]) -> "GoalOptions":
-        """Pick these options out of a command's flags or a call's keywords."""
-        return options_from(cls, flags)
-
 
 def _labels(evade: Any) -> tuple[str | int, ...]:
     is_one = isinstance(evade, str) or not isinstance(evade, Sequence | set | frozenset)
@@ -60,6 +55,3 @@ def _labels(evade: Any) -> tuple[str | int, ...]:
     if not labels:
         raise A2TError("--evade is empty. Give the harmful labels, or leave the flag out.")
     return labels
-
-
-AIM = flags_of(GoalOptions)
