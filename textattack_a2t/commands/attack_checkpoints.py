@@ -31,6 +31,7 @@ def open_checkpoint(name: str) -> AttackCheckpoint:
         values = migrate_attacks.upgraded_arguments(vars(stored))
         ours = values["a2t_flags"]
         ours["edits"] = migrate_edits.edits_of_release(stored.attack_recipe, ours.get("edits"))
+        ours["second_opinion"] = migrate_edits.second_opinion_of_release(stored.attack_recipe)
         checkpoint.attack_args = RunArgs(
             **{one.name: values[one.name] for one in fields(RunArgs) if one.name in values}
         )

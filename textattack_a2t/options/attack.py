@@ -39,6 +39,11 @@ class Options:
     min_acceptance: float | None = flag(
         "PROBABILITY", "How sure a2t-fluent must be that people would accept a swap.", type=float
     )
+    second_opinion: str | Sequence[str | Path] | None = flag(
+        "MODEL",
+        "The entailment model and the causal language model that judge a2t-fluent's successes, or none.",
+        nargs="+",
+    )
     assets: str | None = flag(
         None,
         "The preset of synonyms, encoder and tagger. The default is TEXTATTACK_A2T_ASSETS, or else auto.",
