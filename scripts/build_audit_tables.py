@@ -15,14 +15,14 @@ from textattack_a2t.engine.edits.synonyms import Table
 
 
 def opposites(wordnet: WordNet, sense: Key) -> list[Key]:
-    """Directly, or through the head of an adjective's cluster."""
+    """Return a sense's opposites, directly or through the head of an adjective's cluster."""
     synset = wordnet.synsets[sense]
     heads = synset.links["&"] if synset.satellite else []
     return [other for one in (sense, *heads) for other in wordnet.synsets[one].links["!"]]
 
 
 def linked(builder: Builder, link: Callable[[Key], Iterable[Key]]) -> Table:
-    """For each word form, the words of the linked senses, inflected alike. Rare senses are left out on both sides."""
+    """Return for each word form the words of the linked senses, inflected alike. Rare senses are left out."""
     table: Table = {}
     for form in sorted(builder.readings.keys() - builder.left_alone):
         found = set()
@@ -30,15 +30,17 @@ def linked(builder: Builder, link: Callable[[Key], Iterable[Key]]) -> Table:
             senses = [s for s in builder.weights[pos, lemma] if builder.share(form, (pos, lemma), s) >= MIN_SHARE]
             for other in (other for sense in senses for other in link(sense)):
                 for word in set(builder.wordnet.synsets[other].words) - {lemma}:
-                    swap, *rivals = {builder.forms.get((pos, word), {}).get(tag) for tag in tags}
-                    if swap and not rivals and builder.share(swap, (pos, word), other) >= MIN_SHARE:
+                    swap = builder.inflected((pos, word), tags)
+                    if swap and builder.share(swap, (pos, word), other) >= MIN_SHARE:
                         found.add(swap)
-        if kept := sorted(word for word in found - {form} if is_plain(word) and not COARSE.search(word)):
+        kept = sorted(word for word in found - {form} if is_plain(word) and not COARSE.search(word))
+        if kept:
             table[form] = kept
     return table
 
 
 def main() -> None:
+    """Build both tables and write them."""
     parser = argparse.ArgumentParser(description="Build the embedded antonym and plain synonym tables.")
     parser.add_argument("wordnet", type=Path, help="the folder of Debian's wordnet-base")
     wordnet = WordNet(parser.parse_args().wordnet)
