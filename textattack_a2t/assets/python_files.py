@@ -44,9 +44,10 @@ def python_value(spec: str, default: str, kind: Any = object) -> Any:
 
 def variable(module: Any, file: str, name: str, kind: Any) -> Any:
     """Return a variable of a user's module, which must exist and be of this kind."""
-    if not hasattr(module, name):
-        raise A2TError(f"{file} has no variable {name!r}. Define it, or name another as {file}^NAME.")
-    value = getattr(module, name)
+    try:
+        value = getattr(module, name)
+    except AttributeError:
+        raise A2TError(f"{file} has no variable {name!r}. Define it, or name another as {file}^NAME.") from None
     if not isinstance(value, kind):
         raise A2TError(f"In {file}, {name!r} is a {type(value).__name__}. Make it a {kind.__name__}.")
     return value

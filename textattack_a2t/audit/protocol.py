@@ -18,9 +18,8 @@ from textattack_a2t.audit.scorers import Scorer, load_scorer
 from textattack_a2t.audit.second_order import ThresholdAttack
 from textattack_a2t.audit.sets import ADVERSARIAL, PairSet, adversarial_set, labelled_set
 from textattack_a2t.data.columns import find_texts
-from textattack_a2t.data.dataset import table_of
 from textattack_a2t.data.labels import Classes
-from textattack_a2t.data.rows import rows_of_table
+from textattack_a2t.data.rows import rows_of_table, table_of
 from textattack_a2t.data.table import Table
 from textattack_a2t.errors import A2TError, known_options
 from textattack_a2t.options.attack import Options
@@ -86,7 +85,7 @@ def audit_constraint(
     with assets.as_defaults(), sharing():
         if dataset is not None:
             table = table_of(dataset, split, data)
-            column = table.columns[find_texts(table, data.input_columns)[-1]]
+            column = table.columns[find_texts(table, data.inputs)[-1]]
             drawn = settings.sample(len(column))
             texts = [column[index] for index in drawn]
             sets[ADVERSARIAL] = adversarial_set(table.name, texts, drawn, settings.random_seed)

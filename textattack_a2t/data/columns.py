@@ -11,6 +11,7 @@ from textattack_a2t.data.cells import is_blank, is_mark, is_share, key_of
 from textattack_a2t.data.label_mappings import is_mapping_column, spread_mappings
 from textattack_a2t.data.table import BY_POSITION, INPUT_COLUMNS, LABEL_COLUMNS, USUAL_COLUMNS, Table, is_prose, listed
 from textattack_a2t.errors import A2TError
+from textattack_a2t.options.data import DataOptions
 
 _ID_COLUMNS = ("id", "idx", "index", "uid", "guid", "unnamed: 0")
 _SAMPLE_ROWS = 100
@@ -26,19 +27,15 @@ class ColumnRoles(NamedTuple):
     marks: tuple[str, ...] = ()  # Then, the columns of 0 and 1, each of which may stand for a label.
 
 
-Columns = ColumnRoles
-
-
-def find_columns(
-    table: Table, inputs: str | Sequence[str] | None, label: str | None, *, unlabelled: bool = False
-) -> ColumnRoles:
+def find_columns(table: Table, options: DataOptions, *, labels_optional: bool = False) -> ColumnRoles:
     """Take the columns that are named, infer the rest, and check that every row has its text.
 
-    A column that is named by a JMESPath, or that lies in a mapping of labels, is added to the table. If `unlabelled`,
-    a table may hold nothing but texts and ids, and `label` may be "none".
+    A column that is named by a JMESPath, or that lies in a mapping of labels, is added to the table. If
+    `labels_optional`, a table may hold nothing but texts and ids, and the label's column may be named "none".
     """
-    found = _given_inputs(table, inputs)
-    if unlabelled and label == "none" and not table.find(label):
+    found = _given_inputs(table, options.inputs)
+    label = options.label_column
+    if labels_optional and label == "none" and not table.find(label):
         return ColumnRoles(_checked_inputs(table, found or _infer_inputs(table, None), None), "")
     if label:
         label = _named(table, label, "--label-column")
@@ -55,12 +52,12 @@ def find_columns(
         return ColumnRoles(found, label)
     others = [column for column in table.columns if column not in found and not _is_id(table, column)]
     marks = tuple(column for column in others if _mostly_marks(table.columns[column]))
-    if len(marks) < 2 and (others or not unlabelled):
+    if len(marks) < 2 and (others or not labels_optional):
         raise _unclear(table)
     return ColumnRoles(found, "", marks)
 
 
-def find_texts(table: Table, inputs: str | Sequence[str] | None) -> tuple[str, ...]:
+def find_texts(table: Table, inputs: Sequence[str]) -> tuple[str, ...]:
     """Return the text columns of a table that needs no labels, and check that every row has its text."""
     found = _given_inputs(table, inputs)
     if found:
@@ -109,12 +106,11 @@ def _unclear(table: Table) -> A2TError:
     )
 
 
-def _given_inputs(table: Table, inputs: str | Sequence[str] | None) -> tuple[str, ...]:
+def _given_inputs(table: Table, inputs: Sequence[str]) -> tuple[str, ...]:
     """Return the text columns that the user or the source has named, which may be none."""
     if not table.size:
         raise A2TError(f"{table.name} has no rows. It needs a text and a label in each. {table.doubt}".rstrip())
-    given = [inputs] if isinstance(inputs, str) else inputs or table.inputs
-    return tuple(_named(table, name, "--input-columns") for name in given)
+    return tuple(_named(table, name, "--input-columns") for name in inputs or table.inputs)
 
 
 def _named(table: Table, name: str, flag: str) -> str:

@@ -1,4 +1,4 @@
-"""A checked table as a TextAttack data set."""
+"""Texts with their matched labels, as a TextAttack data set."""
 
 import copy
 from collections.abc import Iterable, Sequence
@@ -9,18 +9,10 @@ from textattack.shared import logger
 
 from textattack_a2t.data.cells import UNLABELLED
 from textattack_a2t.data.columns import ColumnRoles
-from textattack_a2t.data.harmful import read_harmful
-from textattack_a2t.data.label_sets import refuse_overlapping_classes
-from textattack_a2t.data.labels import Classes, class_number, names_in
-from textattack_a2t.data.matching import read_labels, read_targets
-from textattack_a2t.data.objects import LABEL
-from textattack_a2t.data.sources import read_source
-from textattack_a2t.data.split_names import TEST, Split
+from textattack_a2t.data.labels import Classes
 from textattack_a2t.data.table import Table
 from textattack_a2t.errors import A2TError
-from textattack_a2t.options.data import DataOptions
 
-__all__ = ["LABEL"]
 Texts = tuple[str, ...]  # One text, or a pair.
 Evade = str | int | Sequence[str | int] | None  # The harmful classes, by name or number.
 
@@ -81,17 +73,6 @@ class TableDataset(Dataset):
         """Each row's index in its file."""
         return [row.source_index for row in self.rows]
 
-    places = source_indices
-
-    @property
-    def evade(self) -> int | None:
-        """The first of `evaded`."""
-        return self.evaded[0] if self.evaded else None
-
-    @evade.setter
-    def evade(self, number: int | None) -> None:
-        self.evaded = () if number is None else (number,)
-
     def source_index(self, index: int) -> int:
         """Return the index in its file of the row that is now at `index`."""
         return self.rows[index].source_index
@@ -129,51 +110,3 @@ def source_index(dataset: Dataset, index: int) -> int:
 def evaded_classes(dataset: Dataset | None) -> tuple[int, ...]:
     """Return the model's numbers of the classes that any TextAttack data set's label 1 stands for under `--evade`."""
     return dataset.evaded if isinstance(dataset, TableDataset) else ()
-
-
-def table_of(source: Any, split: Split | None, options: DataOptions) -> Table:
-    """Read any source that `load_rows` takes. The rows of one of our own data sets keep their indices."""
-    table = read_source(source, split or TEST, options)
-    if isinstance(source, TableDataset):
-        table.source_indices = source.source_indices
-    return table
-
-
-def classified(
-    table: Table,
-    roles: ColumnRoles,
-    names: Sequence[str] | None,
-    model: Classes | None,
-    evade: Evade = None,
-    *,
-    needs_evaded: bool = True,
-) -> TableDataset:
-    """Match a table's labels to a model's classes. `Rows.labelled` says how."""
-    if model is not None:
-        refuse_overlapping_classes(table, roles, names_in(table, roles.label, names), model)
-    if evade is None or evade in ((), []):
-        return TableDataset(table, roles, *read_labels(table, roles, names, model))
-    if model is None:
-        _, model = read_labels(table, roles, names, None)
-    classes = model.named(names_in(table, roles.label, names))
-    labels = evade if isinstance(evade, list | tuple) else [evade]
-    evaded = tuple(dict.fromkeys(class_number(classes, label) for label in labels))
-    is_harmful = read_harmful(table, roles, names, model, evaded)
-    dataset = TableDataset(table, roles, is_harmful, classes)
-    name = " or ".join(classes.name_of(number) for number in evaded)
-    if needs_evaded and 1 not in is_harmful:
-        raise A2TError(
-            f"{table.name} has no row with the label {name!r}. Give --evade another, or check --label-column and "
-            "--label-names."
-        )
-    dataset.evaded = evaded
-    dataset.label_names = [f"not {name}", name]
-    return dataset
-
-
-def scored(table: Table, roles: ColumnRoles) -> TableDataset:
-    """Read a table's labels as the targets of a regression."""
-    return TableDataset(table, roles, read_targets(table, roles), None)
-
-
-with_rows = TableDataset.with_rows

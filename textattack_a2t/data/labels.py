@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from textattack_a2t.data.cells import UNLABELLED, integer_of, is_blank, is_list, is_placeholder, key_of, whole_of
@@ -40,22 +41,31 @@ def _are_stand_ins(names: list[str]) -> bool:
 
 def classes_of(model: Any) -> Classes:
     """Return the classes of a loaded model, a TextAttack wrapper, a transformers model or its configuration."""
-    known = getattr(model, "classes", None)
+    known = _attribute(model, "classes")
     if isinstance(known, Classes):
         return known
-    inner = getattr(model, "model", None)
-    candidates = (model, getattr(model, "config", None), inner, getattr(inner, "config", None))
-    config = next((one for one in candidates if getattr(one, "id2label", None)), None)
-    stated = getattr(model, "multi_label", None)
-    if config is None:
+    stated = _attribute(model, "multi_label")
+    for config in ("", "config.", "model.", "model.config."):
+        id2label = _attribute(model, f"{config}id2label")
+        if id2label:
+            break
+    else:
         return Classes(multi_label=bool(stated))
-    names = [str(name) for _, name in sorted(config.id2label.items())]
+    names = [str(name) for _, name in sorted(id2label.items())]
     if len(names) == 1:  # One logit stands for two classes.
         return Classes(2, None, bool(stated))
     if stated is None:
-        stated = getattr(config, "problem_type", None) == "multi_label_classification"
+        stated = _attribute(model, f"{config}problem_type") == "multi_label_classification"
     has_names = names != Classes(len(names)).known_as()
     return Classes(len(names), names if has_names else None, bool(stated))
+
+
+def _attribute(model: object, path: str) -> Any:
+    """Return what a dotted path of attributes leads to in someone else's object, or None."""
+    try:
+        return attrgetter(path)(model)
+    except AttributeError:
+        return None
 
 
 def class_number(classes: Classes, label: str | int) -> int:

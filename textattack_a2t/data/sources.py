@@ -9,17 +9,13 @@ from textattack.datasets import Dataset
 from textattack_a2t.data import objects
 from textattack_a2t.data.class_folders import read_class_folder
 from textattack_a2t.data.folders import read_split_folder
-from textattack_a2t.data.formats import KINDS, read_file
-from textattack_a2t.data.split_names import TEST, TRAIN, VALIDATION, NoSuchSplit, Split
+from textattack_a2t.data.formats import read_file
+from textattack_a2t.data.split_names import TEST, Split
 from textattack_a2t.data.table import Table
 from textattack_a2t.errors import A2TError
 from textattack_a2t.options.data import DataOptions
 
-__all__ = ["KINDS", "TEST", "TRAIN", "VALIDATION", "HubDataset", "NoSuchSplit", "read_source"]
-
 _NO_OPTIONS = DataOptions()
-Hints = DataOptions
-read_hub = objects.read_hub
 
 
 class HubDataset(NamedTuple):

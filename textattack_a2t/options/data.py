@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from textattack_a2t.errors import A2TError, spelled
-from textattack_a2t.options.flags import flag, flags_of
+from textattack_a2t.options.flags import flag, options_from
 
 FORMATS = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx", "lines", "fasttext")
 _FORMAT_ALIASES = ("tab", "txt", "ndjson", "xlsm")
@@ -41,12 +41,7 @@ class DataOptions:
     @classmethod
     def among(cls, flags: Mapping[str, Any]) -> "DataOptions":
         """Pick these options out of a command's flags or a call's keywords."""
-        return cls(**{name: flags.get(name) for name in DATA_FLAGS})
-
-    @classmethod
-    def of(cls, encoding: Any, inputs: Any, label: Any, **others: Any) -> "DataOptions":
-        """Make the options from the arguments of `Hints.of`."""
-        return cls(encoding=encoding, input_columns=inputs, label_column=label, **others)
+        return options_from(cls, flags)
 
     @property
     def format(self) -> str | None:
@@ -88,6 +83,3 @@ class DataOptions:
 
 def _is_quotation_mark(mark: str) -> bool:
     return len(mark) == 1 and mark not in ",;|\t\r\n "
-
-
-DATA_FLAGS = flags_of(DataOptions)

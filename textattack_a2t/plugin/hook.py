@@ -55,6 +55,7 @@ class _Finder:
 
     def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "ModuleSpec | None":
         """Return the module's own spec with our loader around its loader, or None for any other module."""
+        wrap: Callable[[Execute, ModuleType], None]
         if name == "textattack":
             wrap = _import_textattack
         elif name == "flair" and "textattack" in sys.modules:
