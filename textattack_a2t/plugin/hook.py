@@ -82,9 +82,9 @@ class _MovedModuleFinder:
         """Return a spec that fills the old module from today's, or None for any other module."""
         if not name.startswith(("textattack_a2t.components", "textattack_a2t.data.loggers")):
             return None
-        from textattack_a2t.migrate_attacks import moved_module_spec
+        from importlib import import_module
 
-        return moved_module_spec(name)
+        return import_module("textattack_a2t.migrate_attacks").moved_module_spec(name)
 
 
 class _Loader:
