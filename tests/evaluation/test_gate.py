@@ -123,9 +123,9 @@ def test_a_model_that_gives_one_answer_fails(evade, odds, bar):
 def test_rising_false_positives_fail(told):
     models = {"released": brittle(), "candidate": brittle(40)}
     report = misspell(models, comments(20, 50), evade="rude", fail_on_drop=2, **told)
-    assert failed(report) == {
-        "clean-rows": "Against released, candidate flags more harmless rows (from 8.0% to 88.0%)."
-    }
+    where = "" if told else " at its own threshold"
+    said = f"Against released, candidate flags more harmless rows{where} (from 8.0% to 88.0%)."
+    assert failed(report) == {"clean-rows": said}
     assert "is more robust" not in report.to_markdown()
 
 

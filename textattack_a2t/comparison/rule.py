@@ -40,6 +40,7 @@ class CleanChanges:
     false_positives: Change | None = None
     evading: bool = False
     one_answer: bool = False  # Whether the second model gives one answer to everything.
+    is_matched: bool = False  # Whether `accuracy` is at another threshold than the one the second model is served at.
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,8 @@ def clean_changes(
         as_served = _change(old == 1, new == 1, harmful)
         recall = as_served if matched is None else _change(old == 1, np.array(matched) == 1, harmful)
         classes = {names[1] if names else "harmful": as_served} if as_served else {}
-        return CleanChanges(recall, classes, _change(old == 1, new == 1, ~harmful), True, one_answer)
+        is_matched = matched is not None and not np.array_equal(matched, new)
+        return CleanChanges(recall, classes, _change(old == 1, new == 1, ~harmful), True, one_answer, is_matched)
 
     every_row = np.ones(len(truth), bool)
     if truth.ndim == 1:
@@ -116,6 +118,7 @@ def gives_one_answer(labels: Sequence[Label], answers: Sequence[Label]) -> bool:
 def find_harms(changes: CleanChanges, allowance: float = ALLOWANCE) -> list[Harm]:
     """Return every harm among these changes, the gravest first. `allowance` is in points."""
     limit = allowance / 100 + 1e-9
+    as_served = " at its own threshold" if changes.is_matched else ""
     harms = []
     if changes.one_answer:
         harms.append(Harm("one_answer", "gives one answer to everything", True))
@@ -126,14 +129,14 @@ def find_harms(changes: CleanChanges, allowance: float = ALLOWANCE) -> list[Harm
         doubled = gap.significant and flagged.after.value >= 2 * flagged.before.value
         if gap.value > limit or doubled:
             certain = gap.low is not None and gap.low > limit
-            message = f"flags more harmless rows ({_from_to(flagged)})"
+            message = f"flags more harmless rows{as_served} ({_from_to(flagged)})"
             harms.append(Harm("false_positives", message, certain, None, flagged))
 
     for name, recall in changes.classes.items():
         lost = -recall.difference.value
         beyond_chance = recall.difference.p < LEVEL / len(changes.classes)  # Bonferroni's correction.
         if lost > max(limit, _LOST_PART * recall.before.value) and beyond_chance:
-            message = f"loses much of the class {name} (its recall goes {_from_to(recall)})"
+            message = f"loses much of the class {name}{as_served} (its recall goes {_from_to(recall)})"
             harms.append(Harm("class", message, True, name, recall))
 
     clean = changes.accuracy

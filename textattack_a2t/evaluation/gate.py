@@ -180,7 +180,14 @@ def _unpaired_changes(before: ModelSummary, after: ModelSummary, evaded: str | N
     new_recall, new_rate = _as_served(after)
     false_positives = change(old_rate, new_rate) if old_rate and new_rate else None
     classes = {evaded: change(old_recall, new_recall)}
-    return rule.CleanChanges(accuracy, classes, false_positives, evading=True, one_answer=after.ignores_text)
+    return rule.CleanChanges(
+        accuracy,
+        classes,
+        false_positives,
+        evading=True,
+        one_answer=after.ignores_text,
+        is_matched=after.own_threshold is not None,
+    )
 
 
 def _as_served(model: ModelSummary) -> tuple[Estimate, Estimate | None]:
