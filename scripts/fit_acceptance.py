@@ -92,7 +92,7 @@ def main() -> None:
     args = flags.parse_args()
     words = list(rated_words(read_source(args.data)))
     with sharing():
-        fluent = a2t.A2TFluent.build(NoModel())
+        fluent = a2t.A2TFluent.build(NoModel(), second_opinion="none")
         if args.write:
             weights = fitted_weights(fluent, [rated for rated in words if not is_held_out(rated)])
             file = Path(a2t.__file__).parent / "assets" / "acceptance.json"

@@ -137,3 +137,17 @@ def test_a_text_that_a_service_rejects_is_passed_over_unless_it_is_the_original(
 def test_filler_stops_growing_once_a_service_rejects_it():
     outcome, _, session = run(Plan(Choosy(x=-1), (Source(Overflow()),), in_order, greedy_search), "x")
     assert (outcome, session.rejections) == ("failed", 1)
+
+
+def test_a_check_on_successes_is_asked_only_about_those_and_the_search_goes_on():
+    class Slow(Check):
+        on_successes = True
+
+        def accept(self, candidates):
+            asked.extend(candidate.columns[0] for candidate in candidates)
+            return ["clumsy" not in candidate.columns[0] for candidate in candidates]
+
+    asked = []
+    plan = swapping(Weights(x=-3, clumsy=9, mild=2, apt=2), {"a": ["clumsy", "mild"], "b": ["apt"]}, Slow())
+    assert run(plan, "x a b")[:2] == ("succeeded", "x mild apt")
+    assert asked == ["x clumsy b", "x mild apt"]

@@ -21,6 +21,7 @@ from textattack_a2t.attacks.components.constraints import SamePartOfSpeech, Sent
 from textattack_a2t.attacks.components.evasions import evasion_swaps
 from textattack_a2t.attacks.components.goals import goal_for
 from textattack_a2t.attacks.components.search import DeletionRankedSearch, GradientRankedSearch
+from textattack_a2t.attacks.components.second_opinion import chosen_models, second_opinion
 from textattack_a2t.attacks.components.swaps import MaskedLMSwap, SynonymSwap
 from textattack_a2t.bridge.adapters import CheckAdapter
 from textattack_a2t.bridge.plans import searched_by
@@ -144,21 +145,26 @@ class A2TFluent(AttackRecipe):
         assets: str | None = None,
         **options: Any,
     ) -> Attack:
-        """Make the attack as `A2T.build` does, with `masked_lm` and `min_acceptance` too.
+        """Make the attack as `A2T.build` does, with `masked_lm`, `min_acceptance` and `second_opinion` too.
 
-        Its weights were fitted on the portable assets, so it uses those under any preset.
+        Its weights were fitted on the portable assets, so it uses those under any preset. Whoever brings their own
+        masked LM, for another language or to stay offline, gets a second opinion only from models that they name.
         """
         goal, chosen = _goal_and_options(model_wrapper, options, assets=assets, synonyms=synonyms, masked_lm=masked_lm)
 
         def rewording() -> _Rewording:
+            has_default_lm = chosen.masked_lm in (None, fluent.FITTED["masked_lm"])
+            judges = chosen_models(chosen.second_opinion, by_default=has_default_lm)
             with sharing():  # The two checks use one sentence encoder.
                 fit = fluent.FitsInContext(chosen.masked_lm, chosen.sentence_encoder, chosen.min_acceptance)
                 similarity = _similarity(replace(chosen, assets="portable"))
             checks = [fluent.keeps_grammar()]
             if chosen.strict:
                 checks += [strict.strict_words(), strict.close_words(similarity._encoder)]
-            swap = fluent.context_swap(SynonymSwap(chosen.synonyms, assets="portable"), fit)
-            return _Rewording(swap, [*checks, fit, similarity])
+            checks += [fit, similarity]
+            if judges:
+                checks.append(second_opinion(*judges))
+            return _Rewording(fluent.context_swap(SynonymSwap(chosen.synonyms, assets="portable"), fit), checks)
 
         return _assembled(goal, chosen, rewording)
 

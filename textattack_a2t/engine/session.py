@@ -168,10 +168,16 @@ class Session:
         return sorted({edit.place for edit in edits}) if self.separable else places
 
     def check(self, candidates: list[Candidate], checks: Iterable[Check] | None = None) -> Steps[list[Candidate]]:
-        """Return the candidates that pass exactly these `checks`. By default: the plan's, or their stand-ins."""
-        stand_ins = self.stand_ins if checks is None else {}
+        """Return the candidates that pass exactly these `checks`.
+
+        By default they are the plan's, or their stand-ins, less those that `score` keeps for successes.
+        """
+        stand_ins: dict[Check, Check] = {}
+        if checks is None:
+            checks = [check for check in self.plan.checks if not check.on_successes]
+            stand_ins = self.stand_ins
         candidates = [candidate for candidate in candidates if not candidate.overlaps]
-        for check in self.plan.checks if checks is None else checks:
+        for check in checks:
             candidates = yield from self._passing(candidates, stand_ins.get(check, check), self.plan.checks[check])
         return candidates
 
@@ -212,7 +218,7 @@ class Session:
         """Check and score a candidate again at full precision."""
         allowed = yield from self.check([estimate.candidate], self.stand_ins)
         exact = yield from self._scored(allowed, self.plan.victim)
-        return exact[0] if exact else estimate._replace(margin=-math.inf, fools=False)
+        return exact[0] if exact else _refused(estimate)
 
     def query(self, candidates: Sequence[Candidate], victim: Victim) -> Steps[np.ndarray]:
         """Return the logits of as many candidates, from the first, as the budget allows. A repeated text is free."""
@@ -301,8 +307,14 @@ class Session:
         return texts if self.plan.cached else candidates
 
     def _scored(self, candidates: Sequence[Candidate], victim: Victim) -> Steps[list[Scored]]:
+        """Score candidates with one victim. A success that a check on successes refuses gets the lowest margin."""
         logits = yield from self.query(candidates, victim)
-        return self._judged(candidates[: len(logits)], logits) if len(logits) else []
+        scored = self._judged(candidates[: len(logits)], logits) if len(logits) else []
+        checks = [check for check in self.plan.checks if check.on_successes]
+        if not checks or victim is not self.plan.victim:
+            return scored
+        valid = yield from self.check([one.candidate for one in scored if one.fools], checks)
+        return [_refused(one) if one.fools and one.candidate not in valid else one for one in scored]
 
     def _judged(self, candidates: Sequence[Candidate], logits: np.ndarray) -> list[Scored]:
         margins, reached = self.goal.judge(candidates, logits)
@@ -359,6 +371,11 @@ class Session:
         window = [other[:_CONTEXT] for other in text.columns]
         window[edit.column] = column[start : edit.start] + edit.new + column[edit.end : end]
         return tuple(window)
+
+
+def _refused(scored: Scored) -> Scored:
+    """Mark a text as one that neither counts as a success nor is built upon."""
+    return scored._replace(margin=-math.inf, fools=False)
 
 
 def _with_only(candidate: Candidate, kinds: set[str]) -> Candidate:

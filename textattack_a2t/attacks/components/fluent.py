@@ -69,7 +69,8 @@ def keeps_grammar() -> CheckAdapter:
 def context_swap(table: SynonymSwap, fit: FitsInContext) -> SwapAdapter:
     """Return the transformation that offers a table's synonyms, and the words that fit the sentence."""
     synonyms = table._part()
-    unprinted = {"_asset": "synonyms", "_table": synonyms.table}
+    unprinted: dict[str, object] = {"_asset": "synonyms", "_table": synonyms.table}
+    unprinted["second_opinion"] = None  # The command line finds a flag's user by its name, even if it is `none`.
     return SwapAdapter.of(InContext(fit.reader, synonyms), "ContextSwap", unprinted, synonyms=table.synonyms)
 
 

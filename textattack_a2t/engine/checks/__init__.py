@@ -10,6 +10,7 @@ class Check:
 
     batched = False  # Whether it runs a model, so that many rows should share a call.
     on_words = False  # Whether it judges each edit apart from the others.
+    on_successes = False  # Whether it is so slow that our searches ask it only about texts that fool the victim.
 
     def accept(self, candidates: Sequence[Candidate]) -> list[bool]:
         """Tell, for each candidate, whether its new edits may be made."""
