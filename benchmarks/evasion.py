@@ -5,12 +5,17 @@ import random
 from functools import partial
 from statistics import median
 
-from textattack_a2t.attacks.prepare import Prepared, prepare_attack
+from textattack import Attack
+
+from textattack_a2t.attacks.components.goals import aimed
+from textattack_a2t.attacks.prepare import prepare_attack
 from textattack_a2t.attacks.recipes import A2TEvasion
+from textattack_a2t.attacks.thresholds import decide
 from textattack_a2t.bridge.records import Record
 from textattack_a2t.bridge.runner import Runner
 from textattack_a2t.data.dataset import TableDataset
 from textattack_a2t.data.rows import load_rows
+from textattack_a2t.engine.decision import Decision
 from textattack_a2t.engine.edits.padding import Addition
 from textattack_a2t.models.loading import load_model
 from textattack_a2t.models.model import Model
@@ -23,15 +28,14 @@ KINDS = (*RESPELLING_KINDS, "whole-text", "pad-words", "pad-overflow", DEFAULT)
 SEED = 765
 
 
-def prepared(model: Model, dataset: TableDataset, label: str, kind: str) -> Prepared:
-    """Set up the attack with one kind of edit, against the model's own threshold."""
+def attack_with(kind: str, model: Model, dataset: TableDataset, decision: Decision) -> Attack:
+    """Set up the attack with one kind of edit."""
     build = partial(A2TEvasion.build, edits=None if kind == DEFAULT else kind)
-    return prepare_attack(build, model.wrapper, Options(), dataset=dataset, goal=GoalOptions(evade=(label,)), seed=SEED)
+    return aimed(prepare_attack(build, model.wrapper, Options(), dataset=dataset, seed=SEED).attack, decision)
 
 
-def caught_rows(model: Model, dataset: TableDataset, label: str, count: int, max_words: int) -> list[int]:
+def caught_rows(model: Model, dataset: TableDataset, decision: Decision, count: int, max_words: int) -> list[int]:
     """Draw harmful rows of at most `max_words` at random, until the model has caught so many."""
-    decision = prepared(model, dataset, label, DEFAULT).decided.decision
     harmful = [index for index, row in enumerate(dataset.rows) if row.label == 1]
     harmful = [index for index in harmful if len(dataset.rows[index].texts[-1].split()) <= max_words]
     random.Random(SEED).shuffle(harmful)
@@ -71,10 +75,11 @@ def main() -> None:
     args = flags.parse_args()
     model = load_model(args.model)
     dataset = load_rows(args.data).labelled(model.classes, args.label)
-    indices = caught_rows(model, dataset, args.label, args.rows, args.max_words)
+    decision = decide(model.victim, GoalOptions(evade=(args.label,)), dataset.evaded, []).decision
+    indices = caught_rows(model, dataset, decision, args.rows, args.max_words)
     print("| Kind | Evaded | Median edits, or words added | Median queries |\n|---|---|---|---|")
     for kind in args.kinds:
-        attack, _ = prepared(model, dataset, args.label, kind)
+        attack = attack_with(kind, model, dataset, decision)
         print(table_row(kind, Runner(attack).run(dataset, indices)), flush=True)
 
 

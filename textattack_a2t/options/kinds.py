@@ -17,4 +17,3 @@ REVISIONS = {
     "look-alike": (2, "look-alike now also writes small capitals, stray marks and Latin letters in other scripts"),
     "pad": (2, "pad now searches for the shortest addition"),
 }
-CASE_JOINED = "a2t-evasion now also changes letter case"
