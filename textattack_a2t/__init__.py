@@ -30,6 +30,7 @@ _HOMES = {
     "attack": "attacks.one_call",
     "audit_constraint": "audit.protocol",
     "augment": "training.augmentation",
+    "harden": "hardening.protocol",
     "load_dataset": "data.rows",
     "robustness": "evaluation.protocol",
 }
