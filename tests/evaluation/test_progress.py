@@ -144,7 +144,7 @@ def test_an_unchanged_folder_is_not_attacked_again_and_the_reuse_is_said(small, 
     assert small().summary["notes"] == []
     again = small(num_examples=6)
     assert (len(added), reused(again)) == (6, 4)
-    assert again.summary["notes"] == ["4 rows of a2t on m are reused from an earlier run in this folder."]
+    assert again.summary["notes"] == ["4 attacked rows of m are reused from an earlier run in this folder."]
     assert again.summary["notes"][0] in log.text
 
 

@@ -1,6 +1,7 @@
 """Every measurement of one model while it is in memory: clean rows, attacks, replayed edits and AOPC."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -108,7 +109,6 @@ class Measurer:
         self._bar = bar
         self._processes = processes
         self._journals: dict[str, Journal] = {}  # By attack. Only the first process has any, and the others get copies.
-        self._notes: list[str] = []
         self._answers_changed = False  # Whether the model was found to be another than the one of the stored rows.
         self._clean = processes.on_main(lambda: self._measure_clean(threshold))
         self._owner = processes.on_main(self._find_owner)
@@ -134,7 +134,7 @@ class Measurer:
             aopc=self._processes.on_main(self._explain),
             rules=self._processes.on_main(lambda: self._replay(attacked)),
             rejected=self._model.rejected,
-            notes=self._notes,
+            notes=self._notes_on_reuse(attacked),
         )
 
     def _measure_clean(self, threshold: clean.Threshold) -> Clean:
@@ -186,13 +186,9 @@ class Measurer:
             (index, row) for index, row, stands in zip(sample.indices, sample.ids, standing, strict=True) if stands
         ]
         to_attack = [index for index, row in wanted if row not in stored]
-        reused = 0 if journal.is_from_this_run else len(wanted) - len(to_attack)
-        if journal.passed_over and to_attack:
-            self._note(
-                f"The stored rows of {name} on {self._run.name} are attacked again, since {journal.passed_over}."
-            )
-        if reused:
-            self._note(f"{reused:,} rows of {name} on {self._run.name} are reused from an earlier run in this folder.")
+        passed_over = journal.passed_over if to_attack else None
+        if passed_over:
+            self._tell(self._attacked_again([name], passed_over))
 
         cost = self._protocol.builder.planned[name].cost
         self._bar.total -= cost * (int(self._clean.right.sum()) - len(to_attack))
@@ -213,15 +209,31 @@ class Measurer:
         return Attacked(
             records=records,
             judge_scores=on_main(lambda: self._judge(name, records)),
-            reused=reused,
+            reused=0 if journal.is_from_this_run else len(wanted) - len(to_attack),
+            passed_over=passed_over,
             words_that_pass=words_that_pass,
         )
 
-    def _note(self, note: str) -> None:
-        """Tell the user something now, and keep it for the report."""
+    def _notes_on_reuse(self, attacked: Mapping[str, Attacked]) -> list[str]:
+        """Return sentences on which stored rows were used and which were not, and tell the user of the former."""
+        by_reason = defaultdict(list)
+        for name, one in attacked.items():
+            if one.passed_over:
+                by_reason[one.passed_over].append(name)
+        notes = [self._attacked_again(names, reason) for reason, names in by_reason.items()]
+        reused = sum(one.reused for one in attacked.values())
+        if reused:
+            notes.append(f"{reused:,} attacked rows of {self._run.name} are reused from an earlier run in this folder.")
+            self._tell(notes[-1])
+        return notes
+
+    def _attacked_again(self, attacks: Sequence[str], reason: str) -> str:
+        return f"The stored rows of {', '.join(attacks)} on {self._run.name} are attacked again, since {reason}."
+
+    def _tell(self, message: str) -> None:
+        """Log a line without running it into the progress bar."""
         self._bar.clear()
-        logger.info(visible(note))
-        self._notes.append(note)
+        logger.info(visible(message))
 
     def _is_final(self, line: Line) -> bool:
         """Return whether a stored row stands. One that ran out of time is attacked again under a longer limit."""

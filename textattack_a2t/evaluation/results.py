@@ -50,6 +50,7 @@ class Attacked:
     records: list[Record]
     judge_scores: dict[int, float] | None  # By each example's row index. None if the attack is not judged.
     reused: int  # How many of the records an earlier run made.
+    passed_over: str | None  # Why other stored rows were not used.
     words_that_pass: float | None  # Measured only if the attack seldom succeeds.
 
 

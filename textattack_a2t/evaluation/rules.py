@@ -60,7 +60,11 @@ class Replayer:
         ranked = sorted(
             (edit for edit in found if others[edit]), key=lambda edit: (-len(found[edit]), -len(others[edit]), edit.new)
         )
-        swaps = [edit for edit in ranked if edit.old][:_SWAP_RULES]
+        by_word: dict[str, _Edit] = {}  # Or the many spellings of one word would crowd out the others.
+        for edit in ranked:
+            if edit.old:
+                by_word.setdefault(edit.old, edit)
+        swaps = list(by_word.values())[:_SWAP_RULES]
         additions = [edit for edit in ranked if not edit.old][:_ADDITION_RULES]
         rules = (self._replayed(edit, others[edit][:_ROWS_FOR_A_RULE], len(found[edit])) for edit in swaps + additions)
         return sorted((rule for rule in rules if rule), key=lambda rule: (-rule.flipped, -rule.flip_rate.value))
