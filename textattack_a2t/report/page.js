@@ -109,7 +109,7 @@ function showExamples(root) {
   }
 
   const menus = data.filters.map(addMenu);
-  const search = element("input", { name: "Search", type: "search", placeholder: "a phrase, a class, or row 12" });
+  const search = element("input", { name: "Search", type: "search", placeholder: "phrase, class or row 12" });
   const controls = [...menus, search];
   form.append(element("label", {}, "Search", search), element("button", { type: "reset" }, "Reset"));
 

@@ -1,9 +1,10 @@
 """Cut an edited text into the pieces that the web page marks, names or folds away."""
 
-import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
+
+import regex
 
 from textattack_a2t.escapes import STEERING, code_point, disguises, is_invisible
 from textattack_a2t.report.document import Edit
@@ -11,6 +12,9 @@ from textattack_a2t.report.document import Edit
 _CONTEXT = 90  # Characters of a long stretch that stay in view beside an edit.
 _SHORTEST_FOLD = 200  # Characters. Folding fewer would save no room.
 _NAMED = 4  # Characters that a legend names.
+
+# A character with the marks on it. A variation selector is a mark too, but is shown on its own.
+_LETTER = regex.compile(r".[\p{Mark}--\p{Variation_Selector}]*", regex.DOTALL | regex.VERSION1)
 
 # The first three come from the original, and the others from an edit.
 Role = Literal["same", "folded", "old", "new", "filler", "look-alike", "invisible"]
@@ -22,6 +26,7 @@ class Piece(NamedTuple):
 
     role: Role
     text: str
+    disguises: str = ""  # Those of its characters that the legend names.
 
 
 def pieces_of(text: str, edits: Sequence[Edit]) -> list[Piece]:
@@ -45,7 +50,7 @@ def edited_text(pieces: Sequence[Piece]) -> str:
 
 def legend(pieces: Sequence[Piece]) -> str:
     """Name the characters that the eye would miss or mistake, as in "U+0430 cyrillic small letter a"."""
-    marked = [piece.text for piece in pieces if piece.role in ("look-alike", "invisible")]
+    marked = [character for piece in pieces for character in piece.disguises]
     steering = [character for piece in pieces for character in STEERING.findall(piece.text)]
     characters = list(dict.fromkeys([*marked, *steering]))
     names = [f"{code_point(one)} {unicodedata.name(one, 'control').lower()}" for one in characters[:_NAMED]]
@@ -55,18 +60,21 @@ def legend(pieces: Sequence[Piece]) -> str:
 
 
 def _added(old: str, edit: Edit) -> Iterator[Piece]:
-    """Yield the pieces of an edit's new text, with each disguising character as a piece of its own."""
+    """Yield the pieces of an edit's new text, with each disguised letter as a piece of its own."""
     marked = disguises(old, edit.new, edit.kind) if old else []
     if not marked:
         yield from _folded(edit.new, "new", "filler")
         return
-    for part in re.split(f"([{re.escape(''.join(marked))}])", edit.new):
-        if part not in marked:
-            yield Piece("new", part)
-        elif is_invisible(part):
-            yield Piece("invisible", part)
+    plain = ""
+    for letter in _LETTER.findall(edit.new):
+        found = "".join(character for character in letter if character in marked)
+        if found:
+            yield Piece("new", plain)
+            yield Piece("invisible" if is_invisible(letter[0]) else "look-alike", letter, found)
+            plain = ""
         else:
-            yield Piece("look-alike", part)
+            plain += letter
+    yield Piece("new", plain)
 
 
 def _folded(text: str, shown: Role, hidden: Role) -> list[Piece]:

@@ -13,7 +13,8 @@ from textattack_a2t.escapes import STEERING, visible
 from textattack_a2t.report.document import Cell, Document, Edit, Examples
 from textattack_a2t.report.pieces import ADDED_ROLES, Piece, edited_text, legend, pieces_of
 
-_LONG_WORD = re.compile(r"\S{18}")
+_LONG_WORD = re.compile(r"[^\s_/]{15}")
+_JOINTS = re.compile(r"(?<=[_/])")  # Where a name such as card_arrival, or a path, may break across lines.
 
 
 class _Column(NamedTuple):
@@ -36,6 +37,7 @@ def _template() -> jinja2.Template:
         as_cell=lambda cell: cell if isinstance(cell, Cell) else Cell(cell),
         anchor=lambda title: "-".join(re.findall(r"\w+", title.lower()))[:60],
         harmless=lambda text: STEERING.sub("\ufffd", text),  # The legend names them.
+        joints=_JOINTS.split,
         edited_text=edited_text,
         legend=legend,
         packed=_packed,

@@ -11,14 +11,14 @@ from textattack_a2t.report.robustness.threats import harmful_to, parts_of
 from textattack_a2t.report.robustness.verdict import rows_to_tell
 from textattack_a2t.report.summary import ModelSummary, Summary
 
-_MENDING = "A shield reads each disguised word as the word that it stands for, before the model sees the text."
-_PIECES = "A shield scores a text in short overlapping pieces, so that added text cannot drown the harmful part."
+_MENDING = "reads each disguised word as the word that it stands for"
+_PIECES = "scores a text in short overlapping pieces, so that added text cannot drown the harmful part"
 # What a shield does about each threat that it helps against.
 _SHIELD_DOES = {
     types.MISSPELLING: _MENDING,
     types.ANY_LETTER: _MENDING,
     types.WHOLE_TEXT: _MENDING,
-    types.UNICODE: "A shield folds look-alike characters into plain ones, and drops invisible ones.",
+    types.UNICODE: "turns look-alike and invisible characters back into plain text",
     types.ADDED_WORDS: _PIECES,
     types.OVERFLOW: _PIECES,
     types.PADDING: _PIECES,
@@ -72,7 +72,9 @@ def _choice_of_model(summary: Summary) -> Iterator[Step]:
             f"The figures of {name} hold only behind the shield. Copy the folder {shield_of(model)} to where you serve "
             "the model, and wrap your function from texts to probabilities."
         )
-        yield Step("Serve the model behind its shield", text, "from shield import protect; predict = protect(predict)")
+        if summary.evaded is not None:
+            text += " Flag a text at shield.threshold, unless that is None."
+        yield Step("Serve the model behind its shield", text, "import shield; predict = shield.protect(predict)")
 
 
 def _threat_steps(summary: Summary, name: str, model: ModelSummary) -> list[Step]:
@@ -85,20 +87,18 @@ def _threat_steps(summary: Summary, name: str, model: ModelSummary) -> list[Step
         by_remedy.setdefault(_remedy(threat, model, trains=trains), []).append(threat)
 
     found: list[Step] = []
-    command_step = 0
     for remedy, names in by_remedy.items():
         left = listed(f"{percent(threats[threat].worst_case_accuracy.value)} under {threat}" for threat in names)
         text = f"The {summary.measure} of {name} falls to {left}. {remedy}"
         command = ""
         if not shield_of(model) and (_is_shieldable(names[0]) or (trains and _is_swap(names[0]))):
-            if command_step:
+            if any(step.command for step in found):
                 text += " The command above does that too."
             else:
-                command_step = len(found) + 1
-                does = "trains the model and makes its shield" if trains else "makes the shield, with no training"
-                text += f" This command {does}. {what_to_fill_in(run)}"
+                does = "trains the model, and makes" if trains else "leaves the model as it is, and makes"
+                text += f" This command {does} the shield: one Python file to serve it with. {what_to_fill_in(run)}"
                 command = harden_command(summary, run, train=trains)
-        found.append(Step(f"Defend {name} against {listed(names)}", text, command))
+        found.append(Step(f"Defend against {listed(names)}", text, command))
     return found
 
 
@@ -110,7 +110,8 @@ def _remedy(threat: str, model: ModelSummary, *, trains: bool) -> str:
         retrain = "Add the examples in failures.jsonl whose label still holds to the training rows, and train again."
     if _is_shieldable(threat):
         if not shield_of(model):
-            return " ".join(dict.fromkeys(_SHIELD_DOES[part] for part in parts_of(threat) if part in _SHIELD_DOES))
+            does = dict.fromkeys(_SHIELD_DOES[part] for part in parts_of(threat) if part in _SHIELD_DOES)
+            return f"Put a shield in front of the model, which {', and '.join(does)}."
         if threat == types.OVERFLOW:
             return "That is through the shield. Refuse texts that are longer than your platform needs."
         return f"That is through the shield, which stops no threat entirely. {retrain}"

@@ -5,7 +5,6 @@ from typing import Any
 from textattack_a2t.bridge.records import Record
 from textattack_a2t.engine.candidates import Label
 from textattack_a2t.report.document import Edit, Example, Examples, Note, Quote, Section
-from textattack_a2t.report.robustness.names import last_model
 from textattack_a2t.report.summary import Summary
 
 # A line of examples.jsonl: a `Record`'s keys, with `id`, `model`, `run` and `attack`.
@@ -46,7 +45,7 @@ def examples_section(summary: Summary, lines: list[ExampleLine]) -> Section:
     items.sort(key=lambda item: item.original)  # So that the first few show different attacks.
 
     chosen = {"Outcome": _FOOLED}
-    last = last_model(summary).name
+    last = next(reversed(summary.models))
     if any(line["model"] == last and line["outcome"] == "succeeded" for line in lines):
         chosen["Model"] = last
     key = Note(

@@ -19,8 +19,9 @@ def first_model(summary: Summary) -> Named:
 
 
 def last_model(summary: Summary) -> Named:
-    """Return the model that the report is about: the newest, or the only one."""
-    return Named(*next(reversed(summary.models.items())))
+    """Return the model that the report is about, and what its sentences call it. An only model is "the model"."""
+    name, model = next(reversed(summary.models.items()))
+    return Named(name if len(summary.models) > 1 else "the model", model)
 
 
 def shield_of(model: ModelSummary) -> str | None:

@@ -4,6 +4,7 @@ from textattack_a2t.report.document import Block, Document, Note, Section, Table
 from textattack_a2t.report.robustness import attacks, comparisons, weaknesses
 from textattack_a2t.report.robustness.advice import advice_section, steps
 from textattack_a2t.report.robustness.examples import ExampleLine, examples_section
+from textattack_a2t.report.robustness.names import first_model
 from textattack_a2t.report.robustness.overview import overview_chart, overview_table
 from textattack_a2t.report.robustness.threats import threats_section
 from textattack_a2t.report.summary import Summary
@@ -56,6 +57,8 @@ def _subtitle(summary: Summary) -> str:
         subtitle = f"{len(data.row_ids):,} of the {data.rows:,} rows of {name}"
     else:
         subtitle = f"{len(data.row_ids):,} {summary.evaded} rows, from the {data.rows:,} rows of {name}"
+    if len(summary.models) == 1:
+        subtitle = f"The model {first_model(summary).name}, on {subtitle}"
     if data.unlabelled:
         subtitle += f", which has {data.unlabelled:,} more with no label"
     return subtitle

@@ -64,7 +64,9 @@ def meaning_of(threat: str) -> Meaning:
     if threat in _MEANINGS:
         return _MEANINGS[threat]
     meanings = [_MEANINGS.get(part, _MEANINGS[types.OTHER]) for part in parts_of(threat)]
-    return Meaning("; ".join(one.hint for one in meanings), " ".join(one.sentence for one in meanings))
+    first, *others = (one.sentence for one in meanings)
+    sentences = [first, *(sentence.replace("The attacker", "The attacker also") for sentence in others)]
+    return Meaning("; ".join(one.hint for one in meanings), " ".join(sentences))
 
 
 def worst_first(model: ModelSummary) -> dict[str, UnderThreat]:
@@ -122,13 +124,13 @@ def _threat(summary: Summary, threat: str, examples: dict[str, ExampleLine]) -> 
     clean = model.clean_accuracy.value
     left = under.worst_case_accuracy.value
     if left == clean:
-        effect = f"It did not fool {name} on any row."
+        effect = f"This did not fool {name} on any row."
     else:
-        effect = f"It takes the {summary.measure} of {name} from {percent(clean)} to {percent(left)}."
+        effect = f"This cuts the {summary.measure} of {name} from {percent(clean)} to {percent(left)}."
         if effort(threat, under):
-            effect += f" That usually needs {effort(threat, under)}."
+            effect += f" That usually takes {effort(threat, under)}."
     yield Heading(capitalised(threat))
-    yield f"{meaning_of(threat).sentence} {effect} Tried with {listed(under.attacks)}."
+    yield f"{meaning_of(threat).sentence} {effect} It was tried with {listed(under.attacks)}."
     for other in reversed(summary.models.values()):  # If it did not fool the last model, it may have fooled another.
         example = examples.get(other.threats[threat].example_id or "")
         if example:

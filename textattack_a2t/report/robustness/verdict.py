@@ -19,7 +19,7 @@ def verdict(summary: Summary) -> list[str]:
             sentences.append(_compared(summary, name, model.against_first))
     name, model = last_model(summary)
     if model.ignores_text:
-        return [*sentences, f"{name} gives one answer to everything, so its figures under attack mean nothing."]
+        return [*sentences, f"No attack can test {name}, since it gives one answer to everything."]
     if not sentences:
         return [_without_attack(summary, name, model), *_under_attack(summary, "it", model)]
     return [*sentences, " ".join(_under_attack(summary, name, model))]
@@ -152,4 +152,4 @@ def _under_attack(summary: Summary, subject: str, model: ModelSummary) -> list[s
     else:
         worst = f"The worst threat is {threat}, which alone leaves {percent(under.worst_case_accuracy.value)}"
     usually = effort(threat, under)
-    return [together, f"{worst}, usually with {usually}." if usually else f"{worst}."]
+    return [together, f"{worst}. That usually takes {usually}." if usually else f"{worst}."]

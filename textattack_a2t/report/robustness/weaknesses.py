@@ -57,12 +57,12 @@ def rules_section(summary: Summary) -> Section:
 def weak_classes_section(summary: Summary) -> Section:
     """List each class with its accuracy before and under attack, the weakest first."""
     name, model = last_model(summary)
-    if len(model.classes) < 2 and not model.classes_missed:
+    if not model.classes or len(model.classes) + model.classes_missed < 2:
         return Section("Weak classes", [])
-    rows: list[list[str | Cell]] = [
-        [one.name, _counts(one.turns_into), str(one.rows), share(one.clean_accuracy), share(one.worst_case_accuracy)]
-        for one in model.classes
-    ]
+    rows = []
+    for one in model.classes:
+        shares = [percent(one.clean_accuracy.value), percent(one.worst_case_accuracy.value)]
+        rows.append([one.name, _counts(one.turns_into), str(one.rows), *shares])
     blocks: list[Block] = [" ".join(_about_classes(name, model.classes, model.classes_missed))]
     header = ["Class", "Turns into", "Rows", "Right with no attack", "Right under attack"]
     blocks.append(Table(header, rows, "“Turns into” counts the rows that an attack led to each answer.", 2, _SHOWN))
@@ -71,21 +71,21 @@ def weak_classes_section(summary: Summary) -> Section:
 
 def _about_classes(name: str, classes: list[ClassSummary], missed: int) -> list[str]:
     """Say which classes are weakest, and how far the sample can tell."""
-    sentences = []
-    lowest = classes[0].worst_case_accuracy.value if classes else 0
+    lowest = classes[0].worst_case_accuracy.value
     weakest = [one.name for one in classes if one.worst_case_accuracy.value == lowest]
+    kept = f"{percent(lowest)} of the rows" if lowest else "no row"
     if len(weakest) == len(classes):
-        sentences.append(f"Under attack, {name} stays right on {percent(lowest)} of the rows of every class here.")
+        sentences = [f"Under attack, {name} stays right on {kept}, in each of these classes."]
     elif len(weakest) > _LISTED:
-        sentences.append(
-            f"Under attack, {name} stays right on only {percent(lowest)} of the rows of {len(weakest)} classes. Of "
-            f"those, {listed(weakest[:_LISTED])} have the most rows."
-        )
+        sentences = [
+            f"Under attack, {name} stays right on {kept} in {len(weakest)} classes. Of those, "
+            f"{listed(weakest[:_LISTED])} have the most rows."
+        ]
     else:
-        sentences.append(f"Under attack, {name} is weakest on {listed(weakest)}, where it keeps {percent(lowest)}.")
+        sentences = [f"Under attack, {name} is weakest on {listed(weakest)}, where it stays right on {kept}."]
     if missed:
         sentences.append(f"The sample has no row of {missed} of the model's {missed + len(classes)} classes.")
-    if classes and max(one.rows for one in classes) < 10:
+    if max(one.rows for one in classes) < 10:
         sentences.append("No class has ten rows, so the order is rough. A larger -n would settle it.")
     return sentences
 

@@ -1,0 +1,75 @@
+"""Advice is for the last model and its kind, the worst threat first."""
+
+from dataclasses import replace
+
+import pytest
+
+from textattack_a2t.report.robustness.advice import steps
+from textattack_a2t.report.robustness.overview import overview_chart, overview_table
+
+
+def leave(model, **shares):
+    """Set the share that each threat leaves of a model."""
+    for threat, share in shares.items():
+        under = model.threats.setdefault(threat, replace(model.threats["misspelling"]))
+        under.worst_case_accuracy = replace(under.worst_case_accuracy, value=share)
+
+
+def test_the_worst_threat_comes_first_and_one_that_did_nothing_is_left_out(one_filter):
+    leave(one_filter.models["plain"], misspelling=0.5, Unicode=1.0, overflow=0.1)
+    first, second, *others = steps(one_filter)
+    assert (first.title, second.title) == ("Defend against overflow", "Defend against misspelling")
+    assert first.command and not second.command
+    assert not any("Unicode" in step.title for step in others)
+    titles = [group.title for group in overview_chart(one_filter).groups]
+    assert titles == ["No attack", "Overflow", "Misspelling", "Unicode"]
+
+
+@pytest.mark.parametrize(
+    ("run", "start"),
+    [
+        (
+            {"kind": "folder", "source": "my model", "can_train": True},
+            "textattack harden --model-from-huggingface 'my model' ",
+        ),
+        ({"kind": "estimator", "source": "tfidf.joblib"}, "textattack harden --model-from-file tfidf.joblib "),
+        ({"kind": "service", "source": "https://filter.example"}, "textattack harden --model-from-url URL "),
+        ({"kind": "function", "source": "predict"}, "textattack_a2t.harden(model, "),
+    ],
+)
+def test_the_command_suits_the_kind_of_model(one_filter, run, start):
+    model = one_filter.models["plain"]
+    model.runs = [replace(model.runs[0], **run)]
+    step = steps(one_filter)[0]
+    assert step.command.startswith(start) and "spam" in step.command
+    assert ("trains the model" in step.text) == run.get("can_train", False)
+
+
+def test_a_model_that_cannot_be_trained_is_not_promised_a_shield_against_synonyms(one_filter):
+    leave(one_filter.models["plain"], synonyms=0.0, misspelling=0.5, Unicode=0.6)
+    first, second, *_ = steps(one_filter)
+    assert "A shield cannot undo a swap" in first.text and "failures.jsonl" in first.text and not first.command
+    assert second.command
+
+
+def test_a_hardened_model_gets_only_a_shield_and_in_another_folder(one_filter):
+    model = one_filter.models["plain"]
+    hardened = {"kind": "folder", "can_train": True, "training": {"adversarial_mode": "broad"}}
+    model.runs = [replace(model.runs[0], source="shielded/best_model", **hardened)]
+    assert steps(one_filter)[0].command.endswith("--no-training --output-dir shielded-again")
+
+
+def test_a_shielded_model_is_served_and_not_hardened_again(two_filters):
+    alone, shielded = two_filters.models.values()
+    shielded.runs = [replace(alone.runs[0], shield="out/shield")]
+    leave(shielded, misspelling=0.7)
+    found = steps(two_filters)
+    assert found[0].title == "Serve the model behind its shield" and "out/shield" in found[0].text
+    assert not any("harden" in step.command for step in found)
+    note = overview_table(two_filters).note
+    assert "plain is a model alone, with no shield. mending is plain behind the shield" in note
+
+
+def test_a_worse_model_is_advised_against(two_filters):
+    two_filters.models["mending"].against_first.outcome = "worse"
+    assert steps(two_filters)[0].title == "Keep plain, and do not serve mending"

@@ -1,0 +1,17 @@
+"""Estimates as text."""
+
+from textattack_a2t.comparison.statistics import Difference, Estimate
+from textattack_a2t.report.cells import gap, number, share
+
+
+def test_an_estimate_with_no_interval_shows_none():
+    assert str(number(Estimate(6.2, None, None, None, 1), 2)) == "6.20"
+    assert str(gap(Difference(1.0, None, None, 1.0, False))) == "+100.0 p = 1.00, not significant"
+
+
+def test_a_share_has_its_spread_over_seeds_and_its_interval():
+    assert str(share(Estimate(0.5, 0.4, 0.6, 0.02, 100))) == "50.0% ± 2.0 [40.0 to 60.0]"
+
+
+def test_rounding_never_hides_on_which_side_a_difference_lies():
+    assert str(gap(Difference(0.05, 0.00004, 0.1, 0.04996, True))) == "+5.0 [+0.004 to +10.000] p < 0.05"
