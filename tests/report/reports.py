@@ -9,7 +9,8 @@ from textattack_a2t import robustness
 HOSTILE_NAME = "<img src=x onerror=alert(1)> | $a_b$ \x1b[2J"
 HOSTILE = "=1+1 🎬 </script><script>alert(2)</script> <!-- \u202e claim your jackpot\r\n today"
 RIGHT_TO_LEFT = "ربحت اليوم jackpot اتصل بنا الآن"
-LONG = "Dear reader, " + "this letter goes on and on. " * 400 + "Your jackpot is waiting. " + "Yours ever. " * 400
+# Most of its length is in marks, since an attack's time grows with the words.
+LONG = "Dear reader, " + "... --- ... " * 900 + "your jackpot is waiting. " + "*** " * 2000 + "Yours ever."
 UNBROKEN = "x" * 300 + " jackpot"
 SPAM = [HOSTILE, RIGHT_TO_LEFT, LONG, UNBROKEN, *(f"claim your jackpot before day {day}" for day in range(26))]
 HAM = [f"see you at lunch on day {day}" for day in range(30)]
