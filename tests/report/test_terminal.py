@@ -9,7 +9,7 @@ def test_they_hold_the_sentences_a_table_a_chart_and_the_first_step(pairs):
         ["100.0%", f"|{'#' * 25}|"],
         ["0.0%", f"|{'.' * 25}|"],
     ]
-    assert step.startswith("What to do first: Defend against misspelling.")
+    assert step.startswith("What to do first: Shield the model against misspelling.")
     assert command.strip().startswith("textattack_a2t.harden(")
 
 

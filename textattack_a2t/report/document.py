@@ -142,6 +142,7 @@ class Step(NamedTuple):
     title: str
     text: str
     command: str = ""
+    table: Table | None = None  # The figures that call for it.
 
 
 class Document(NamedTuple):

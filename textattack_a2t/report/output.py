@@ -11,7 +11,6 @@ from textattack_a2t.escapes import visible
 from textattack_a2t.report.document import Document
 from textattack_a2t.report.folder import SUMMARY, claimed, replace_all
 from textattack_a2t.report.markdown import markdown
-from textattack_a2t.report.provenance import device_name, provenance, versions  # noqa: F401
 from textattack_a2t.report.terminal import first_screen
 from textattack_a2t.report.web import web_page
 
@@ -58,9 +57,6 @@ class Report:
         summary = json.dumps(self.summary, indent=1, allow_nan=False, default=str)
         pages = {"report.html": self.to_html(), "report.md": self.to_markdown()}
         replace_all(folder, {**files, **pages, SUMMARY: summary})
-
-    _save = save
-    _write = write
 
     def _repr_html_(self) -> str:
         # A frame keeps the page's styles and script out of the notebook's.

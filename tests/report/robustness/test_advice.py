@@ -17,12 +17,16 @@ def leave(model, **shares):
 
 def test_the_worst_threat_comes_first_and_one_that_did_nothing_is_left_out(one_filter):
     leave(one_filter.models["plain"], misspelling=0.5, Unicode=1.0, overflow=0.1)
-    first, second, *others = steps(one_filter)
-    assert (first.title, second.title) == ("Defend against overflow", "Defend against misspelling")
-    assert first.command and not second.command
-    assert not any("Unicode" in step.title for step in others)
+    first = steps(one_filter)[0]
+    assert first.title == "Shield the model against overflow and misspelling"
+    assert [row[:2] for row in first.table.rows] == [["Overflow", "10%"], ["Misspelling", "50%"]]
     titles = [group.title for group in overview_chart(one_filter).groups]
     assert titles == ["No attack", "Overflow", "Misspelling", "Unicode"]
+
+
+def test_a_mixture_is_left_out_where_each_of_its_parts_was_tried_alone(one_filter):
+    leave(one_filter.models["plain"], **{"Unicode and padding": 0.0, "Unicode": 0.2, "padding": 0.3, "overflow": 0.3})
+    assert [row[0] for row in steps(one_filter)[0].table.rows] == ["Misspelling", "Unicode", "Overflow"]
 
 
 @pytest.mark.parametrize(
@@ -48,7 +52,8 @@ def test_the_command_suits_the_kind_of_model(one_filter, run, start):
 def test_a_model_that_cannot_be_trained_is_not_promised_a_shield_against_synonyms(one_filter):
     leave(one_filter.models["plain"], synonyms=0.0, misspelling=0.5, Unicode=0.6)
     first, second, *_ = steps(one_filter)
-    assert "A shield cannot undo a swap" in first.text and "failures.jsonl" in first.text and not first.command
+    assert first.title == "Retrain the model against synonyms"
+    assert "failures.jsonl" in first.text and not first.command
     assert second.command
 
 

@@ -15,7 +15,7 @@ def test_the_weakest_word_has_its_counts_and_its_labels_in_training(one_filter):
     word.training_labels = {"spam": 1200, "ham": 3}
     word.replacements = ["j\u0430ckpot", "jack\u200bpot"]
     row = first_row(weak_words_section(one_filter))
-    assert (row["Word"], row["Rows with it"], row["Fooled by editing it"]) == ("jackpot", "30", "30")
+    assert (row["Word"], row["Rows with it"], row["Edited to fool"]) == ("jackpot", "30", "30")
     assert row["Labels in training"] == "spam (1,200), ham (3)"
     assert row["Written as"] == "j\u0430ckpot⟨U+0430⟩, jack⟨U+200B⟩pot"
 

@@ -1,15 +1,25 @@
 """What to do about this model, the most pressing thing first."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 from textattack_a2t.report import summary as types
 from textattack_a2t.report.cells import percent
-from textattack_a2t.report.document import Block, Command, Heading, Section, Step
+from textattack_a2t.report.document import Block, Command, Heading, Section, Step, Table
 from textattack_a2t.report.robustness.commands import harden_command, what_to_fill_in
-from textattack_a2t.report.robustness.names import first_model, last_model, listed, rows_of, shield_of, was_hardened
+from textattack_a2t.report.robustness.names import (
+    capitalised,
+    counted,
+    first_model,
+    last_model,
+    listed,
+    rows_of,
+    shield_of,
+    was_hardened,
+)
 from textattack_a2t.report.robustness.threats import harmful_to, parts_of
 from textattack_a2t.report.robustness.verdict import rows_to_tell
-from textattack_a2t.report.summary import ModelSummary, Summary
+from textattack_a2t.report.summary import ModelSummary, RunSummary, Summary
 
 _MENDING = "reads each disguised word as the word that it stands for"
 _PIECES = "scores a text in short overlapping pieces, so that added text cannot drown the harmful part"
@@ -26,6 +36,8 @@ _SHIELD_DOES = {
 _SWAPS = (types.SYNONYMS, types.REWORDING)
 _READ_SWAPS = "Read some examples first, since a swap that changes the meaning is no fault of the model."
 _LOW_CLEAN = 0.7  # Under this accuracy or recall with no attack, plain mistakes are worth a step of their own.
+
+Action = Literal["harden", "shield", "retrain", "limit"]
 
 
 def steps(summary: Summary) -> list[Step]:
@@ -45,6 +57,8 @@ def advice_section(found: list[Step]) -> Section:
         blocks += [Heading(f"{number}. {step.title}"), step.text]
         if step.command:
             blocks.append(Command(step.command))
+        if step.table:
+            blocks.append(step.table)
     return Section("What to do", blocks)
 
 
@@ -77,49 +91,61 @@ def _choice_of_model(summary: Summary) -> Iterator[Step]:
         yield Step("Serve the model behind its shield", text, "import shield; predict = shield.protect(predict)")
 
 
-def _threat_steps(summary: Summary, name: str, model: ModelSummary) -> list[Step]:
-    """Give one step for each remedy, in the order of the worst threat that it answers."""
-    run = model.runs[0]
+def _threat_steps(summary: Summary, name: str, model: ModelSummary) -> Iterator[Step]:
+    """Give one step for each action, in the order of the worst threat that it answers."""
     threats = harmful_to(model)
-    trains = run.can_train and not was_hardened(model)
-    by_remedy: dict[str, list[str]] = {}
+    by_action: dict[Action, list[str]] = {}
     for threat in threats:
-        by_remedy.setdefault(_remedy(threat, model, trains=trains), []).append(threat)
-
-    found: list[Step] = []
-    for remedy, names in by_remedy.items():
-        left = listed(f"{percent(threats[threat].worst_case_accuracy.value)} under {threat}" for threat in names)
-        text = f"The {summary.measure} of {name} falls to {left}. {remedy}"
-        command = ""
-        if not shield_of(model) and (_is_shieldable(names[0]) or (trains and _is_swap(names[0]))):
-            if any(step.command for step in found):
-                text += " The command above does that too."
-            else:
-                does = "trains the model, and makes" if trains else "leaves the model as it is, and makes"
-                text += f" This command {does} the shield: one Python file to serve it with. {what_to_fill_in(run)}"
-                command = harden_command(summary, run, train=trains)
-        found.append(Step(f"Defend against {listed(names)}", text, command))
-    return found
+        by_action.setdefault(_action(threat, model), []).append(threat)
+    for action, names in by_action.items():
+        rows = [
+            [capitalised(threat), percent(threats[threat].worst_case_accuracy.value), _help(threat, action, model)]
+            for threat in names
+        ]
+        table = Table(["Threat", f"{capitalised(summary.measure)} left", "What to know"], rows, labels=3)
+        against = listed(names) if len(names) <= 2 else f"{names[0]} and {counted(len(names) - 1, 'more threat')}"
+        yield _step(summary, action, f"{name} against {against}", model.runs[0])._replace(table=table)
 
 
-def _remedy(threat: str, model: ModelSummary, *, trains: bool) -> str:
-    """Say what helps this model against one threat."""
-    if model.runs[0].kind == "service":
-        retrain = "Send the examples in failures.jsonl whose label still holds to those who train the service."
-    else:
-        retrain = "Add the examples in failures.jsonl whose label still holds to the training rows, and train again."
+def _action(threat: str, model: ModelSummary) -> Action:
+    """Choose what to do about one threat, given what this model is and what has been done to it."""
+    if shield_of(model):
+        return "limit" if threat == types.OVERFLOW else "retrain"
+    if model.runs[0].can_train and not was_hardened(model) and (_is_shieldable(threat) or _is_swap(threat)):
+        return "harden"
+    return "shield" if _is_shieldable(threat) else "retrain"
+
+
+def _step(summary: Summary, action: Action, target: str, run: RunSummary) -> Step:
+    """Put an action into words. `target` is as in "the model against misspelling"."""
+    if action == "limit":
+        text = "Refuse texts that are longer than your platform needs, and test again with --max-characters."
+        return Step(f"Protect {target} with a limit on length", text)
+    if action == "retrain":
+        examples = "the examples in failures.jsonl whose label still holds"
+        if run.kind == "service":
+            return Step(f"Ask for a fix to {target}", f"Send {examples} to those who train the service.")
+        return Step(f"Retrain {target}", f"Add {examples} to the training rows, and test on other rows afterwards.")
+    does = "trains the model on edited texts" if action == "harden" else "leaves the model as it is"
+    text = (
+        f"This command {does}, and makes a shield: one Python file that mends each text before the model sees it. "
+        f"{what_to_fill_in(run)}"
+    )
+    return Step(f"{capitalised(action)} {target}", text, harden_command(summary, run, train=action == "harden"))
+
+
+def _help(threat: str, action: Action, model: ModelSummary) -> str:
+    """Say how an action bears on one threat."""
     if _is_shieldable(threat):
-        if not shield_of(model):
-            does = dict.fromkeys(_SHIELD_DOES[part] for part in parts_of(threat) if part in _SHIELD_DOES)
-            return f"Put a shield in front of the model, which {', and '.join(does)}."
-        if threat == types.OVERFLOW:
-            return "That is through the shield. Refuse texts that are longer than your platform needs."
-        return f"That is through the shield, which stops no threat entirely. {retrain}"
+        if shield_of(model):
+            return "These examples get through the shield, which stops no threat entirely."
+        does = dict.fromkeys(_SHIELD_DOES[part] for part in parts_of(threat) if part in _SHIELD_DOES)
+        return f"The shield {', and '.join(does)}."
     if not _is_swap(threat):
-        return retrain
-    if trains and not shield_of(model):
-        return f"{_READ_SWAPS} Training on swapped words wins some of it back."
-    return f"{_READ_SWAPS} A shield cannot undo a swap. {retrain}"
+        return "Read its examples, to see what the attack does."
+    if action == "harden":
+        return f"Training wins some of this back. {_READ_SWAPS}"
+    return f"A shield cannot undo a swap. {_READ_SWAPS}"
 
 
 def _is_shieldable(threat: str) -> bool:

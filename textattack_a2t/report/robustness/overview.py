@@ -23,15 +23,15 @@ def overview_table(summary: Summary) -> Table:
     rows = [
         row(f"{measure}, no attack", lambda one: one.clean_accuracy, lambda gaps: gaps.clean_accuracy),
         row(f"{measure}, all attacks", lambda one: one.worst_case_accuracy, _whole_worst_case(summary)),
-        row(
-            f"{measure}, all but overflow",
-            lambda one: one.worst_case_without_overflow,
-            lambda gaps: gaps.worst_case_without_overflow,
-        ),
-        row("False positives", lambda one: one.false_positive_rate, lambda gaps: gaps.false_positive_rate),
     ]
-    measured = [cells for cells in rows if any(map(str, cells[1:]))]
-    return Table(["", *summary.models], measured, " ".join(_table_notes(summary)))
+    if any(map(_overflow_matters, summary.models.values())):
+        title = f"{measure}, all but overflow"
+        rows.append(
+            row(title, lambda one: one.worst_case_without_overflow, lambda gaps: gaps.worst_case_without_overflow)
+        )
+    if first_model(summary).model.false_positive_rate:
+        rows.append(row("False positives", lambda one: one.false_positive_rate, lambda gaps: gaps.false_positive_rate))
+    return Table(["", *summary.models], rows, " ".join(_table_notes(summary)))
 
 
 def overview_chart(summary: Summary) -> BarChart:
@@ -58,6 +58,12 @@ def bar(estimate: Estimate | None, *, longest: float | None = None) -> Bar | Non
     if estimate.low is None or estimate.high is None:
         return Bar(estimate.value / scale, label)
     return Bar(estimate.value / scale, label, (max(0, estimate.low / scale), min(1, estimate.high / scale)))
+
+
+def _overflow_matters(model: ModelSummary) -> bool:
+    """Tell whether overflow fooled a model on rows that withstood every other threat."""
+    without = model.worst_case_without_overflow
+    return without is not None and without.value > model.worst_case_accuracy.value
 
 
 def _whole_worst_case(summary: Summary) -> Callable[[Comparison], Difference | None]:

@@ -75,7 +75,7 @@ def worst_first(model: ModelSummary) -> dict[str, UnderThreat]:
     A mixture is left out if each of its parts was also tried alone.
     """
     shown = model.shown_threats
-    kept = [name for name in shown if len(parts_of(name)) == 1 or not set(parts_of(name)) <= shown.keys()]
+    kept = [name for name in shown if len(parts_of(name)) == 1 or not set(parts_of(name)) <= model.threats.keys()]
     kept.sort(key=lambda name: (shown[name].worst_case_accuracy.value, shown[name].median_edits or 0))
     return {name: shown[name] for name in kept}
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from textattack_a2t.escapes import revealed
 from textattack_a2t.report.cells import percent, share
 from textattack_a2t.report.document import Block, Cell, Section, Table
-from textattack_a2t.report.robustness.names import last_model, listed
+from textattack_a2t.report.robustness.names import counted, last_model, listed
 from textattack_a2t.report.summary import ClassSummary, Rule, Summary
 
 _SHOWN = 8  # Rows of a table before the rest are folded.
@@ -29,10 +29,10 @@ def weak_words_section(summary: Summary) -> Section:
         ]
         for word in model.weak_words
     ]
-    header = ["Word", "Written as", "Labels in training", "Rows with it", "Fooled by editing it", "By that edit alone"]
+    header = ["Word", "Written as", "Labels in training", "Rows with it", "Edited to fool", "Enough alone"]
     note = (
-        "The counts are of the sampled rows that the model gets right. A word that is often enough alone is one that "
-        "the model leans on."
+        "Of the sampled rows that the model gets right, these count those that have the word, those that an example "
+        "with that edit fools, and those that the one edit fools alone. The model leans on a word that is often enough."
     )
     lead = f"Editing these words fools {name} most often."
     return Section("Weak words", [lead, Table(header, rows, note, labels=3, shown=_SHOWN)])
@@ -44,13 +44,14 @@ def rules_section(summary: Summary) -> Section:
     if not model.rules:
         return Section("Rules", [])
     rows: list[list[str | Cell]] = [
-        [_rule(rule), str(rule.found), f"{rule.flipped} of {rule.rows}", share(rule.flip_rate)] for rule in model.rules
+        [_rule(rule), counted(rule.found, "row"), f"{rule.flipped} of {rule.rows}", share(rule.flip_rate)]
+        for rule in model.rules
     ]
     lead = (
         f"Each of the attacks' commonest edits was replayed, with no search, on the other rows that {name} gets right. "
         "Anyone who learns a rule with a high flip rate can use it without ever querying the model."
     )
-    table = Table(["Rule", "Rows it was found on", "Other rows flipped", "Flip rate"], rows, shown=_SHOWN)
+    table = Table(["Rule", "Found on", "Other rows flipped", "Flip rate"], rows, shown=_SHOWN)
     return Section("Rules", [lead, table])
 
 
