@@ -20,7 +20,7 @@ from torch.nn import functional
 from textattack_a2t.engine.runtime import Runtime, bert
 from textattack_a2t.engine.runtime.batching import joined
 from textattack_a2t.engine.runtime.frozen import Attention, Context, by_head, queries
-from textattack_a2t.engine.runtime.layouts import Padded
+from textattack_a2t.engine.runtime.layouts import Padded, as_bias
 from textattack_a2t.engine.runtime.transfers import upload
 from textattack_a2t.engine.scheduler import Later, then
 
@@ -160,7 +160,8 @@ class _Batch:
         self._stays = (position < start) | ((position >= stop) & (position < length))  # [changes + 1, kept tokens]
         slots = upload(new_slots, self.device)
         same_change = slots[:, :, None] == slots[:, None]
-        self._sees = torch.cat([self._stays[slots], same_change], 2)[None]  # [1, jobs, new, kept + new]
+        sees = torch.cat([self._stays[slots], same_change], 2)[None]  # [1, jobs, new, kept + new]
+        self._score_bias = as_bias(sees, self._attention.dtype)
 
     def attention_at(self, depth: int) -> Attention:
         """Return one layer of every job's context."""
@@ -175,7 +176,7 @@ class _Batch:
         """Return the new tokens' attention output, [new tokens, width]. Each sees the text with its own change."""
         keys = torch.cat([kept.key, key], 2)
         values = torch.cat([kept.value, value], 2)
-        output = functional.scaled_dot_product_attention(query, keys, values, self._sees, scale=1.0)
+        output = functional.scaled_dot_product_attention(query, keys, values, self._score_bias, scale=1.0)
         return self._new.unpad(output.permute(1, 2, 0, 3)).flatten(1)
 
     def effects(self, kept: Attention, key: torch.Tensor, value: torch.Tensor, asking: slice) -> torch.Tensor:

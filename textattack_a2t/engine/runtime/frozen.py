@@ -99,7 +99,8 @@ def _forward(base: Any, x: torch.Tensor, lengths: list[int]) -> tuple[torch.Tens
             x = x[upload(np.cumsum([0, *lengths[:-1]]), x.device)]
             asking = Padded([1] * len(lengths), x.device)
         query = queries(layer, x, heads)
-        blocks = _attend(asking.pad(query), every_token.pad(key), every_token.pad(value), every_token.mask)
+        bias = every_token.score_bias(query.dtype)
+        blocks = _attend(asking.pad(query), every_token.pad(key), every_token.pad(value), bias)
         output, log_sum_exp = map(asking.unpad, blocks)
         recorded.append(_Recorded(query, key, value, output, log_sum_exp))
         x = bert.feed_forward(layer, x, output.flatten(1))
@@ -107,18 +108,18 @@ def _forward(base: Any, x: torch.Tensor, lengths: list[int]) -> tuple[torch.Tens
 
 
 def _attend(
-    query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, mask: torch.Tensor
+    query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, bias: torch.Tensor
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """Return attention's output, and the log-sum-exp of each query's scores. All are [rows, tokens, heads, ...]."""
     query, key, value = (x.transpose(1, 2) for x in (query, key, value))
     if query.is_cpu:  # The public form of this kernel drops the log-sum-exp.
         output, log_sum_exp = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu(
-            query, key, value, attn_mask=mask.to(query.dtype).log(), scale=1.0
+            query, key, value, attn_mask=bias, scale=1.0
         )
     else:
-        output = functional.scaled_dot_product_attention(query, key, value, mask, scale=1.0)
+        output = functional.scaled_dot_product_attention(query, key, value, bias, scale=1.0)
         with torch.no_grad():
-            log_sum_exp = torch.where(mask, query @ key.mT, -torch.inf).logsumexp(3)
+            log_sum_exp = (query @ key.mT).add_(bias).logsumexp(3)
     return output.transpose(1, 2), log_sum_exp.transpose(1, 2)[..., None]
 
 

@@ -17,6 +17,9 @@ class ByLength:
     def __init__(self, lengths: Sequence[int]) -> None:
         self._shapes = [(len(list(run)), length) for length, run in groupby(lengths)]
 
+    def score_bias(self, dtype: torch.dtype) -> None:
+        """Return None, since no attention score needs masking."""
+
     def split(self, x: torch.Tensor) -> list[torch.Tensor]:
         """Return x, [tokens, ...], as blocks of [rows, length, ...]."""
         parts = x.split([rows * length for rows, length in self._shapes])
@@ -42,6 +45,13 @@ class Padded:
         self._sources = upload(sources.ravel(), device)
         self._real_slots = upload(np.flatnonzero(self.is_real), device)
         self.mask = upload(self.is_real[:, None, None], device)
+        self._biases: dict[torch.dtype, torch.Tensor] = {}
+
+    def score_bias(self, dtype: torch.dtype) -> torch.Tensor:
+        """Return what to add to attention's scores, [rows, 1, 1, longest]: minus infinity at padding, and else 0."""
+        if dtype not in self._biases:
+            self._biases[dtype] = as_bias(self.mask, dtype)
+        return self._biases[dtype]
 
     def pad(self, x: torch.Tensor) -> torch.Tensor:
         """Return x, [tokens, ...], as [rows, longest, ...]."""
@@ -62,6 +72,11 @@ class Padded:
 
 
 Layout = ByLength | Padded
+
+
+def as_bias(mask: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
+    """Return 0 where a mask is True and minus infinity elsewhere. torch would make this again in every layer."""
+    return torch.full_like(mask, -torch.inf, dtype=dtype).masked_fill_(mask, 0)
 
 
 def layout_for(lengths: Sequence[int], device: torch.device) -> Layout:

@@ -130,7 +130,8 @@ def _attend(layer: bert.Layer, projected: list[torch.Tensor], layout: Layout, he
     outputs = []
     for blocks in zip(*map(layout.split, projected), strict=True):
         query, key, value = (block.unflatten(2, (heads, -1)).transpose(1, 2) for block in blocks)
-        attended = functional.scaled_dot_product_attention(query, key, value, layout.mask, dropout_p=dropout)
+        bias = layout.score_bias(query.dtype)
+        attended = functional.scaled_dot_product_attention(query, key, value, bias, dropout_p=dropout)
         outputs.append(attended.transpose(1, 2).flatten(2))
     return layout.join(outputs)
 

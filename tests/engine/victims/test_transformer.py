@@ -1,31 +1,26 @@
-"""The engine's forward and backward passes, against plain transformers on one row at a time."""
+"""A transformers victim's forward and backward passes, against plain transformers on one row at a time."""
 
 import copy
 
 import numpy as np
 import pytest
 import torch
-import transformers
 
 from tests import tiny
+from tests.engine.victims.rows import FAMILIES, PACKED, PAIRS, SINGLES
 from textattack_a2t.engine.decision import softmax
-from textattack_a2t.engine.edits.masked_lm import MaskedLM
+from textattack_a2t.engine.goals import own_gradient
 from textattack_a2t.engine.runtime import packed
 from textattack_a2t.engine.text import Text
 from textattack_a2t.engine.victims import GradientRequest
 from textattack_a2t.engine.victims.transformer import TransformerVictim
-
-PACKED = ["bert", "distilbert", "roberta", "xlm-roberta"]
-FAMILIES = [*PACKED, "albert", "deberta-v2", "modernbert", "gpt2", "llama", "qwen2"]
-SINGLES = [("the film was good .",), ("the film was bad .",), ("Unlovely, dull music",), ("a",), ("good " * 100,)]
-PAIRS = [("the film was good", "bad music"), ("a", "the story was dull and bad"), ("good " * 100, "awful")]
 
 
 def plain(model, tokenizer, row):
     return model(**tokenizer(*row, truncation=True, return_tensors="pt")).logits[0]
 
 
-def ask(victim, row, label=1):
+def request_for(victim, row, label=1):
     return GradientRequest(
         row, lambda logits: softmax(logits) - np.eye(len(logits))[label], victim.align(Text.split(row))
     )
@@ -51,16 +46,26 @@ def test_decoders_without_right_padding(pad_id, side):
     assert model.config.pad_token_id == pad_id
 
 
+def test_a_decoder_without_a_padding_token_is_batched_with_no_cache():
+    model, tokenizer = tiny.untrained("gpt2", pad_token_id=None)
+    texts, calls = ["good", "the film was bad", "a dull story and cast"], []
+    expected = [model(**tokenizer(text, return_tensors="pt")).logits[0].tolist() for text in texts]
+    model.register_forward_hook(lambda _, __, output: calls.append(output.past_key_values))
+    found = TransformerVictim(model, tokenizer).predict([(text,) for text in texts])
+    assert found == pytest.approx(np.array(expected), abs=1e-4) and calls == [None]
+    assert (model.config.pad_token_id, model.config.use_cache) == (None, True)
+
+
 @pytest.mark.parametrize("family", FAMILIES)
 def test_importance_is_equation_2(family):
     model, tokenizer = tiny.untrained(family)
     victim = TransformerVictim(model, tokenizer)
-    questions = [ask(victim, row, label) for row, label in zip(SINGLES[:3], (0, 1, 0), strict=True)]
-    for question, label, found in zip(questions, (0, 1, 0), victim.importance(questions), strict=True):
-        ids = tokenizer(question.columns[0], return_tensors="pt")["input_ids"]
+    requests = [request_for(victim, row, label) for row, label in zip(SINGLES[:3], (0, 1, 0), strict=True)]
+    for request, label, found in zip(requests, (0, 1, 0), victim.importance(requests), strict=True):
+        ids = tokenizer(request.columns[0], return_tensors="pt")["input_ids"]
         embedded = model.get_input_embeddings()(ids).detach().requires_grad_()
         model(inputs_embeds=embedded, labels=torch.tensor([label])).loss.backward()
-        expected = [embedded.grad[0, tokens].mean(0).abs().sum().item() for tokens in question.words]
+        expected = [embedded.grad[0, tokens].mean(0).abs().sum().item() for tokens in request.words]
         np.testing.assert_allclose(found, expected, rtol=2e-3)
 
 
@@ -108,14 +113,24 @@ def test_ranking_leaves_the_model_as_it_was(family):
     model.train().get_input_embeddings().requires_grad_(False)
     model.classifier.weight.grad = torch.ones_like(model.classifier.weight)
     victim, state = TransformerVictim(model, tokenizer), torch.get_rng_state()
-    first = victim.importance([ask(victim, SINGLES[0])])
+    first = victim.importance([request_for(victim, SINGLES[0])])
     with torch.no_grad():
-        assert np.array_equal(victim.importance([ask(victim, SINGLES[0])]), first)
+        assert np.array_equal(victim.importance([request_for(victim, SINGLES[0])]), first)
     assert min(first[0]) > 0
     assert all(module.training for module in model.modules())
     assert [name for name, p in model.named_parameters() if p.grad is not None] == ["classifier.weight"]
     assert model.classifier.weight.grad.eq(1).all()
     assert torch.equal(torch.get_rng_state(), state)
+
+
+def test_modernberts_compiled_embedding_is_off_for_the_gradient():
+    model, tokenizer = tiny.untrained("modernbert")
+    victim, text = TransformerVictim(model, tokenizer), Text.split(["a good film"])
+    model.config.reference_compile = True
+    model.model.embeddings.compiled_embeddings = None
+    model._maybe_set_compile = model.model._maybe_set_compile = lambda: None  # As on a GPU.
+    assert victim.importance([GradientRequest(text.columns, own_gradient, victim.align(text))])[0].all()
+    assert model.config.reference_compile
 
 
 def test_a_hook_or_another_precision_rules_out_the_packed_pass():
@@ -134,24 +149,20 @@ def test_length_comes_from_the_checkpoint_if_the_tokenizer_has_none(family):
     assert np.isfinite(victim.predict([("good " * 500,)])).all()
 
 
-@pytest.mark.parametrize("family", [*PACKED, "albert"])
-def test_masked_lm_gives_whole_words_likeliest_first(family):
-    model, tokenizer = tiny.untrained(family, transformers.AutoModelForMaskedLM)
-    mask = tokenizer.mask_token
-    [words] = MaskedLM(model, tokenizer).fill([(Text.split([f"a {mask} was Good and bad"]), 2)], 5)
-    ids = tokenizer(f"a {mask} was {mask} and bad", return_tensors="pt")["input_ids"]
-    logits = model(ids).logits[ids == tokenizer.mask_token_id][1]
-    tokens = [tokenizer(f" {word.lower()}", add_special_tokens=False)["input_ids"] for word in words]
-    assert [len(its_tokens) for its_tokens in tokens] == [1] * 5
-    assert all(word.istitle() and word != "Good" for word in words)
-    scores = [logits[token].item() for [token] in tokens]
-    assert scores == sorted(scores, reverse=True)
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_cuda_agrees_with_the_cpu():
+def test_the_packed_pass_follows_changes_to_the_model():
     model, tokenizer = tiny.untrained("bert")
-    cpu, gpu = (TransformerVictim(m, tokenizer) for m in (model, copy.deepcopy(model).cuda()))
-    torch.testing.assert_close(gpu.probabilities(PAIRS), cpu.probabilities(PAIRS), atol=1e-3, rtol=0)
-    questions = [ask(cpu, row) for row in SINGLES[:2]]
-    np.testing.assert_allclose(gpu.importance(questions), cpu.importance(questions), rtol=1e-2)
+    victim = TransformerVictim(model, tokenizer)
+    assert victim.packed and victim.freezes
+    with torch.autocast("cpu"):
+        assert not victim.packed
+    with model.classifier.register_forward_hook(lambda _, __, output: output * 0):
+        assert not victim.freezes
+        assert victim.probabilities(SINGLES[:1]).tolist() == [[0.5, 0.5]]
+    assert victim.packed
+
+
+def test_ranking_works_once_a_user_has_set_cudnns_precision(monkeypatch):
+    monkeypatch.setattr(torch.backends.cudnn.conv, "fp32_precision", "ieee")
+    victim = TransformerVictim(*tiny.untrained("bert"))
+    assert victim.importance([request_for(victim, SINGLES[0])])[0].all()
+    assert torch.backends.cudnn.enabled

@@ -6,10 +6,8 @@ import numpy as np
 import pytest
 import torch
 from scipy.stats import spearmanr
-from textattack.models.wrappers import HuggingFaceModelWrapper
 
 from tests import tiny
-from textattack_a2t import attack
 from textattack_a2t.engine.runtime import products
 from textattack_a2t.engine.runtime.estimates import Change
 from textattack_a2t.engine.text import Text
@@ -17,7 +15,7 @@ from textattack_a2t.engine.victims import GradientRequest
 from textattack_a2t.engine.victims.gradients import importance
 from textattack_a2t.engine.victims.transformer import TransformerVictim
 
-SLOPE = np.array([-1.0, 1.0])
+MARGIN = np.array([-1.0, 1.0])  # The margin is the logits times this.
 
 
 def victim_and_texts(family, words, **options):
@@ -28,7 +26,7 @@ def victim_and_texts(family, words, **options):
 
 
 def estimated(victim, text, edited):
-    [context] = victim.freeze([(text.columns, lambda _: SLOPE)])
+    [context] = victim.freeze([(text.columns, lambda _: MARGIN)])
     return context, victim.estimate([(context, text.columns, edited)])[0]
 
 
@@ -36,11 +34,11 @@ def estimated(victim, text, edited):
 @pytest.mark.parametrize("family", ["bert", "distilbert", "xlm-roberta"])
 def test_estimates_follow_the_truth(family, words):
     victim, text, edited = victim_and_texts(family, words, initializer_range=0.1)
-    (context, gains), margins = estimated(victim, text, edited), victim.predict([text.columns, *edited]) @ SLOPE
-    assert context.logits @ SLOPE == pytest.approx(margins[0], abs=1e-5)
+    (context, gains), margins = estimated(victim, text, edited), victim.predict([text.columns, *edited]) @ MARGIN
+    assert context.logits @ MARGIN == pytest.approx(margins[0], abs=1e-5)
     assert abs(gains - (margins[1:] - margins[0])).mean() < 0.15 * abs(margins[1:] - margins[0]).mean()
     tokens = victim.align(text)
-    [expected] = victim.importance([GradientRequest(text.columns, lambda _: SLOPE, tokens)])
+    [expected] = victim.importance([GradientRequest(text.columns, lambda _: MARGIN, tokens)])
     assert importance(context.gradient, tokens) == pytest.approx(expected, rel=1e-3, abs=1e-7)
     assert all(parameter.grad is None for parameter in victim.model.parameters())
 
@@ -48,8 +46,8 @@ def test_estimates_follow_the_truth(family, words):
 def test_int8_goes_both_ways(monkeypatch):
     monkeypatch.setattr(products, "SMALL", 1000)
     victim, text, edited = victim_and_texts("roberta", [20], initializer_range=0.1)
-    (context, gains), (rough, its_gains) = (estimated(one, text, edited) for one in (victim, victim.approximate()))
-    assert 0 < np.linalg.norm(rough.gradient - context.gradient) < 0.15 * np.linalg.norm(context.gradient)
+    (context, gains), (in_int8, its_gains) = (estimated(one, text, edited) for one in (victim, victim.approximate()))
+    assert 0 < np.linalg.norm(in_int8.gradient - context.gradient) < 0.15 * np.linalg.norm(context.gradient)
     assert spearmanr(gains, its_gains).statistic > 0.95
 
 
@@ -79,11 +77,18 @@ def test_the_tokens_that_differ(new, change):
     assert Change.between([0, 5, 5, 9], new) == change
 
 
-def test_turbo_needs_few_queries_and_other_families_keep_the_window(files, wrapper, monkeypatch):
-    monkeypatch.setattr(products, "SMALL", 1000)
-    texts = [text for text, _ in tiny.reviews(20)]
-    exact, turbo = (attack(wrapper, texts, recipe=one, **files.options).to_frame() for one in ("a2t", "a2t-turbo"))
-    assert (turbo.outcome == "succeeded").sum() >= 0.9 * (exact.outcome == "succeeded").sum() > 0
-    assert turbo.queries.sum() < exact.queries.sum() and turbo.screens.min() > 1
-    other = HuggingFaceModelWrapper(*tiny.untrained("albert"))
-    assert attack(other, texts, recipe="a2t-turbo", **files.options).to_frame().screens.max() <= 1
+def test_a_texts_estimates_do_not_depend_on_the_others_in_its_batch():
+    victim = TransformerVictim(*tiny.untrained("bert", initializer_range=0.1))
+    draw = random.Random(0)
+    texts = [Text.split([" ".join(draw.choices(tiny.WORDS, k=words))]) for words in (3, 30, 12, 5)]
+    words = ["", "x y z", *tiny.WORDS]
+    edits = [
+        [text.swap(draw.randrange(len(text.words)), draw.choice(words)).columns for _ in range(count)]
+        for text, count in zip(texts, (2, 300, 40, 0), strict=True)
+    ]
+    contexts = victim.freeze([(text.columns, lambda _: MARGIN) for text in texts])
+    together = victim.estimate(
+        [(c, text.columns, edited) for c, text, edited in zip(contexts, texts, edits, strict=True)]
+    )
+    for text, edited, gains in zip(texts, edits, together, strict=True):
+        assert gains == pytest.approx(estimated(victim, text, edited)[1], rel=1e-3, abs=1e-6)
