@@ -1,4 +1,4 @@
-"""Real rows salted with odd ones, through `train` and `attack`: `python -m benchmarks.endurance FILE...`.
+"""Real rows mixed with odd ones, through `train` and `attack`: `python -m benchmarks.endurance FILE...`.
 
 It checks that no row is lost or changed outside its swaps, and shows how memory moves. The model is a two-layer one
 that is trained here, with a real tokenizer and as its own sentence encoder, so that the time goes to many rows.
@@ -21,36 +21,39 @@ import transformers
 from textattack_a2t import load_dataset
 
 ODD = (
-    *("", "  ", "10/10", ":)", "It is NOT. No.", "Don’t go, it isn’t well-made", "cafe\u0301 🎬 İstanbul is GREAT"),
-    *(
-        "<<<<< fine >>>>> good<br />bad",
-        "a <SPLIT> good [MASK] film [SEP] </s> <mask>",
-        "Un film bellissimo, ma lungo.",
-    ),
-    *(
-        "=1+1 | <script>good</script> \x1b[2J",
-        "好看的电影",
-        "good\x00bad\u2028film",
-        "x" * 20_000,
-        "a good film " * 90_000,
-    ),
+    "",
+    "  ",
+    "10/10",
+    ":)",
+    "It is NOT. No.",
+    "Don’t go, it isn’t well-made",
+    "cafe\u0301 🎬 İstanbul is GREAT",
+    "<<<<< fine >>>>> good<br />bad",
+    "a <SPLIT> good [MASK] film [SEP] </s> <mask>",
+    "Un film bellissimo, ma lungo.",
+    "=1+1 | <script>good</script> \x1b[2J",
+    "好看的电影",
+    "good\x00bad\u2028film",
+    "x" * 20_000,
+    "a good film " * 90_000,
 )
 _SIZE = {"hidden_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 128}
 
 
-def mixed(files: list[str], count: int, salt: int) -> list[dict[str, Any]]:
-    """A pair's first text is the context. Other rows have none."""
-    draw, rows = random.Random(0), []
+def mixed(files: list[str], count: int, copies: int) -> list[dict[str, Any]]:
+    """Return `count` rows from the files and `copies` of each odd text, shuffled. Only a pair has a context."""
+    draw = random.Random(0)
+    rows = []
     for data in map(load_dataset, files):
         for texts, label in (data[index] for index in draw.sample(range(len(data)), count // len(files))):
             *context, text = texts.values()
             rows.append({"context": "".join(context), "text": text, "label": label})
-    rows += [{"context": "", "text": text, "label": number % 2} for text in ODD for number in range(salt)]
+    rows += [{"context": "", "text": text, "label": number % 2} for text in ODD for number in range(copies)]
     return draw.sample(rows, len(rows))
 
 
 def watched(*command: object) -> str:
-    """Runs one of our commands, and gives the most resident memory in each quarter of its time."""
+    """Run one of our commands, and return the most resident memory in each quarter of its time."""
     with tempfile.TemporaryFile() as output:
         process = psutil.Popen(
             [sys.executable, "-m", "textattack_a2t", *map(str, command)], stdout=output, stderr=subprocess.STDOUT
@@ -67,10 +70,11 @@ def watched(*command: object) -> str:
 
 
 def checked(log: Path, rows: list[dict[str, Any]], model: Path | None = None) -> str:
+    """Exit unless a log has every row, changed only by its swaps, and its successes fool `model`. Return a summary."""
     lines = [json.loads(line) for line in log.read_bytes().splitlines()[1:]]
     if sorted(line["index"] for line in lines) != list(range(len(rows))):
         sys.exit(f"{log.name} has {len(lines)} lines for {len(rows)} rows.")
-    classify: Any = model and transformers.pipeline("text-classification", str(model))
+    classify: Any = transformers.pipeline("text-classification", str(model)) if model else None
     for line in lines:
         context, text = (rows[line["index"]][column] for column in ("context", "text"))
         for swap in reversed(line["swaps"]):
@@ -85,12 +89,17 @@ def checked(log: Path, rows: list[dict[str, Any]], model: Path | None = None) ->
 
 
 def main() -> None:
+    """Train and attack on the mixed rows, check the logs, and print what was found."""
     flags = argparse.ArgumentParser(description="Run real and odd rows through training and an attack.")
-    flags.add_argument("data", nargs="+", help="files of labelled texts or pairs, which share the rows equally")
-    flags.add_argument("--rows", type=int, default=2000)
-    flags.add_argument("--tokenizer", default="google-bert/bert-base-uncased", help="also decides the architecture")
+    flags.add_argument("data", nargs="+", help="Files of labelled texts or pairs, which give equally many rows.")
+    flags.add_argument("--rows", type=int, default=2000, help="How many real rows to use.")
+    flags.add_argument(
+        "--tokenizer",
+        default="google-bert/bert-base-uncased",
+        help="The model whose tokenizer and architecture are used.",
+    )
     args = flags.parse_args()
-    rows = mixed(args.data, args.rows, salt=2)
+    rows = mixed(args.data, args.rows, copies=2)
     with tempfile.TemporaryDirectory() as name:
         data, start, out, log = (Path(name, part) for part in ("rows.jsonl", "start", "out", "attack.jsonl"))
         data.write_text("".join(json.dumps(row) + "\n" for row in rows))

@@ -13,23 +13,28 @@ HEADER = ["Attack", "Job", "Seconds", "Time", "Words queried", "Peak GB"]
 
 
 def work(run: Measured) -> int:
-    """A longer text has more words to try, and each try reads more."""
+    """Return the words in all of a run's queries. A longer text has more words to try, and each try reads more."""
     return sum(row["queries"] * len(row["original"]["text"].split()) for row in run.rows)
 
 
 def cells(run: Measured, base: Measured) -> list[Any]:
+    """Return a run's cells of the table, with its time and work as multiples of the smallest job's."""
     ratios = (run.seconds / base.seconds, work(run) / work(base))
     return [f"{run.seconds:.1f}", *(f"{ratio:.1f}×" for ratio in ratios), f"{run.peak_bytes / 1e9:.2f}"]
 
 
 def main() -> None:
+    """Run the benchmark and print its table."""
     flags = parser("Measure how the time and the peak memory of a whole process grow with its job.")
-    flags.add_argument("--rows", type=int, default=20, help="in the smallest job")
-    flags.add_argument("--recipes", nargs="+", default=["a2t", "a2t-turbo"], help="ours")
+    flags.add_argument("--rows", type=int, default=20, help="The rows in the smallest job.")
+    flags.add_argument("--recipes", nargs="+", default=["a2t", "a2t-turbo"], help="Our recipes.")
     args = flags.parse_args()
-    data, draw, table = load_dataset(args.data), random.Random(args.seed), []
+    data = load_dataset(args.data)
+    draw = random.Random(args.seed)
+    table = []
     rows = [(" ".join(texts.values()), label) for texts, label in map(data.__getitem__, range(len(data)))]
     with tempfile.TemporaryDirectory() as folder:
+        # Each job's number of rows, and how many texts of one label are joined into each.
         jobs = {"smallest": (args.rows, 1), "10× the rows": (10 * args.rows, 1), "10× the length": (args.rows, 10)}
         for name, (count, joined) in jobs.items():
             with Path(folder, f"{name}.jsonl").open("w") as file:

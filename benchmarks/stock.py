@@ -16,6 +16,7 @@ from textattack_a2t.engine.edits.synonyms import NEIGHBOURS
 
 
 def build_stock(wrapper: Any, table: Mapping[str, list[str]], encoder: str, masked_lm: str | None = None) -> Attack:
+    """Return TextAttack's `a2t`, or with a masked language model its `a2t-mlm`, on these assets."""
     with (
         patch.dict(
             "textattack.shared.utils.GLOBAL_OBJECTS", textattack_counterfitted_GLOVE_embedding=embedding_of(table)
@@ -30,6 +31,8 @@ def pad_to_the_batch(tokenizer: Any) -> None:
     """Mend stock's largest cost, which is that it pads every text to the model's full length."""
 
     class Mended(type(tokenizer)):  # type: ignore[misc]
+        """Pads to the longest text in a batch."""
+
         def __call__(self, *args: Any, **options: Any) -> Any:
             if options.get("padding") == "max_length":
                 options["padding"] = "longest"
@@ -39,6 +42,7 @@ def pad_to_the_batch(tokenizer: Any) -> None:
 
 
 def embedding_of(table: Mapping[str, list[str]]) -> WordEmbedding:
+    """Return a TextAttack embedding in which each word's nearest neighbours are its synonyms in the table."""
     words = sorted({*table, *(word for neighbours in table.values() for word in neighbours)})
     index = {word: i for i, word in enumerate(words)}
     # Stock skips a row's first entry, and drops a swap of a word for itself.

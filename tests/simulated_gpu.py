@@ -108,6 +108,8 @@ class Gpu:
         """Copy a tensor to the other side."""
         with self.computing(False):
             copy = tensor.to(dtype or tensor.dtype, copy=True)
+        if isinstance(tensor, torch.nn.Parameter) and to_device:  # Loading a model is set-up, and is not counted.
+            return self.adopt(copy)
         self.launches["transfer"] += 1
         if not non_blocking:
             self.wait()

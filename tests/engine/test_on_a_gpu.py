@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file
+from torch.optim.optimizer import register_optimizer_step_post_hook
 
 from tests import tiny
 from tests.engine.victims.rows import PACKED, PAIRS, SINGLES
@@ -149,18 +150,30 @@ def test_a_recipe_gives_the_cpus_results(files, wrapper, recipe, launches, waits
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("mode", "launches", "waits"), [("paper", 0, 0), ("online", 0, 0), ("broad", 0, 0)])
+@pytest.mark.parametrize(("mode", "launches", "waits"), [("paper", 999, 99), ("online", 999, 99), ("broad", 999, 99)])
 def test_a_training_mode_gives_the_cpus_weights(cli, files, mode, launches, waits):
+    """The ceilings are for each row in an optimizer step, so they leave out loading, evaluating and saving."""
     command = ["train", "--attack", "a2t", "--model", files.victim, "--dataset-from-file", files.data, *files.flags]
     command += ["--eval-dataset-from-file", files.data, "--adversarial-mode", mode, "--lr", 1e-3, "--save-last"]
     command += ["--epochs", 1, "--num-clean-epochs", 0, "--num-warmup-steps", 0, "--per-device-train-batch-size", 20]
     cli(*command, "--output-dir", "cpu")
-    with simulated_gpu() as gpu:
+    totals = []
+    after_step = register_optimizer_step_post_hook(lambda *_: totals.append((gpu.launches.copy(), gpu.waits.copy())))
+    with after_step, simulated_gpu() as gpu:
         cli(*command, "--output-dir", "gpu")
-    print(mode, gpu.launches.total() / 40, gpu.waits.total() / 40, gpu.waits)
+
     before = load_file(f"{files.victim}/model.safetensors")
     on_cpu, on_gpu = (load_file(f"{folder}/last_model/model.safetensors") for folder in ("cpu", "gpu"))
     moved = sum((on_cpu[name] - before[name]).abs().sum() for name in before)
-    apart = sum((on_cpu[name] - on_gpu[name]).abs().sum() for name in before)
-    print(apart / moved)
-    assert apart < 0.05 * moved
+    assert sum((on_cpu[name] - on_gpu[name]).abs().sum() for name in before) < 0.05 * moved
+    step_launches, step_waits = (second - first for first, second in zip(totals[0], totals[1], strict=True))
+    print(mode, step_launches.total() / 20, step_waits.total() / 20, step_waits)
+    assert 0 < step_launches.total() <= 20 * launches, step_launches
+    assert step_waits.total() <= 20 * waits, step_waits
+
+
+@pytest.mark.slow
+def test_a_command_puts_a_named_model_on_the_gpu(gpu, cli, files):
+    command = ["attack", "--recipe", "a2t-evasion", "--model-from-huggingface", files.victim]
+    cli(*command, "--dataset-from-file", files.data, "--num-examples", 2)
+    assert gpu.launches["native_layer_norm_backward"] > 0
