@@ -114,11 +114,13 @@ class Scheduler(Generic[T]):
     def _serve(self) -> None:
         """Call the service with the most jobs waiting, while the other queues grow.
 
-        If a device answers later, the searches of the call before this one move on in the meantime.
+        If a device answers later, the searches of the call before this one move on in the meantime. A queue of under
+        half that call's size is not worth a call of its own yet, since those searches may join it.
         """
         earlier = self._on_device
         self._on_device = None
-        if self._waiting:
+        longest = max(map(len, self._waiting.values()), default=0)
+        if longest and (earlier is None or 2 * longest >= len(earlier[0])):
             service = max(self._waiting, key=lambda service: len(self._waiting[service]))
             queue = self._waiting.pop(service)
             answers = service([item for items in queue.values() for item in items])

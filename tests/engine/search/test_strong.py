@@ -26,4 +26,5 @@ def test_strong_spends_the_cap_well_and_undoes_needless_edits(built, filler):
     victim = Tally(weights)
     found = lines(built(A2TStrong, victim, **options), rows)
     assert wins(found) == {0: 2, 1: 2}
-    assert len(victim.texts) == sum(line["queries"] + line["screens"] for line in found)
+    confirmations = 2  # A custom wrapper is asked about each success again, in case its answers vary.
+    assert len(victim.texts) == sum(line["queries"] + line["screens"] for line in found) + confirmations

@@ -14,6 +14,7 @@ def test_turbo_screens_a_long_text_and_says_when_it_cannot_quantise(built, log):
     attack = built(A2TTurbo, victim, min_similarity=-1)
     [line] = lines(attack, [(text, 0)])
     assert line["perturbed"] == exact["perturbed"] != line["original"]
+    victim.texts.remove(line["perturbed"]["text"])  # A custom wrapper is asked about a success again.
     assert line["queries"] == sum(len(seen) > 100 for seen in victim.texts) < exact["queries"] / 20
     assert line["screens"] == len(victim.texts) - line["queries"] > 100
     lines(attack, [(text, 0)])

@@ -75,8 +75,6 @@ class Runtime:
         """Whether this runtime came from `approximate`."""
         return self._precision is not nullcontext
 
-    is_rough = is_low_precision
-
     def approximate(self) -> "Runtime":
         """Return a runtime that evaluates the model, as its weights are now, in low precision."""
         if isinstance(self._model, torch.nn.Identity):

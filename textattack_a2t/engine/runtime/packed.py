@@ -16,7 +16,6 @@ from torch.nn import functional
 
 from textattack_a2t.engine.runtime import bert
 from textattack_a2t.engine.runtime.batching import Tokens, joined
-from textattack_a2t.engine.runtime.bert import is_plain  # noqa: F401
 from textattack_a2t.engine.runtime.layouts import Layout, layout_for
 from textattack_a2t.engine.runtime.products import linear
 from textattack_a2t.engine.runtime.transfers import upload

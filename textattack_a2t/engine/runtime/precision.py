@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import torch
 import transformers
 
-from textattack_a2t.engine.runtime import int8, products
+from textattack_a2t.engine.runtime import half, int8, products
 
 Precision = Callable[[], AbstractContextManager[object]]  # Gives the context within which a model runs.
 
@@ -40,7 +40,11 @@ def approximation(model: torch.nn.Module, device: str) -> Precision:
         raise Unavailable(f"torch has no half precision on {device}")
     if isinstance(model, transformers.PreTrainedModel) and model.config.model_type == "deberta":
         raise Unavailable("DeBERTa's first version overflows in half precision")
-    return partial(torch.autocast, device, torch.float16)
+    try:
+        layers = half.converted(model)
+    except torch.OutOfMemoryError:
+        layers = {}  # Autocast then converts them in each pass.
+    return partial(half.autocast, device, layers)
 
 
 def _int8_weights(model: torch.nn.Module) -> dict[int, int8.Weight]:
