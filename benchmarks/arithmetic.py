@@ -36,13 +36,25 @@ def counting() -> Iterator[Counter[bool]]:
         add(x, weight)
         return linear(x, weight, *args, **options)
 
-    def counted_layer(layer: torch.nn.Linear, x: torch.Tensor) -> torch.Tensor:
-        add(x, layer.weight)
-        functional.linear = linear  # Or some of its paths would count twice.
+    @contextmanager
+    def uncounted() -> Iterator[None]:
+        """Some paths through `products` call `functional.linear`, and would count twice."""
+        functional.linear = linear
         try:
-            return products.linear(layer, x)
+            yield
         finally:
             functional.linear = counted_linear
+
+    def counted_layer(layer: torch.nn.Linear, x: torch.Tensor) -> torch.Tensor:
+        add(x, layer.weight)
+        with uncounted():
+            return products.linear(layer, x)
+
+    def counted_layers(layers: list[torch.nn.Linear], x: torch.Tensor) -> torch.Tensor:
+        for layer in layers:
+            add(x, layer.weight)
+        with uncounted():
+            return products.side_by_side(layers, x)
 
     def counted_attention(query: torch.Tensor, key: torch.Tensor, *args: Any, **options: Any) -> torch.Tensor:
         passes = 3 if query.requires_grad else 1  # The backward pass costs twice the forward one.
@@ -52,8 +64,9 @@ def counting() -> Iterator[Counter[bool]]:
     with ExitStack() as stack:
         stack.enter_context(patch.object(functional, "linear", counted_linear))
         stack.enter_context(patch.object(functional, "scaled_dot_product_attention", counted_attention))
-        for module in (bert, frozen, packed):
-            stack.enter_context(patch.object(module, "linear", counted_layer))
+        stack.enter_context(patch.object(bert, "linear", counted_layer))
+        for module in (frozen, packed):
+            stack.enter_context(patch.object(module, "side_by_side", counted_layers))
         yield count
 
 

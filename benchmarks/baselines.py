@@ -1,34 +1,37 @@
 """TextAttack's searches with its own victim and with ours: `python -m benchmarks.baselines FILE`."""
 
-import time
-
-from benchmarks.contender import parser, print_table, sample_of
+from benchmarks.contender import CLOCKS, parser, print_table, sample_of
+from textattack_a2t.bridge.runner import Runner
 from textattack_a2t.evaluation import attacks
-from textattack_a2t.models.classifiers import load_wrapper
+from textattack_a2t.models.loading import load_model
 from textattack_a2t.options.attack import Options
 
 
 def main() -> None:
+    """Run the benchmark and print its table."""
     flags = parser("Time the baselines as TextAttack runs them and as `robustness` does, on the same assets.")
-    flags.add_argument("--attacks", nargs="+", default=["pwws", "textfooler"], help="the recipes")
-    flags.add_argument("--rows", type=int, default=20, help="how many")
+    flags.add_argument("--attacks", nargs="+", default=["pwws", "textfooler"], help="TextAttack's recipes.")
+    flags.add_argument("--rows", type=int, default=20, help="How many rows to attack.")
     args = flags.parse_args()
-    wrapper = load_wrapper(args.model, "--model")
-    sample, table = sample_of(args, wrapper, args.rows), []
-    rows = [sample[index] for index in range(len(sample))]
-    assets = {name: getattr(args, name) for name in ("synonyms", "sentence_encoder", "masked_lm")}
+    wrapper = load_model(args.model, flag="--model").wrapper
+    sample = sample_of(args, wrapper, args.rows)
+    rows = range(len(sample))
+    clock = CLOCKS[args.clock]
+    options = Options(
+        assets="portable", synonyms=args.synonyms, sentence_encoder=args.sentence_encoder, masked_lm=args.masked_lm
+    )
 
+    table = []
     for name, planned in attacks.plan(args.attacks, strict=False).items():
-        seconds, found = [], []
-        for stock in (True, False):
-            with Options.among({"assets": "portable", **assets}).as_defaults():
-                attack, _ = planned.build(wrapper)
-            if stock:
-                del attack.goal_function._call_model_uncached
-            started = time.perf_counter()
-            results = [attack.attack(*row) for row in rows]
-            seconds.append((time.perf_counter() - started) / len(rows))
-            found.append([(result.perturbed_text(), result.num_queries) for result in results])
+        seconds = []
+        found = []
+        for lend_victim in (False, True):
+            with options.as_defaults():
+                attack = planned.build(wrapper).attack
+            started = clock()
+            records = Runner(attack, lend_victim=lend_victim).run(sample, rows)
+            seconds.append((clock() - started) / len(rows))
+            found.append([(record.perturbed, record.queries) for record in records])
         same = sum(one == other for one, other in zip(*found, strict=True))
         table.append([name, len(rows), f"{seconds[0]:.2f}, {seconds[1]:.2f}", f"{seconds[0] / seconds[1]:.1f}×", same])
     print_table(["Attack", "Rows", "Seconds a row: stock, ours", "Ratio", "Same text and query count"], table)

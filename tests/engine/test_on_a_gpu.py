@@ -114,7 +114,6 @@ def test_turbo_on_twelve_layers_finds_a2ts_successes_from_few_launches(files):
     exact = attack((model, tokenizer), texts, **files.options).to_frame()
     with simulated_gpu() as gpu:
         turbo = attack((model.cuda(), tokenizer), texts, recipe="a2t-turbo", **files.options).to_frame()
-    print(gpu.launches.total(), gpu.waits, (turbo.outcome == "succeeded").sum(), (exact.outcome == "succeeded").sum())
     assert (turbo.outcome == "succeeded").sum() >= 0.95 * (exact.outcome == "succeeded").sum() > 50
     assert gpu.launches.total() <= 80 * len(texts), gpu.launches
     assert gpu.waits.total() <= len(texts), gpu.waits
@@ -124,33 +123,33 @@ def test_turbo_on_twelve_layers_finds_a2ts_successes_from_few_launches(files):
 @pytest.mark.parametrize(
     ("recipe", "launches", "waits"),
     [
-        ("a2t", 0, 0),
-        ("a2t-mlm", 0, 0),
-        ("a2t-turbo", 0, 0),
-        ("a2t-strong", 0, 0),
-        ("a2t-fluent", 0, 0),
-        ("a2t-evasion", 0, 0),
-        ("a2t-black-box", 0, 0),
+        ("a2t", 32, 0.8),
+        ("a2t-mlm", 46, 1.1),
+        ("a2t-turbo", 52, 1),
+        ("a2t-strong", 42, 1),
+        ("a2t-fluent", 88, 1.4),
+        ("a2t-evasion", 18, 0.4),
+        ("a2t-black-box", 33, 0.8),
     ],
 )
 def test_a_recipe_gives_the_cpus_results(files, wrapper, recipe, launches, waits):
+    """The ceilings are for each row, and about a fifth above today's counts."""
     texts = [text for text, _ in tiny.reviews(40)]
     on_cpu = attack(wrapper, texts, recipe=recipe, **files.options).to_frame()
     with simulated_gpu() as gpu:
         wrapper.model.cuda()
         on_gpu = attack(wrapper, texts, recipe=recipe, **files.options).to_frame()
-    print(recipe, gpu.launches.total() / 40, gpu.waits.total() / 40, gpu.waits, gpu.downloaded, on_cpu.outcome.value_counts().to_dict())
     assert on_cpu.queries.sum() > len(texts)
     if recipe == "a2t-turbo":  # Only on a GPU does so small a model run in low precision.
         assert on_gpu.outcome.tolist() == on_cpu.outcome.tolist()
     else:
         assert on_gpu.equals(on_cpu)
-    #assert gpu.launches.total() <= launches * len(texts), gpu.launches
-    #assert gpu.waits.total() <= waits * len(texts), gpu.waits
+    assert gpu.launches.total() <= launches * len(texts), gpu.launches
+    assert gpu.waits.total() <= waits * len(texts), gpu.waits
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("mode", "launches", "waits"), [("paper", 999, 99), ("online", 999, 99), ("broad", 999, 99)])
+@pytest.mark.parametrize(("mode", "launches", "waits"), [("paper", 9, 0.3), ("online", 32, 0.3), ("broad", 36, 0.35)])
 def test_a_training_mode_gives_the_cpus_weights(cli, files, mode, launches, waits):
     """The ceilings are for each row in an optimizer step, so they leave out loading, evaluating and saving."""
     command = ["train", "--attack", "a2t", "--model", files.victim, "--dataset-from-file", files.data, *files.flags]
@@ -167,7 +166,6 @@ def test_a_training_mode_gives_the_cpus_weights(cli, files, mode, launches, wait
     moved = sum((on_cpu[name] - before[name]).abs().sum() for name in before)
     assert sum((on_cpu[name] - on_gpu[name]).abs().sum() for name in before) < 0.05 * moved
     step_launches, step_waits = (second - first for first, second in zip(totals[0], totals[1], strict=True))
-    print(mode, step_launches.total() / 20, step_waits.total() / 20, step_waits)
     assert 0 < step_launches.total() <= 20 * launches, step_launches
     assert step_waits.total() <= 20 * waits, step_waits
 

@@ -13,7 +13,7 @@ from benchmarks import arithmetic, baselines, contender, exhaustive, host, preci
 from tests import tiny
 from textattack_a2t.bridge.loggers import JsonlLogger
 from textattack_a2t.bridge.runner import Runner
-from textattack_a2t.engine.runtime import packed, products
+from textattack_a2t.engine.runtime import bert, packed, products
 from textattack_a2t.engine.runtime.precision import approximation
 
 
@@ -52,10 +52,12 @@ def test_operations_are_counted_once(monkeypatch, onednn):
     monkeypatch.setattr(products, "USE_ONEDNN", onednn)
     layer, x = torch.nn.Linear(256, 300), torch.ones(40, 256)
     with arithmetic.counting() as count:
-        layer(x), packed.linear(layer, x)
+        layer(x)
+        bert.linear(layer, x)
         with approximation(layer, "cpu")():
-            packed.linear(layer, x)
-    assert count == {False: 2 * 2 * 40 * 256 * 300, True: 2 * 40 * 256 * 300}
+            bert.linear(layer, x)
+            packed.side_by_side([layer, layer], x)
+    assert count == {False: 2 * 2 * 40 * 256 * 300, True: 3 * 2 * 40 * 256 * 300}
 
 
 @pytest.mark.slow

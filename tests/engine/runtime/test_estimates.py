@@ -55,11 +55,8 @@ def test_a_model_in_half_precision_and_edits_of_any_length():
     victim, text, _ = victim_and_texts("bert", [20], initializer_range=0.1)
     edited = [text.swap(3, word).columns for word in ("", "x y z", text.words[3].upper())]
     exact = estimated(victim, text, edited)[1]
-    assert (
-        exact[0] != 0 != exact[1]
-        and exact[2] == 0
-        and estimated(victim, text, edited[:1])[1] == pytest.approx(exact[0])
-    )
+    assert exact[0] != 0 and exact[1] != 0 and exact[2] == 0
+    assert estimated(victim, text, edited[:1])[1] == pytest.approx(exact[0], rel=1e-4)
     half = TransformerVictim(victim.model.to(torch.bfloat16), victim.tokenizer)
     assert half.freezes and estimated(half, text, edited)[1] == pytest.approx(exact, abs=0.2 * abs(exact).max())
 

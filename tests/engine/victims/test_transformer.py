@@ -1,6 +1,7 @@
 """A transformers victim's forward and backward passes, against plain transformers on one row at a time."""
 
 import copy
+from functools import partial
 
 import numpy as np
 import pytest
@@ -161,8 +162,10 @@ def test_the_packed_pass_follows_changes_to_the_model():
     assert victim.packed
 
 
-def test_ranking_works_once_a_user_has_set_cudnns_precision(monkeypatch):
-    monkeypatch.setattr(torch.backends.cudnn.conv, "fp32_precision", "ieee")
+def test_ranking_works_once_a_user_has_set_cudnns_precision(request):
+    convolutions = torch.backends.cudnn.conv
+    request.addfinalizer(partial(setattr, convolutions, "fp32_precision", convolutions.fp32_precision))
+    convolutions.fp32_precision = "ieee"
     victim = TransformerVictim(*tiny.untrained("bert"))
     assert victim.importance([request_for(victim, SINGLES[0])])[0].all()
     assert torch.backends.cudnn.enabled

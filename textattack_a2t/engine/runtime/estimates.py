@@ -19,7 +19,7 @@ from torch.nn import functional
 
 from textattack_a2t.engine.runtime import Runtime, bert
 from textattack_a2t.engine.runtime.batching import joined
-from textattack_a2t.engine.runtime.frozen import Attention, Context, by_head, queries
+from textattack_a2t.engine.runtime.frozen import Attention, Context, project
 from textattack_a2t.engine.runtime.layouts import Padded, as_bias
 from textattack_a2t.engine.runtime.transfers import upload
 from textattack_a2t.engine.scheduler import Later, then
@@ -105,13 +105,12 @@ def _estimate(base: Any, jobs: list[_Job]) -> Sequence[torch.Tensor]:
     total = torch.zeros(batch.changes, device=batch.device)
     for depth, layer in enumerate(layers):
         kept = batch.attention_at(depth)
-        key = batch.pad_new(by_head(layer.key, x, heads))
-        value = batch.pad_new(by_head(layer.value, x, heads))
         if layer is layers[-1]:  # Only the first token's output is read, and the new tokens' is not needed.
+            key, value = batch.pad_new(project([layer.key, layer.value], x, heads))
             total += batch.effects(kept, key, value, asking=slice(1))
         else:
+            query, key, value = batch.pad_new(project([layer.query, layer.key, layer.value], x, heads))
             total += batch.effects(kept, key, value, asking=slice(None))
-            query = batch.pad_new(queries(layer, x, heads))
             x = bert.feed_forward(layer, x, batch.attend(kept, query, key, value))
     return total.split([len(job.changes) for job in jobs])
 
@@ -169,14 +168,14 @@ class _Batch:
         return Attention.unpack(kept.unflatten(1, (-1, self._longest)))
 
     def pad_new(self, x: torch.Tensor) -> torch.Tensor:
-        """Return x, [new tokens, heads, head width], as [heads, jobs, new tokens, head width]."""
-        return self._new.pad(x).permute(2, 0, 1, 3)
+        """Return x, [new tokens, parts, heads, head width], as [parts, heads, jobs, new tokens, head width]."""
+        return self._new.pad(x).permute(2, 3, 0, 1, 4)
 
     def attend(self, kept: Attention, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor) -> torch.Tensor:
         """Return the new tokens' attention output, [new tokens, width]. Each sees the text with its own change."""
         keys = torch.cat([kept.key, key], 2)
         values = torch.cat([kept.value, value], 2)
-        output = functional.scaled_dot_product_attention(query, keys, values, self._score_bias, scale=1.0)
+        output = functional.scaled_dot_product_attention(query, keys, values, self._score_bias)
         return self._new.unpad(output.permute(1, 2, 0, 3)).flatten(1)
 
     def effects(self, kept: Attention, key: torch.Tensor, value: torch.Tensor, asking: slice) -> torch.Tensor:

@@ -14,7 +14,7 @@ from textattack_a2t.engine.runtime import bert
 from textattack_a2t.engine.runtime.batching import Tokens
 from textattack_a2t.engine.runtime.layouts import Padded
 from textattack_a2t.engine.runtime.logits import MarginGradient, backpropagate
-from textattack_a2t.engine.runtime.products import linear
+from textattack_a2t.engine.runtime.products import side_by_side
 from textattack_a2t.engine.runtime.transfers import upload
 
 
@@ -74,52 +74,48 @@ def freeze(model: Any, batch: Sequence[Tokens], margins: Sequence[MarginGradient
     return list(map(Context, batch, logits, gradients, attention.split(lengths, 2)))
 
 
-def by_head(layer: torch.nn.Linear, x: torch.Tensor, heads: int) -> torch.Tensor:
-    """Project x, [tokens, width], to keys or values, [tokens, heads, head width]."""
-    return linear(layer, x).unflatten(1, (heads, -1))
-
-
-def queries(layer: bert.Layer, x: torch.Tensor, heads: int) -> torch.Tensor:
-    """Project x, [tokens, width], to queries, [tokens, heads, head width], that need no further scaling."""
-    query = by_head(layer.query, x, heads)
-    return query * query.shape[2] ** -0.5
+def project(layers: Sequence[torch.nn.Linear], x: torch.Tensor, heads: int) -> torch.Tensor:
+    """Project x, [tokens, width], to queries, keys or values: [tokens, layers given, heads, head width]."""
+    return side_by_side(layers, x).unflatten(1, (len(layers), heads, -1))
 
 
 def _forward(base: Any, x: torch.Tensor, lengths: list[int]) -> tuple[torch.Tensor, list[_Recorded]]:
     """Run the layers on x, [tokens, width]. Return each row's first token, [rows, width], and every attention."""
     heads = base.config.num_attention_heads
-    layers = bert.layers_of(base)
-    every_token = Padded(lengths, x.device)
+    *layers, last = bert.layers_of(base)
+    layout = Padded(lengths, x.device)
     recorded = []
     for layer in layers:
-        key = by_head(layer.key, x, heads)
-        value = by_head(layer.value, x, heads)
-        asking = every_token
-        if layer is layers[-1]:
-            x = x[upload(np.cumsum([0, *lengths[:-1]]), x.device)]
-            asking = Padded([1] * len(lengths), x.device)
-        query = queries(layer, x, heads)
-        bias = every_token.score_bias(query.dtype)
-        blocks = _attend(asking.pad(query), every_token.pad(key), every_token.pad(value), bias)
-        output, log_sum_exp = map(asking.unpad, blocks)
+        projected = project([layer.query, layer.key, layer.value], x, heads)
+        blocks = _attend(*layout.pad(projected).unbind(2), layout=layout)
+        output, log_sum_exp = map(layout.unpad, blocks)
+        query, key, value = projected.unbind(1)
         recorded.append(_Recorded(query, key, value, output, log_sum_exp))
         x = bert.feed_forward(layer, x, output.flatten(1))
-    return x, recorded
+
+    first_tokens = x[upload(np.cumsum([0, *lengths[:-1]]), x.device)]
+    query = project([last.query], first_tokens, heads)  # Its second axis serves as that of each row's one token.
+    projected = project([last.key, last.value], x, heads)
+    output, log_sum_exp = (block[:, 0] for block in _attend(query, *layout.pad(projected).unbind(2), layout=layout))
+    key, value = projected.unbind(1)
+    recorded.append(_Recorded(query[:, 0], key, value, output, log_sum_exp))
+    return bert.feed_forward(last, first_tokens, output.flatten(1)), recorded
 
 
-def _attend(
-    query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, bias: torch.Tensor
-) -> tuple[torch.Tensor, torch.Tensor]:
-    """Return attention's output, and the log-sum-exp of each query's scores. All are [rows, tokens, heads, ...]."""
-    query, key, value = (x.transpose(1, 2) for x in (query, key, value))
+def _attend(*projected: torch.Tensor, layout: Padded) -> tuple[torch.Tensor, torch.Tensor]:
+    """From queries, keys and values, return attention's output and the log-sum-exp of each query's scores.
+
+    All are [rows, tokens, heads, ...].
+    """
+    query, key, value = (x.transpose(1, 2) for x in projected)
+    bias = layout.score_bias(query.dtype)
     if query.is_cpu:  # The public form of this kernel drops the log-sum-exp.
-        output, log_sum_exp = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu(
-            query, key, value, attn_mask=bias, scale=1.0
-        )
+        flash_attention = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu
+        output, log_sum_exp = flash_attention(query, key, value, attn_mask=bias)
     else:
-        output = functional.scaled_dot_product_attention(query, key, value, bias, scale=1.0)
+        output = functional.scaled_dot_product_attention(query, key, value, bias)
         with torch.no_grad():
-            log_sum_exp = (query @ key.mT).add_(bias).logsumexp(3)
+            log_sum_exp = torch.add(bias, query @ key.mT, alpha=query.shape[3] ** -0.5).logsumexp(3)
     return output.transpose(1, 2), log_sum_exp.transpose(1, 2)[..., None]
 
 
@@ -131,7 +127,7 @@ def _kept(recorded: list[_Recorded], gradients: Sequence[torch.Tensor], lengths:
     row_of_token = upload(np.repeat(np.arange(len(lengths)), lengths), kept.device)
     for layer, gradient, destination in zip(recorded, gradients, kept, strict=True):
         dot = (gradient * layer.output).sum(2, keepdim=True)
-        of_queries = [layer.query, gradient, layer.log_sum_exp.to(kept.dtype), dot.to(kept.dtype)]
+        of_queries = [layer.query * head_width**-0.5, gradient, layer.log_sum_exp.to(kept.dtype), dot.to(kept.dtype)]
         if layer is recorded[-1]:
             of_queries = [field[row_of_token] for field in of_queries]
         query, gradient, log_sum_exp, dot = of_queries

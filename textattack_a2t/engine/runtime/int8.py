@@ -4,7 +4,7 @@ Nothing is exported. A torch function mode takes over the calls to the large lin
 architecture, keeps the savings of `packed`, and is made again in a moment when the weights change.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
@@ -71,11 +71,11 @@ class _Matrix:
 
 
 class Weight:
-    """A linear layer's weight in int8."""
+    """A linear layer's weight in int8, or those of several layers whose outputs lie side by side."""
 
-    def __init__(self, source: torch.Tensor) -> None:
-        self._source = source  # Also held so that its `id` is not reused.
-        self.matrix = _quantised(source.detach(), _largest_code())
+    def __init__(self, *sources: torch.Tensor) -> None:
+        self._sources = sources
+        self.matrix = _quantised(self._joined(), _largest_code())
 
     def backward(self, gradient: torch.Tensor) -> torch.Tensor:
         """From the gradient at the layer's output, [..., outputs], return that at its input, [..., width]."""
@@ -85,7 +85,27 @@ class Weight:
 
     @cached_property
     def _transposed(self) -> _Matrix:
-        return _quantised(self._source.detach().T.contiguous(), _largest_code())
+        return _quantised(self._joined().T.contiguous(), _largest_code())
+
+    def _joined(self) -> torch.Tensor:
+        sources = [source.detach() for source in self._sources]
+        return sources[0] if len(sources) == 1 else torch.cat(sources)
+
+
+class Weights:
+    """The int8 forms of some float32 weights, each made when it is first needed."""
+
+    def __init__(self, sources: Sequence[torch.Tensor]) -> None:
+        _largest_code()  # This raises now if torch cannot compute in int8.
+        self._sources = {id(source): source for source in sources}  # Held so that their `id` is not reused.
+        self._made: dict[tuple[int, ...], Weight] = {}
+
+    def of(self, sources: Sequence[torch.Tensor]) -> Weight | None:
+        """Return these weights as one in int8, or None if any of them is to stay in float32."""
+        key = tuple(map(id, sources))
+        if key not in self._made and all(number in self._sources for number in key):
+            self._made[key] = Weight(*sources)
+        return self._made.get(key)
 
 
 class _WithBackward(torch.autograd.Function):
@@ -102,7 +122,7 @@ class _WithBackward(torch.autograd.Function):
 
 
 class _LastInput(NamedTuple):
-    """The tensor that was quantised last. Query, key and value all read the same one."""
+    """The tensor that was quantised last. In a model's own `forward`, query, key and value all read it."""
 
     source: torch.Tensor
     version: int  # torch raises it when the tensor is changed in place.
@@ -110,17 +130,24 @@ class _LastInput(NamedTuple):
 
 
 class Mode(TorchFunctionMode):
-    """Within this context, the given weights are applied in int8. They are keyed by the `id` of their source."""
+    """Within this context, the given weights are applied in int8."""
 
-    def __init__(self, weights: dict[int, Weight]) -> None:
+    def __init__(self, weights: Weights) -> None:
         super().__init__()
         self._weights = weights
         self._last: _LastInput | None = None
 
     def __torch_function__(self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
-        if func is _LINEAR and not kwargs and id(args[1]) in self._weights and args[0].dim() > 1 and args[0].numel():
-            return self._linear(*args)
+        if func is _LINEAR and not kwargs and args[0].dim() > 1 and args[0].numel():
+            weight = self._weights.of([args[1]])
+            if weight:
+                return self._linear(args[0], weight, *args[2:])
+        if func is products.side_by_side and args[1].numel():
+            layers, x = args
+            weight = self._weights.of([layer.weight for layer in layers])
+            if weight:
+                return self._linear(x, weight, torch.cat([layer.bias for layer in layers]))
         if func is functional.gelu and args[0].dim() == 2 and args[0].T.is_contiguous() and args[0].numel():
             # `bert.feed_forward` transposes to avoid oneDNN, whose GELU is three times as fast but differs in rounding.
             return torch.cat([func(rows, **kwargs) for rows in args[0].T.split(_GELU_ROWS)]).T
@@ -128,9 +155,8 @@ class Mode(TorchFunctionMode):
             return func(*(x.bfloat16() for x in args[:3]), *args[3:], **kwargs).to(args[0].dtype)
         return func(*args, **kwargs)
 
-    def _linear(self, x: torch.Tensor, source: torch.Tensor, bias: torch.Tensor | None = None) -> torch.Tensor:
-        """Return `functional.linear(x, source, bias)`, computed in int8."""
-        weight = self._weights[id(source)]
+    def _linear(self, x: torch.Tensor, weight: Weight, bias: torch.Tensor | None = None) -> torch.Tensor:
+        """Return a linear layer's output, [..., outputs], for x of [..., width]."""
         version = 0 if x.is_inference() else x._version
         with torch.no_grad():
             if self._last is None or self._last.source is not x or self._last.version != version:

@@ -17,7 +17,7 @@ from torch.nn import functional
 from textattack_a2t.engine.runtime import bert
 from textattack_a2t.engine.runtime.batching import Tokens, joined
 from textattack_a2t.engine.runtime.layouts import Layout, layout_for
-from textattack_a2t.engine.runtime.products import linear
+from textattack_a2t.engine.runtime.products import side_by_side
 from textattack_a2t.engine.runtime.transfers import upload
 
 
@@ -89,7 +89,7 @@ def _encode(
     states = _embed(base, batch, words)
     layout = layout_for([len(row.ids) for row in batch], states.distinct.device)
     for layer in layers:
-        projected = [states.spread(linear(part, states.distinct)) for part in (layer.query, layer.key, layer.value)]
+        projected = states.spread(side_by_side([layer.query, layer.key, layer.value], states.distinct))
         x = states.spread(states.distinct)
         states = _States(
             bert.feed_forward(layer, x, _attend(layer, projected, layout, base.config.num_attention_heads))
@@ -123,12 +123,12 @@ def _embed(base: Any, batch: Sequence[Tokens], words: torch.Tensor | None) -> _S
     return _States(bert.embed(base, words, positions, types), row_of_token)
 
 
-def _attend(layer: bert.Layer, projected: list[torch.Tensor], layout: Layout, heads: int) -> torch.Tensor:
-    """Return self-attention's output, [tokens, width], from the queries, keys and values, each [tokens, width]."""
+def _attend(layer: bert.Layer, projected: torch.Tensor, layout: Layout, heads: int) -> torch.Tensor:
+    """Return self-attention's output, [tokens, width], from the queries, keys and values, [tokens, 3 × width]."""
     dropout = layer.attention_dropout.p if layer.attention_dropout.training else 0.0
     outputs = []
-    for blocks in zip(*map(layout.split, projected), strict=True):
-        query, key, value = (block.unflatten(2, (heads, -1)).transpose(1, 2) for block in blocks)
+    for block in layout.split(projected):
+        query, key, value = (part.transpose(1, 2) for part in block.unflatten(2, (3, heads, -1)).unbind(2))
         bias = layout.score_bias(query.dtype)
         attended = functional.scaled_dot_product_attention(query, key, value, bias, dropout_p=dropout)
         outputs.append(attended.transpose(1, 2).flatten(2))

@@ -22,7 +22,7 @@ class _Quantised(NamedTuple):
     """A model's int8 weights, and a checksum that shows when training has changed the originals."""
 
     checksum: list[tuple[int, float]]
-    weights: dict[int, int8.Weight]  # By the `id` of the float32 weight.
+    weights: int8.Weights
 
 
 _quantised: WeakKeyDictionary[torch.nn.Module, _Quantised] = WeakKeyDictionary()
@@ -40,15 +40,11 @@ def approximation(model: torch.nn.Module, device: str) -> Precision:
         raise Unavailable(f"torch has no half precision on {device}")
     if isinstance(model, transformers.PreTrainedModel) and model.config.model_type == "deberta":
         raise Unavailable("DeBERTa's first version overflows in half precision")
-    try:
-        layers = half.converted(model)
-    except torch.OutOfMemoryError:
-        layers = {}  # Autocast then converts them in each pass.
-    return partial(half.autocast, device, layers)
+    return partial(half.autocast, device, half.Copies(model))
 
 
-def _int8_weights(model: torch.nn.Module) -> dict[int, int8.Weight]:
-    """Quantise the model's large linear layers, unless they are as they were the last time."""
+def _int8_weights(model: torch.nn.Module) -> int8.Weights:
+    """Return the int8 form of the model's large linear layers. It is reused while they have not changed."""
     layers = [module for module in model.modules() if isinstance(module, torch.nn.Linear)]
     weights = [layer.weight for layer in layers if _is_worth_quantising(layer.weight)]
     if not weights:
@@ -56,7 +52,7 @@ def _int8_weights(model: torch.nn.Module) -> dict[int, int8.Weight]:
     checksum = [(id(weight), weight.detach().sum().item()) for weight in weights]
     if model not in _quantised or _quantised[model].checksum != checksum:
         try:
-            _quantised[model] = _Quantised(checksum, {id(weight): int8.Weight(weight) for weight in weights})
+            _quantised[model] = _Quantised(checksum, int8.Weights(weights))
         except (AttributeError, RuntimeError) as error:
             raise Unavailable("this build of torch has no int8 products") from error
     return _quantised[model].weights

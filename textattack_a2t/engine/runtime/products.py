@@ -4,11 +4,12 @@ torch uses MKL, which leaves AVX-512 idle on AMD processors. There oneDNN is twi
 processor and not from a timing, so that a resumed run does the same arithmetic.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
 from torch.nn import functional
-from torch.overrides import has_torch_function
+from torch.overrides import handle_torch_function, has_torch_function
 
 _STEP = 32  # oneDNN compiles and keeps a kernel for each shape, so rows are padded to a multiple of this.
 SMALL = 2**16  # In a layer with fewer weights than this, a call to oneDNN costs more than it saves.
@@ -35,6 +36,16 @@ def linear(layer: torch.nn.Linear, x: torch.Tensor) -> torch.Tensor:
     if torch.is_grad_enabled():  # The call below saves two copies, but has no backward pass.
         return functional.linear(x.to_mkldnn(), layer.weight, layer.bias).to_dense()[:rows]
     return torch.ops.mkldnn._linear_pointwise(x, layer.weight, layer.bias, "none", [], "")[:rows]
+
+
+def side_by_side(layers: Sequence[torch.nn.Linear], x: torch.Tensor) -> torch.Tensor:
+    """Return several layers' outputs for the same x, [rows, all their outputs], such as queries, keys and values.
+
+    The low-precision function modes take this call over, and make it one product.
+    """
+    if has_torch_function((x,)):
+        return handle_torch_function(side_by_side, (x,), layers, x)
+    return torch.cat([linear(layer, x) for layer in layers], 1)
 
 
 def padded_length(rows: int) -> int:

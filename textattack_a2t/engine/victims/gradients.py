@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import numpy as np
 import torch
 
-from textattack_a2t.engine.runtime.logits import as_classes, backpropagate  # noqa: F401
+from textattack_a2t.engine.runtime.logits import backpropagate
 from textattack_a2t.engine.text import Columns, Text
 from textattack_a2t.engine.victims import GradientRequest
 
