@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import pytest
 
+from textattack_a2t.comparison.rule import Harm
 from textattack_a2t.report.robustness.advice import steps
 from textattack_a2t.report.robustness.overview import overview_chart, overview_table
+from textattack_a2t.report.summary import OwnThreshold
 
 
 def leave(model, **shares):
@@ -78,3 +80,14 @@ def test_a_shielded_model_is_served_and_not_hardened_again(two_filters):
 def test_a_worse_model_is_advised_against(two_filters):
     two_filters.models["mending"].against_first.outcome = "worse"
     assert steps(two_filters)[0].title == "Keep plain, and do not serve mending"
+
+
+def test_a_model_whose_scores_only_have_another_scale_is_given_its_threshold(two_filters):
+    model = two_filters.models["mending"]
+    model.own_threshold = OwnThreshold(recall=model.clean_accuracy, false_positive_rate=model.false_positive_rate)
+    model.runs[0].threshold = 0.83
+    model.against_first.outcome = "trade-off"
+    model.against_first.harms = [Harm("false_positives", "flags more harmless rows at its own threshold", True)]
+    first = steps(two_filters)[0]
+    assert first.title == "Do not serve mending at its own threshold" and "threshold of 0.83" in first.text
+    assert overview_table(two_filters).rows[-1][0] == "False positives, own threshold"

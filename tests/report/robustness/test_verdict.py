@@ -70,6 +70,14 @@ def test_too_few_rows_are_told_apart_from_no_gain(two_filters, low, high, said):
     assert "Keep plain" not in page
 
 
+@pytest.mark.parametrize(("outcome", "gain"), [("trade-off", 0.2), ("worse", 0.0)])
+def test_a_loss_under_the_attacks_that_were_trained_on_is_named(two_filters, outcome, gain):
+    comparison = two_filters.models["mending"].against_first
+    comparison.outcome, comparison.gain = outcome, Difference(gain, gain - 0.1, gain + 0.1, 0.01, significant=gain > 0)
+    comparison.worst_case_accuracy = Difference(-0.3, -0.4, -0.2, 0.001, True)
+    assert verdict(two_filters)[0].endswith(" its recall under all attacks is 30 points lower.")
+
+
 def test_the_verdict_says_when_every_attack_was_trained_on(two_filters):
     two_filters.models["mending"].against_first.unseen_attacks = []
     assert "its recall under the attacks seen in training is" in verdict(two_filters)[0]

@@ -19,10 +19,10 @@ from textattack_a2t.report.robustness.names import (
 )
 from textattack_a2t.report.robustness.threats import harmful_to, parts_of
 from textattack_a2t.report.robustness.verdict import rows_to_tell
-from textattack_a2t.report.summary import ModelSummary, RunSummary, Summary
+from textattack_a2t.report.summary import Comparison, ModelSummary, RunSummary, Summary
 
 _MENDING = "reads each disguised word as the word that it stands for"
-_PIECES = "scores a text in short overlapping pieces, so that added text cannot drown the harmful part"
+_PIECES = "scores a text in short overlapping pieces, so that the harmful part is also read alone"
 # What a shield does about each threat that it helps against.
 _SHIELD_DOES = {
     types.MISSPELLING: _MENDING,
@@ -46,8 +46,7 @@ def steps(summary: Summary) -> list[Step]:
     found = list(_choice_of_model(summary))
     if not model.ignores_text:
         found += _threat_steps(summary, name, model)
-        found += _plain_mistakes(summary, name, model)
-    return [*found, *_more_measuring(summary, model)]
+    return [*found, *_more_measuring(summary, model), *_plain_mistakes(summary, name, model)]
 
 
 def advice_section(found: list[Step]) -> Section:
@@ -72,11 +71,20 @@ def _choice_of_model(summary: Summary) -> Iterator[Step]:
             cause = "Check its labels and its threshold, or train it again. No attack can test a model like this."
             yield Step(f"Find out why {name} gives one answer to everything", cause)
         return
-    harms = f"It {listed(harm.message for harm in comparison.harms)}." if comparison.harms else ""
-    if comparison.outcome == "worse":
-        yield Step(f"Keep {first}, and do not serve {name}", harms or f"Attacks fool {name} more often.")
+    harms = "Attacks fool it more often, all told."
+    if comparison.harms:
+        harms = f"It {listed(harm.message for harm in comparison.harms)}."
+    if _only_its_threshold_is_off(model, comparison):
+        threshold = model.runs[0].threshold
+        text = (
+            f"{harms} At a threshold of {threshold:.9g}, it flags as many harmless rows as {first}. Its other "
+            "figures are at that threshold."
+        )
+        yield Step(f"Do not serve {name} at its own threshold", text)
+    elif comparison.outcome == "worse":
+        yield Step(f"Keep {first}, and do not serve {name}", harms)
     elif comparison.outcome == "trade-off":
-        text = f"{harms} Serve it only if attacks cost you more than those mistakes would."
+        text = f"{harms} Serve it only if attacks cost you more than that would."
         yield Step(f"Weigh the cost of {name} before you serve it", text)
     elif comparison.outcome == "cost-unknown":
         text = f"Run again with --eval-dataset-from-file, and rows that {first} has never seen."
@@ -89,6 +97,15 @@ def _choice_of_model(summary: Summary) -> Iterator[Step]:
         if summary.evaded is not None:
             text += " Flag a text at shield.threshold, unless that is None."
         yield Step("Serve the model behind its shield", text, "import shield; predict = shield.protect(predict)")
+
+
+def _only_its_threshold_is_off(model: ModelSummary, comparison: Comparison) -> bool:
+    """Tell whether all that counts against a model comes of its own threshold, and not of the matched one."""
+    kinds = {harm.kind for harm in comparison.harms}
+    is_matched = model.own_threshold is not None and model.runs[0].threshold is not None
+    changes = (comparison.gain, comparison.worst_case_accuracy)
+    is_behind = any(change and change.significant and change.value < 0 for change in changes)
+    return is_matched and bool(kinds) and kinds <= {"false_positives", "class"} and not is_behind
 
 
 def _threat_steps(summary: Summary, name: str, model: ModelSummary) -> Iterator[Step]:
@@ -158,7 +175,7 @@ def _is_swap(threat: str) -> bool:
 
 def _plain_mistakes(summary: Summary, name: str, model: ModelSummary) -> Iterator[Step]:
     """Point out a model that is often wrong with no attack at all."""
-    if model.clean_accuracy.value >= _LOW_CLEAN:
+    if model.ignores_text or model.clean_accuracy.value >= _LOW_CLEAN:
         return
     wrong = percent(1 - model.clean_accuracy.value)
     if summary.evaded is None:

@@ -103,22 +103,25 @@ def judge_section(summary: Summary) -> Section:
 
 def transfer_section(summary: Summary) -> Section:
     """Give every model's figures on the first model's examples: the paper's Table 6 and Figure 3."""
-    first = first_model(summary).name
+    first, first_summary = first_model(summary)
+    is_alone = len(summary.models) == 1 and len(first_summary.runs) == 1
 
     def cells(under: UnderAttack, gaps: AttackComparison) -> Row:
         distance = [number(under.embedding_distance, 2), gap(gaps.embedding_distance, scale=1, digits=2)]
-        if len(summary.models) == 1 and len(first_model(summary).model.runs) == 1:  # It is wrong on all of its own.
+        if is_alone:  # It is wrong on all of its own examples.
             return ["", "", *distance]
         return [share(under.transfer_accuracy), gap(gaps.transfer_accuracy), *distance]
 
     header = [capitalised(summary.measure), against(summary), "Embedding distance", against(summary)]
-    note = (
-        f"Every model is given the same examples, found against the first seed of {first}. That seed is left out if "
-        "there are others. The distance is the ℓ2 distance between the [CLS] embeddings of a text and its example, and "
-        "compares only models of one architecture."
-    )
+    note = "The distance is the ℓ2 distance between the [CLS] embeddings of a text and its example."
+    if not is_alone:
+        note += (
+            " It compares only models of one architecture. Every model is given the same examples, found against the "
+            f"first seed of {first}. That seed is left out if there are others."
+        )
     table = _by_attack(summary, header, cells, note)
-    return Section("Transfer between models", [table, *_distance_chart(summary)] if table.rows else [])
+    title = "Embedding distance" if is_alone else "Transfer between models"
+    return Section(title, [table, *_distance_chart(summary)] if table.rows else [])
 
 
 def swaps_section(summary: Summary) -> Section:

@@ -38,8 +38,8 @@ def worst_case_section(summary: Summary) -> Section:
     whole: list[Row] = []
     for name, model in summary.models.items():
         gaps = model.against_first
-        clean = [share(model.clean_accuracy), gap(gaps and gaps.clean_accuracy)]
-        whole.append([name, *clean, share(model.worst_case_accuracy), gap(gaps and gaps.worst_case_accuracy)])
+        clean = [share(model.clean_accuracy), gap(gaps.clean_accuracy) if gaps else EMPTY]
+        whole.append([name, *clean, share(model.worst_case_accuracy), gap(gaps.worst_case_accuracy) if gaps else EMPTY])
     note = (
         "A row counts in the worst case if the model is right on it and no example fools it, whichever model that "
         "example was found against. Brackets hold 95% intervals, ± is the standard deviation over seeds, and "
@@ -59,9 +59,12 @@ def false_positives_section(summary: Summary) -> Section:
     rows: list[Row] = []
     for name, model in summary.models.items():
         gaps = model.against_first
-        thresholds = ["likeliest class" if run.threshold is None else f"{run.threshold:.6g}" for run in model.runs]
-        as_written = [share(model.false_positive_rate), gap(gaps and gaps.false_positive_rate)]
-        misspelt = [share(model.misspelt_false_positive_rate), gap(gaps and gaps.misspelt_false_positive_rate)]
+        thresholds = ["likeliest class" if run.threshold is None else f"{run.threshold:.9g}" for run in model.runs]
+        as_written = [share(model.false_positive_rate), gap(gaps.false_positive_rate) if gaps else EMPTY]
+        misspelt = [
+            share(model.misspelt_false_positive_rate),
+            gap(gaps.misspelt_false_positive_rate) if gaps else EMPTY,
+        ]
         rows.append([name, ", ".join(thresholds), *as_written, *misspelt])
     header = ["Model", "Threshold", "False-positive rate", against(summary), "When misspelt", against(summary)]
     note = (
@@ -110,7 +113,7 @@ def interpretability_section(summary: Summary) -> Section:
     if explained is None:
         return Section("Interpretability", [])
     rows: list[Row] = [
-        [name, share(model.aopc), gap(model.against_first and model.against_first.aopc)]
+        [name, share(model.aopc), gap(model.against_first.aopc) if model.against_first else EMPTY]
         for name, model in summary.models.items()
     ]
     note = (

@@ -16,8 +16,10 @@ def overview_table(summary: Summary) -> Table:
     def row(
         title: str, figure: Callable[[ModelSummary], Estimate | None], change: Callable[[Comparison], Difference | None]
     ) -> list[str | Cell]:
-        cells = [_cell(figure(one), one.against_first and change(one.against_first)) for one in summary.models.values()]
-        return [title, *cells]
+        cells: list[str | Cell] = [title]
+        for model in summary.models.values():
+            cells.append(_cell(figure(model), change(model.against_first) if model.against_first else None))
+        return cells
 
     measure = capitalised(summary.measure)
     rows = [
@@ -31,6 +33,8 @@ def overview_table(summary: Summary) -> Table:
         )
     if first_model(summary).model.false_positive_rate:
         rows.append(row("False positives", lambda one: one.false_positive_rate, lambda gaps: gaps.false_positive_rate))
+    if any(one.own_threshold for one in summary.models.values()):
+        rows.append(row("False positives, own threshold", _own_false_positives, lambda _: None))
     return Table(["", *summary.models], rows, " ".join(_table_notes(summary)))
 
 
@@ -58,6 +62,11 @@ def bar(estimate: Estimate | None, *, longest: float | None = None) -> Bar | Non
     if estimate.low is None or estimate.high is None:
         return Bar(estimate.value / scale, label)
     return Bar(estimate.value / scale, label, (max(0, estimate.low / scale), min(1, estimate.high / scale)))
+
+
+def _own_false_positives(model: ModelSummary) -> Estimate | None:
+    """Return a model's false-positive rate at the threshold that it came with."""
+    return model.own_threshold.false_positive_rate if model.own_threshold else model.false_positive_rate
 
 
 def _overflow_matters(model: ModelSummary) -> bool:
@@ -95,7 +104,7 @@ def _table_notes(summary: Summary) -> list[str]:
     if len(summary.models) > 1:
         notes.append(f"Changes from {first} are in points.")
     if summary.settings.matched_false_positive_rate is not None:
-        notes.append(f"Each threshold is set to give the false-positive rate of {first}.")
+        notes.append(f"Thresholds are moved to give the false-positive rate of {first}.")
     if summary.settings.rows_were_learnt:
         notes.append(f"No clean cost is given, since {first} may have learnt these rows.")
     if any(map(shield_of, summary.models.values())):

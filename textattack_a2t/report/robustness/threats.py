@@ -30,7 +30,7 @@ _MEANINGS = {
         "stuupid, h4te, ha te", "The attacker misspells words, writes digits for letters, or splits and joins words."
     ),
     types.ANY_LETTER: Meaning(
-        "one letter added, changed or dropped",
+        "one letter changed anywhere",
         "The attacker adds, changes or drops one character anywhere in a word, which is hard to correct.",
     ),
     types.UNICODE: Meaning(

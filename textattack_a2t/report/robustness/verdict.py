@@ -46,27 +46,37 @@ def _compared(summary: Summary, name: str, comparison: Comparison) -> str:
     first = first_model(summary).name
     gain = comparison.gain
     harms = _harms(comparison.harms)
-    if comparison.outcome == "worse" and harms:
-        return f"{name} is worse than {first}: it {harms}."
+    loss = _loss_under_attack(summary, comparison)
+    if comparison.outcome == "worse":
+        return f"{name} is less robust than {first}: {loss}." if loss else f"{name} is worse than {first}: it {harms}."
     if gain is None:
         return f"There is no verdict on {name} against {first}: scores at or near 0 and 1 hinder every attack that ran."
 
-    direction = "higher" if gain.value > 0 else "lower"
-    change = f"its {summary.measure} under {_scope(summary, comparison)} is {points(gain.value)} {direction}"
+    change = f"its {summary.measure} under {_scope(summary, comparison)} is {points(gain.value)} higher"
     match comparison.outcome:
         case "better":
             return f"{name} is more robust than {first}: {change}, {_cost(summary, comparison)}."
         case "trade-off":
-            return f"{name} is a trade-off against {first}: {change}, but it {harms}."
+            price = f"it {harms}" if harms else loss
+            return f"{name} is a trade-off against {first}: {change}, but {price}."
         case "cost-unknown":
             return (
                 f"{name} cannot yet be weighed against {first}: {change}, but its cost on clean rows is unknown, since "
                 f"{first} may have learnt these rows."
             )
-        case "worse":
-            return f"{name} is less robust than {first}: {change}."
     sentence = _unclear(summary, name, comparison, gain)
     return f"{sentence} {name} also {harms}." if harms else sentence
+
+
+def _loss_under_attack(summary: Summary, comparison: Comparison) -> str:
+    """Say how far a model is significantly behind the first under attack. Return "" if it is not."""
+    for scope, change in (
+        (_scope(summary, comparison), comparison.gain),
+        ("all attacks", comparison.worst_case_accuracy),
+    ):
+        if change and change.significant and change.value < 0:
+            return f"its {summary.measure} under {scope} is {points(change.value)} lower"
+    return ""
 
 
 def _unclear(summary: Summary, name: str, comparison: Comparison, gain: Difference) -> str:
