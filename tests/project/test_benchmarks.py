@@ -104,9 +104,9 @@ def test_jobs_grow_tenfold(table):
 
 @pytest.mark.slow
 def test_both_trainers_attack_and_their_rows_are_counted(table, monkeypatch):
-    stock, ours = mock.Mock(wraps=loggers.CSVLogger.log_attack_result), mock.Mock(wraps=JsonlLogger.write_line)
+    stock, ours = mock.Mock(wraps=loggers.CSVLogger.log_attack_result), mock.Mock(wraps=JsonlLogger.write)
     monkeypatch.setattr(loggers.CSVLogger, "log_attack_result", lambda *args: stock(*args))
-    monkeypatch.setattr(JsonlLogger, "write_line", lambda *args: ours(*args))
+    monkeypatch.setattr(JsonlLogger, "write", lambda *args: ours(*args))
     rows = table(training, "--rows", 10, "--contenders", "stock", "a2t-turbo")
     assert [(row[0], int(row[-1])) for row in rows] == [("stock", stock.call_count), ("a2t-turbo", ours.call_count)]
     assert min(stock.call_count, ours.call_count) >= 6  # A fifth of the rows, in each of three epochs.

@@ -10,7 +10,6 @@ from textattack.attack_results import AttackResult
 
 from textattack_a2t import __version__
 from textattack_a2t.bridge.records import Record
-from textattack_a2t.bridge.results import record_of
 from textattack_a2t.errors import writing
 from textattack_a2t.escapes import visible
 
@@ -37,19 +36,8 @@ class JsonlLogger(loggers.Logger):
 
     def write(self, record: Record) -> None:
         """Add a row's line."""
-        self.write_line(record.to_json())
-
-    def write_line(self, line: dict[str, Any]) -> None:
         with writing(self.filename, "place for the log"), open(self.filename, "a", encoding="utf-8") as file:
-            file.write(json.dumps(line) + "\n")
-
-
-def line_of(index: int, result: AttackResult, query_budget: float) -> dict[str, Any]:
-    return record_of(index, result, query_budget).to_json()
-
-
-def plain(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else list(value) if isinstance(value, tuple) else value
+            file.write(json.dumps(record.to_json()) + "\n")
 
 
 def spreadsheet_safe(cell: str) -> str:

@@ -14,7 +14,7 @@ from textattack_a2t.bridge.diffs import Swap, exact_swaps
 from textattack_a2t.data.dataset import source_index
 from textattack_a2t.engine.candidates import Candidate, Label, plain_label
 
-__all__ = ["Answer", "Ending", "Outcome", "Record", "Swap", "row_index"]
+__all__ = ["Answer", "Ending", "Outcome", "Record", "Swap"]
 
 Outcome = Literal[
     "succeeded", "failed", "out_of_budget", "out_of_time", "not_attackable", "skipped", "not_run", "error"
@@ -144,9 +144,6 @@ class Record:
             original_output=plain_label(prediction),
             perturbed_output=plain_label(prediction),
         )
-
-
-row_index = source_index  # GOING
 
 
 def _as_json(label: Label) -> int | list[int]:
