@@ -86,7 +86,11 @@ def _train(args: CommandArgs, data_options: DataOptions, options: Options) -> No
     if args.adversarial_mode == "broad" and args.attack == "a2t":
         options = replace(options, edits=options.edits or KINDS)
     if header and migrate_training.training_revision(header) < REVISION:
-        options = replace(options, edits=migrate_edits.edits_of_release(args.attack, options.edits))
+        options = replace(
+            options,
+            edits=migrate_edits.edits_of_release(args.attack, options.edits),
+            second_opinion=migrate_edits.second_opinion_of_release(args.attack) or options.second_opinion,
+        )
     attack = None
     if build:
         attack = prepare_attack(build, wrapper, options, dataset=training, seed=args.random_seed).attack

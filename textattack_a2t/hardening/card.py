@@ -4,6 +4,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from transformers import PretrainedConfig
+
+from textattack_a2t.engine.victims.transformer import is_multi_label
 from textattack_a2t.errors import writing
 from textattack_a2t.hardening.folder import MODEL, SHIELD
 from textattack_a2t.storage import atomic, hash_of
@@ -29,15 +32,23 @@ def write_section(card: Path, lines: Sequence[str]) -> None:
             file.write(text.encode("utf-8", "surrogateescape"))
 
 
-def serving_code(folder: Path, *, trained: bool, folded: bool, multi_label: bool, pairs: bool) -> list[str]:
-    """Return the lines of a Python program that serves the model in a folder of `harden` behind its shield."""
-    shield = [
-        "import sys",
-        f"sys.path.insert(0, {str(folder / SHIELD)!r})",
-        "import shield",
-    ]
-    if not trained:
+def serving_code(folder: Path, config: PretrainedConfig | None, *, folded: bool, pairs: bool) -> list[str]:
+    """Return the lines of a Python program that serves the model in a folder of `harden` behind its shield.
+
+    Args:
+        config: That of the trained model, or None if the folder has only a shield.
+        folded: Whether the model has the folding tokenizer.
+        pairs: Whether each of its inputs is a pair of texts.
+    """
+    shield = ["import sys", f"sys.path.insert(0, {str(folder / SHIELD)!r})", "import shield"]
+    if config is None:
         return [*shield, "classify = shield.protect(predict)  # Your function from a list of texts to probabilities."]
+    if config.num_labels == 1:
+        probabilities = "[[1 - p, p] for p in logits[:, 0].sigmoid().tolist()]"
+    elif is_multi_label(config):
+        probabilities = "logits.sigmoid().tolist()"
+    else:
+        probabilities = "logits.softmax(1).tolist()"
     model = repr(str(folder / MODEL))
     tokenizer = "PreTrainedTokenizerFast" if folded else "AutoTokenizer"
     texts = "*map(list, zip(*texts))" if pairs else "list(texts)"
@@ -48,7 +59,7 @@ def serving_code(folder: Path, *, trained: bool, folded: bool, multi_label: bool
         f"tokenizer = {tokenizer}.from_pretrained({model})",
         "def predict(texts):",
         f"    logits = model(**tokenizer({texts}, padding=True, truncation=True, return_tensors='pt')).logits",
-        f"    return logits.{'sigmoid()' if multi_label else 'softmax(1)'}.numpy()",
+        f"    return {probabilities}",
         "classify = shield.protect(predict)",
     ]
 

@@ -21,6 +21,7 @@ from textattack_a2t.hardening.subject import Subject
 from textattack_a2t.models.classifiers import training_record
 from textattack_a2t.models.loading import load_model
 from textattack_a2t.models.model import Model
+from textattack_a2t.models.victims import parts_of
 from textattack_a2t.report.markdown import escaped
 from textattack_a2t.report.output import Report
 from textattack_a2t.report.robustness.card import card_lines
@@ -98,7 +99,7 @@ def run(request: Request) -> Outcome:
         processes.on_main(lambda: _make_shield(request, given, served, decision, allowance))
         logger.info(next(stages))
         report = evaluate(reporting.evaluation(request, given, {**models, SHIELDED: served}, warnings))
-        return Outcome(report, processes.on_main(lambda: _describe(request, given, report)))
+        return Outcome(report, processes.on_main(lambda: _describe(request, given, served, report)))
 
 
 def _check(request: Request, given: Subject, processes: Processes) -> float:
@@ -208,7 +209,7 @@ def _make_shield(request: Request, given: Subject, served: Model, decision: Deci
     shielding.make(served.victim, decision, given.parts, allowance, request.folder / folder.SHIELD)
 
 
-def _describe(request: Request, given: Subject, report: Report) -> str:
+def _describe(request: Request, given: Subject, served: Model, report: Report) -> str:
     """Write the results into the card, and return the lines that say where they are and how to serve them."""
     home = request.folder
     about_shield = describe(Shield.load(home / folder.SHIELD))
@@ -224,13 +225,8 @@ def _describe(request: Request, given: Subject, report: Report) -> str:
     card.write_section(home / (folder.MODEL if given.trains else folder.SHIELD) / "README.md", section)
 
     folded = given.trains and bool(training_record(home / folder.MODEL).get("folded"))
-    code = card.serving_code(
-        home,
-        trained=given.trains,
-        folded=folded,
-        multi_label=given.model.victim.multi_label,
-        pairs=len(given.parts.training.input_columns) > 1,
-    )
+    config = parts_of(served.wrapper).config if given.trains else None
+    code = card.serving_code(home, config, folded=folded, pairs=len(given.parts.training.input_columns) > 1)
     lines = [f"The report is {home / folder.REPORT / 'report.html'}."]
     if given.trains:
         lines.append(f"The model is {home / folder.MODEL}. {FOLDING_NOTE if folded else ''}".rstrip())

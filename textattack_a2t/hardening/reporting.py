@@ -20,7 +20,7 @@ SHIELDED = "shielded"
 # Beside the paper's attack, each of these leaves a text reading as it did, and so keeps its label. Training meets
 # neither any-letter nor whole-text, which therefore show what carries over.
 _EVASIONS = {
-    "misspelling": ["typo", "leet", "split"],
+    "misspelling": ["typo", "leet", "split", "case"],
     "any-letter": ["any-letter"],
     "whole-text": ["whole-text"],
     "Unicode": ["look-alike", "invisible"],

@@ -139,6 +139,8 @@ def _trainee(request: Request, model: Model) -> ModelWrapper:
     """Return the model in a wrapper that is ready to train. A user's own object is copied, and so left as it is."""
     parts = parts_of(model.wrapper)
     network = parts.network if model.location else copy.deepcopy(parts.network)
+    if model.location:  # An adapter's merged model would otherwise go by the name of its base.
+        network.name_or_path = model.location
     if model.classes.multi_label:  # The user may have said so with a flag, and the saved config must say it too.
         network.config.problem_type = "multi_label_classification"
     wrapper = wrapped(network, copy.deepcopy(parts.tokenizer))
