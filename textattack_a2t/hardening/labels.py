@@ -46,7 +46,7 @@ def _agrees(labels: Sequence, marked: TableDataset, *, multi_label: bool) -> boo
 
 def _completed(marked: TableDataset, classes: Classes, victim: Victim | None) -> list:
     """Return a full label for each row, which is harmful exactly where the file says so."""
-    evaded = list(marked.evaded)
+    evaded = np.array(marked.evaded)
     size = classes.size or max(2, max(evaded) + 1)
     logits = np.full((len(marked), size), -1.0)
     if victim and (size > 2 or classes.multi_label):
@@ -55,7 +55,7 @@ def _completed(marked: TableDataset, classes: Classes, victim: Victim | None) ->
         )
         logits = victim.logits_of(marked.texts, [marked.name] * len(marked))
     harmful = np.array(marked.labels, bool)
-    likeliest_harm = np.array(evaded)[logits[:, evaded].argmax(1)]
+    likeliest_harm = evaded[logits[:, evaded].argmax(1)]
     logits[np.ix_(~harmful, evaded)] = -np.inf
     logits[harmful, likeliest_harm[harmful]] = np.inf
     return Decision(classes.multi_label).answers(logits)

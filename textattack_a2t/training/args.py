@@ -87,7 +87,8 @@ class TrainingArgs(textattack.TrainingArgs):
 def completed(given: textattack.TrainingArgs) -> TrainingArgs:
     """Return a copy of any training arguments, in which those that TextAttack's class lacks have their defaults."""
     args = TrainingArgs()
-    vars(args).update(vars(given))
+    for name, value in vars(given).items():
+        setattr(args, name, value)
     return args
 
 

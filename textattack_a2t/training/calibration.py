@@ -63,7 +63,7 @@ def alarms_of(decision: Decision, labels: np.ndarray, classes: int) -> list[Alar
     for group in groups:
         positive = labels[:, list(group)].any(1) if decision.multi_label else np.isin(labels, group)
         if not positive.all():
-            alarms.append(Alarm(Decision(decision.multi_label, decision.limit, group), positive))
+            alarms.append(Alarm(Decision(decision.multi_label, decision.limit, group), np.asarray(positive)))
     return alarms
 
 
