@@ -1,45 +1,67 @@
-"""Fool a pretrained sentiment model, harden it, and compare the two."""
+"""Train a small spam filter, get spam past it, harden it, and try the same again."""
 
 import logging
-import shlex
-import subprocess
-import sys
 from pathlib import Path
 
 import pandas as pd
+import transformers
 from textattack.shared import logger
 
 import textattack_a2t as a2t
 
-MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
-DATA = Path(__file__).parent / "data"
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+DATA = Path(__file__).parent / "spam"
+OUTPUT = Path("outputs/demo")
+ROWS = 20
+EVASIONS = {"misspelling": ["typo", "leet", "split"], "whole-text": ["whole-text"], "added-words": ["pad-words"]}
 
 
-def show(title: str, rows: pd.DataFrame, recipe: str, **options: object) -> None:
-    print(f"\n{title}\n", flush=True)
-    found = a2t.attack(MODEL, rows.text, rows.label, recipe, assets="portable", **options)
-    wins = [result for result, outcome in zip(found, found.to_frame().outcome, strict=True) if outcome == "succeeded"]
-    for result in wins[:2]:
-        print(*(f"   {line}" for line in result.str_lines("file")), "", sep="\n")
-    print(f"   That fooled it on {len(wins)} of {len(rows)} reviews.")
+def evade(model: Path, texts: list[str], kinds: list[str]) -> list[str]:
+    """Attack spam with some kinds of edit, and return the edited texts that got through."""
+    found = a2t.attack(model, texts, recipe="a2t-evasion", evade="spam", edits=kinds).to_frame()
+    return list(found.perturbed[found.outcome == "succeeded"])
 
 
-def main() -> None:
-    logger.setLevel(logging.WARNING)
-    rows = pd.read_csv(DATA / "test.csv")
-    show("1. Synonyms that read well fool the model", rows[:30], "a2t-fluent")
-    show("2. So do misspellings", rows[:10], "a2t", edits="typo")
+def main(encoder: str = ENCODER, **options: object) -> None:
+    """Tell the story. `options` go to `harden`."""
+    logger.setLevel(logging.ERROR)
+    transformers.logging.set_verbosity_error()
+    test = pd.read_csv(DATA / "test.csv")
+    spam = list(test.text[test.label == "spam"][:ROWS])
 
-    command = ["harden", "--model-from-huggingface", MODEL, "--output-dir", "outputs/demo", "--overwrite"]
-    command += ["--dataset-from-file", str(DATA / "train.csv"), "--eval-dataset-from-file", str(DATA / "test.csv")]
-    command += ["--num-epochs", "3", "--assets", "portable", "--attacks", "a2t"]
-    command += [f"{kind}=a2t^edits={kind!r}" for kind in ("typo", "look-alike")]
-    print(
-        f"\n3. Hardening it, and attacking both models\n\n$ textattack {shlex.join(command)}\n",
-        flush=True,
+    print("Fine-tuning a spam filter and hardening a copy of it. This takes a few minutes.", flush=True)
+    report = a2t.harden(
+        encoder,
+        DATA / "train.csv",
+        eval_data=DATA / "test.csv",
+        output_dir=OUTPUT,
+        overwrite=True,
+        evade="spam",
+        attacks=[f"{name}=a2t-evasion^edits={kinds}" for name, kinds in EVASIONS.items()],
+        num_examples=ROWS,
+        assets="portable",
+        **options,
     )
-    subprocess.run([sys.executable, "-m", "textattack", *command], check=True)
-    print("\nThe rows are model-written and model-labelled, and too few and too alike to measure robustness.")
+
+    print("\n1. The filter is fooled.\n")
+    evasions = []
+    for name, kinds in EVASIONS.items():
+        through = evade(OUTPUT / "natural", spam, kinds)
+        evasions += through
+        print(f"   {name}: {len(through)} of {len(spam)} spam messages get through.")
+        for text in through[:1]:
+            print(f"      {text}")
+
+    print("\n2. Hardened and behind its shield, it catches those messages.\n")
+    if evasions:
+        again = a2t.attack(OUTPUT, evasions, recipe="a2t-evasion", evade="spam", shield=OUTPUT, query_budget=1)
+        caught = (again.to_frame().outcome != "skipped").sum()
+        print(f"   {caught} of the {len(evasions)} are caught.")
+
+    print("\n3. An attacker who knows of the shield tries again.\n")
+    print(report.to_text())
+    print(f"\nThe whole report is {OUTPUT / 'report' / 'report.html'}.")
+    print("The rows are model-written and model-labelled, and too few and too alike to measure robustness.")
 
 
 if __name__ == "__main__":

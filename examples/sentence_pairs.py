@@ -11,15 +11,15 @@ import textattack_a2t as a2t
 MODEL = "cross-encoder/nli-deberta-v3-xsmall"
 
 
-def main(model: str = MODEL, **assets: Any) -> None:
-    """Attack twelve pairs, and print each result."""
+def main(model: str = MODEL, **assets: Any) -> list[Any]:
+    """Attack twelve pairs, print each result, and return them."""
     wrapper = textattack.models.wrappers.HuggingFaceModelWrapper(
         transformers.AutoModelForSequenceClassification.from_pretrained(model),
         transformers.AutoTokenizer.from_pretrained(model),
     )
     pairs = a2t.load_dataset(Path(__file__).parent / "data" / "pairs.csv", wrapper)
     attack = a2t.A2T.build(wrapper, attack_columns=["hypothesis"], **assets)
-    textattack.Attacker(attack, pairs, textattack.AttackArgs(num_examples=12)).attack_dataset()
+    return textattack.Attacker(attack, pairs, textattack.AttackArgs(num_examples=12)).attack_dataset()
 
 
 if __name__ == "__main__":

@@ -1,6 +1,9 @@
 import argparse
+import json
 import re
 import shlex
+import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -46,11 +49,30 @@ def test_every_command_parses(cli, monkeypatch, words):
     assert words[0].split("-")[0] in type(stopped.value.value.func).__name__.lower()
 
 
+@pytest.mark.slow
+def test_the_walkthrough_runs_as_it_is_written(cli, files, capsys, monkeypatch):
+    page = ROOT / "docs/walkthrough.md"
+    shutil.copytree(ROOT / "examples/spam", "examples/spam")
+    for words in commands(page):
+        fewer = ["--attacks", "a2t-evasion", "-n", "10", *files.flags] if words[0] == "harden" else []
+        cli(*words, *fewer)
+    assert json.loads(Path("out/gate/summary.json").read_text())["gate"][0]["passed"]
+
+    [program] = re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+    monkeypatch.setattr("sys.path", sys.path.copy())
+    capsys.readouterr()
+    exec(program, {})
+    del sys.modules["shield"]
+    assert capsys.readouterr().out == "[ True False]\n"
+
+
+@pytest.mark.slow
 def test_the_readmes_commands_run_on_a_csv(cli, files, capsys):
-    rows = "".join(f'"{text}",{("negative", "positive")[label]}\n' for text, label in tiny.reviews(40))
-    Path("reviews.csv").write_text(f"text,label\n{rows}")
+    for name, seed in (("reviews.csv", 0), ("unseen.csv", 1)):
+        rows = "".join(f'"{text}",{("negative", "positive")[label]}\n' for text, label in tiny.reviews(40, seed))
+        Path(name).write_text(f"text,label\n{rows}")
     for words in commands(ROOT / "README.md"):
-        more = ["--masked-lm", files.masked_lm, "--attacks", "a2t"] * (words[0] == "harden")
+        more = ["--attacks", "a2t", "--num-epochs", "1"] if words[0] == "harden" else []
         cli(*(files.victim if word == "MODEL" else word for word in words), *files.flags, "--assets", "portable", *more)
     assert "Attack success rate" in capsys.readouterr().out
     assert all(Path(made).exists() for made in ("hardened/best_model", "hardened/report/report.html", "out/best_model"))

@@ -1,12 +1,13 @@
 """The notebook and the scripts, on the small models."""
 
+import re
 from pathlib import Path
 
 import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from examples import attack_csv, custom_model, sentence_pairs
+from examples import attack_csv, custom_model, demo, sentence_pairs
 from tests import tiny
 from textattack_a2t import load_dataset
 
@@ -17,6 +18,7 @@ def assets(files, tmp_path, monkeypatch):
     return {"assets": "portable", "sentence_encoder": files.encoder}
 
 
+@pytest.mark.slow
 def test_the_notebook_ends_in_a_report(files, tmp_path):
     notebook = nbformat.read(Path(attack_csv.__file__).with_name("compose.ipynb"), 4)
     notebook.cells[1].source += f"\nMODEL, ENCODER, TRAIN, TEST = {files.victim, files.encoder, files.data, files.data}"
@@ -31,11 +33,25 @@ def test_a_csv(files, wrapper, assets):
     assert all(wrapper([saved[i][0]["text"]]).argmax() != saved[i][1] for i in range(len(saved)))
 
 
-def test_pairs(files, assets, capsys):
-    sentence_pairs.main(files.nli, **assets)
-    assert "A man repairs a bicycle in a small garage." in capsys.readouterr().out
+@pytest.mark.slow
+def test_only_the_hypothesis_of_a_pair_is_edited(files, assets):
+    results = sentence_pairs.main(files.nli, min_similarity=0.0, **assets)
+    pairs = [(one.original_result.attacked_text, one.perturbed_result.attacked_text) for one in results]
+    edited = [[old != new for old, new in zip(a.tokenizer_input, b.tokenizer_input, strict=True)] for a, b in pairs]
+    assert [False, True] in edited
+    assert not any(premise for premise, _ in edited)
 
 
+@pytest.mark.slow
+def test_the_demo_tells_its_story(files, assets, capsys, log):
+    demo.main(files.base, num_epochs=1, sentence_encoder=files.encoder)
+    printed = capsys.readouterr().out
+    assert re.findall(r"^\d\. ", printed, re.MULTILINE) == ["1. ", "2. ", "3. "]
+    assert "Recall, all attacks" in printed
+    assert Path("outputs/demo/shield/shield.py").is_file()
+
+
+@pytest.mark.slow
 def test_a_custom_model(assets):
     custom_model.main(**assets)
     last = tiny.read_jsonl("outputs/custom/metrics.jsonl")[-1]

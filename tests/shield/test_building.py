@@ -65,6 +65,7 @@ def test_a_language_without_spaces_gets_no_word_list():
 def test_every_step_that_costs_nothing_is_kept(shield):
     assert shield.data["reach"] in ("words that matter", "all words")
     assert [size["words"] for size in shield.data["pieces"]] == [24, 10]
+    assert shield.threshold == 0.5
     assert "pieces of 10" in " ".join(describe(shield))
 
 

@@ -103,8 +103,11 @@ class _Trial:
     def _matched(self, logits: np.ndarray) -> Decision:
         """Return the model's own decision, with its threshold raised if the shield flags more harmless rows."""
         own = self.scorer.decision
-        if not own.evaded or not self.has_scores or sum(own.answers(logits[self.harmless])) <= self.false_positives:
+        if not own.evaded or not self.has_scores:
             return own
+        if sum(own.answers(logits[self.harmless])) <= self.false_positives:
+            is_at_one_half = own.limit is None and logits.shape[1] == 2  # The likelier of two classes.
+            return Decision(own.multi_label, 0.0, own.evaded) if is_at_one_half else own
         limit = limit_at(own.odds(logits[self.harmless]), self.false_positives / len(self.harmless))
         return Decision(own.multi_label, limit, own.evaded)
 
