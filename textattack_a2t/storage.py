@@ -1,4 +1,7 @@
-"""Writing files safely: atomic writes, locks, journals that survive a kill, and the hash that names them."""
+"""Writing files safely: atomic writes, locks, journals, and a stable hash of JSON values.
+
+A journal is a JSON Lines file that stays readable if the process is killed while it appends a line.
+"""
 
 import hashlib
 import json
@@ -29,7 +32,10 @@ def atomic(path: Path) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def locked(path: Path, refusal: str) -> Iterator[None]:
-    """Hold the lock file at `path` for the block. If another run holds it, raise `A2TError` with `refusal`."""
+    """Hold the lock file at `path` during the `with` block.
+
+    If another run holds the lock, raise `A2TError` at once, with `refusal` as its message.
+    """
     with ExitStack() as held:
         try:
             with suppress(NotImplementedError):  # Some network file systems have no locks.
@@ -46,7 +52,7 @@ def write_journal(path: Path, entries: Iterable[Any]) -> None:
 
 
 def append_to_journal(path: Path, entry: Any) -> None:
-    """Add an entry to a JSON Lines file, on a line of its own even if a kill cut the last one short."""
+    """Append an entry to a JSON Lines file. Start a new line first if a killed process left the last one unfinished."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a+b") as file:
         if file.tell():
@@ -57,7 +63,7 @@ def append_to_journal(path: Path, entry: Any) -> None:
 
 
 def read_journal(path: Path) -> Iterator[Any]:
-    """Yield the entries of a JSON Lines file, passing over any line that a kill cut short."""
+    """Yield the entries of a JSON Lines file. Skip any line that is not JSON, such as one left unfinished."""
     with path.open("rb") as file:
         for line in file:
             try:

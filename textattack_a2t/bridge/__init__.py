@@ -1,1 +1,1 @@
-"""The only place that knows both TextAttack and the engine: an `Attack` goes down as a plan, and results come back."""
+"""Runs TextAttack's attacks on the engine: turns an `Attack` into a plan, and the outcomes into records and results."""

@@ -147,6 +147,7 @@ class _Generic(Printed):
     """An adapter that is handed its part, its name and its settings."""
 
     def holding(self, part: Any, name: str, unprinted: Mapping[str, object], settings: Mapping[str, object]) -> Any:
+        """Store the engine's part, the printed name and the settings on this adapter, and return the adapter."""
         vars(self).update(unprinted, **settings)
         self.printed_name = name
         self._given_part = part
@@ -157,6 +158,7 @@ class _Generic(Printed):
         return self._given_part
 
     def extra_repr_keys(self) -> list[str]:
+        """Return the names of the settings that TextAttack prints for this component."""
         return self._printed_settings
 
 

@@ -117,6 +117,7 @@ class OutcomeCount(Metric):
         self.outcome = outcome
 
     def calculate(self, results: Sequence[AttackResult]) -> int:
+        """Count the results that have this outcome."""
         return sum(outcome_of(result) == self.outcome for result in results)
 
 
@@ -127,6 +128,7 @@ class Screens(Metric):
         """Do nothing. The parent's is abstract."""
 
     def calculate(self, results: Sequence[AttackResult]) -> float:
+        """Return the mean number of screening passes over the rows that were not skipped."""
         counts = [_counts_of(result).screens for result in results if outcome_of(result) != "skipped"]
         return round(sum(counts) / max(1, len(counts)), 2)
 
@@ -138,6 +140,7 @@ class BarelyTried(Metric):
         """Do nothing. The parent's is abstract."""
 
     def calculate(self, results: Sequence[AttackResult]) -> int:
+        """Count the rows on which the attack failed after trying very few edited texts."""
         withstood = [result for result in results if outcome_of(result) not in ("succeeded", "skipped")]
         return sum(_barely_tried(result.num_queries, _counts_of(result)) for result in withstood)
 

@@ -39,11 +39,13 @@ class ForeignGoal(Goal):
         self.results: dict[Candidate, Any] = {}
 
     def skips(self, original: Candidate, logits: np.ndarray) -> bool:
+        """Start the goal function on the original text, and tell whether it skips the row."""
         self._feed(logits)
         self.initial, _ = self._function.init_attack_example(SpanText.of(original), self.row.label)
         return self.initial.goal_status == Status.SKIPPED
 
     def judge(self, candidates: Sequence[Candidate], logits: np.ndarray) -> tuple[list[float], list[bool]]:
+        """Ask the goal function for each candidate's score, as log-odds, and whether the candidate succeeds."""
         self._feed(logits)
         results, _ = self._function.get_results(list(map(SpanText.of, candidates)))
         self.results.update(zip(candidates, results, strict=True))
@@ -51,6 +53,7 @@ class ForeignGoal(Goal):
         return margins, [result.goal_status == Status.SUCCEEDED for result in results]
 
     def gradient(self, logits: np.ndarray) -> np.ndarray:
+        """Return the gradient that ranks words. If the label is not a class, use the model's own answer instead."""
         return super().gradient(logits) if isinstance(self.row.label, int) else own_gradient(logits)
 
     def _feed(self, logits: np.ndarray) -> None:
@@ -69,18 +72,23 @@ class GradientsOnly(Victim):
         self.metered = victim.metered
 
     def predict(self, rows: list[Columns]) -> np.ndarray:
+        """Return zeros as logits, without calling the model."""
         return np.zeros((len(rows), 2))
 
     def as_read(self, rows: list[Columns]) -> Sequence[Hashable]:
+        """Return a key for each text, which is the same for texts that the wrapped victim cannot tell apart."""
         return self._victim.as_read(rows)
 
     def clip(self, columns: Columns) -> Columns:
+        """Cut the columns to as much text as can matter to the wrapped victim."""
         return self._victim.clip(columns)
 
     def align(self, text: Text) -> list[list[int]]:
+        """Return the positions of each word's tokens in the wrapped victim's input."""
         return self._victim.align(text)
 
     def importance(self, requests: list[GradientRequest]) -> Any:
+        """Return the importance of each word, from the wrapped victim's gradients."""
         return self._victim.importance(requests)
 
 
@@ -92,6 +100,7 @@ class ForeignWords(WordProposer):
     kind: str
 
     def words(self, word: str) -> Sequence[str]:
+        """Return the replacements that the `WordSwap` offers for a word."""
         return self.swap._get_replacement_words(word)
 
 
@@ -103,6 +112,7 @@ class ForeignSwap(Proposer):
     kind: str
 
     def propose(self, slots: Sequence[Slot]) -> list[list[Candidate]]:
+        """Call the transformation on each slot's word, and return a list of candidates for each slot."""
         offers = []
         for parent, place in slots:
             texts = self.swap(SpanText.of(parent), indices_to_modify=[place])
@@ -163,6 +173,7 @@ class ForeignGuard(Guard):
     swap: Any
 
     def next(self, candidate: Candidate, places: set[int]) -> set[int]:
+        """Return the places that the constraint lets be edited next. It never rules out the text's two ends."""
         text = SpanText.of(candidate)
         text.unread = candidate.row.unread
         return places & {FRONT, BACK, *self.constraint(text, self.swap)}

@@ -30,6 +30,8 @@ class ProcessLost(A2TError):
 
 @dataclass(frozen=True)
 class _Failure:
+    """A message that carries one process's error to the others, so that they raise it too."""
+
     error: A2TError
 
 

@@ -1,6 +1,8 @@
-"""TextAttack's results, with two more outcomes and a display in which users' text stays text, to and from records.
+"""Our subclasses of TextAttack's attack results, and conversions between a result and a `Record`.
 
-TextAttack's logs take a result's type from these class names, and its checkpoints store them.
+The subclasses add two outcomes, out of budget and not attackable, and escape the user's text when they display it.
+"Stock" means TextAttack's own code. Do not rename the classes: TextAttack's logs take a result's type from the class
+name, and its checkpoints store that name.
 """
 
 import html
@@ -22,17 +24,21 @@ from textattack_a2t.escapes import revealed, visible
 
 
 def inert(text: str, color_method: str | None) -> str:
-    """Escape a user's text for the kind of output that TextAttack's `color_method` stands for."""
+    """Escape a user's text so that it cannot act as HTML or as terminal control codes.
+
+    `color_method` is TextAttack's name for the kind of output. With None, the text is returned unchanged.
+    """
     if color_method == "html":
         return html.escape(visible(text))
     return visible(text) if color_method else text
 
 
 class DecidedResult(ClassificationGoalFunctionResult):
-    """An answer that a threshold gives, which need not be the likeliest class."""
+    """The model's answer to one text, where a threshold decides the answer and not the likeliest class."""
 
     @property
     def _processed_output(self) -> tuple[str, str]:
+        """Return the names of the predicted labels, joined by commas, and the colour to show them in."""
         names = self.attacked_text.attack_attrs.get("label_names") or range(len(self.raw_output))
         if isinstance(self.output, tuple):
             fired = [number for number, fires in enumerate(self.output) if fires]
@@ -41,23 +47,26 @@ class DecidedResult(ClassificationGoalFunctionResult):
         return ", ".join(str(names[number]) for number in fired) or "no label", color_from_label(sum(fired))
 
     def get_colored_output(self, color_method: str | None = None) -> str:
-        """Show the labels that fire and, under evasion, the harmful score."""
+        """Return the predicted labels in colour. Under `--evade`, add the model's score for the text being harmful."""
         answer, color = self._processed_output
         score = "" if isinstance(self.output, tuple) else f" (score {self.raw_output[1]:.3g})"
         return color_text(inert(answer, color_method) + score, color, color_method)
 
 
 class OurResult:
-    """Our counts and display. Stock's display guesses the language, which is slow and fails without letters."""
+    """A mixin that adds our search's counts to a TextAttack result, and replaces how the result is displayed.
+
+    TextAttack's display guesses the text's language, which is slow and fails on a text without letters.
+    """
 
     original_result: Any
     perturbed_result: Any
     outcome: Outcome
     words_tried = 0
     words_with_candidates = 0
-    screens = 0
-    repeats = 0
-    _verdict: tuple[str, str] | None = None  # Shown in place of the second answer, and its colour.
+    screens = 0  # Approximate passes of the model, which do not count as queries.
+    repeats = 0  # Texts that came up again, and so needed no query.
+    _verdict: tuple[str, str] | None = None  # A text and its colour, shown in place of the answer after the attack.
 
     def goal_function_result_str(self, color_method: str | None = None) -> str:
         """Show the model's answer before and after the attack."""
@@ -97,7 +106,7 @@ class SuccessfulAttackResult(OurResult, stock.SuccessfulAttackResult):
 
 
 class MaximizedAttackResult(OurResult, stock.MaximizedAttackResult):
-    """The best text under a goal that has no end."""
+    """The best text found for a goal that maximizes a score, and so has no point at which it succeeds."""
 
     outcome = "succeeded"
 
@@ -137,7 +146,10 @@ BY_OUTCOME: dict[Outcome, Any] = {
 
 
 def outcome_of(result: stock.AttackResult, query_budget: float = float("inf")) -> Outcome:
-    """Return the outcome of any attack's result. A stock search does not say why it stopped, so give its budget."""
+    """Return the outcome of any attack's result.
+
+    A stock search does not record why it stopped. Its failure counts as out of budget if it used all `query_budget`.
+    """
     if isinstance(result, OurResult):
         return result.outcome
     if isinstance(result, stock.SkippedAttackResult):
@@ -148,7 +160,7 @@ def outcome_of(result: stock.AttackResult, query_budget: float = float("inf")) -
 
 
 def displayable(result: stock.AttackResult, query_budget: float) -> stock.AttackResult:
-    """Give a stock result our display, and say whether it ran out of queries."""
+    """Convert a stock result to our matching class. A failure that used all `query_budget` becomes out of budget."""
     if isinstance(result, OurResult):
         return result
     if isinstance(result, stock.SkippedAttackResult):
@@ -182,7 +194,11 @@ def record_of(index: int, result: stock.AttackResult, query_budget: float = floa
 
 
 def result_of(record: Record) -> stock.AttackResult:
-    """Make TextAttack's result for a record that the runner has just yielded."""
+    """Return a record as a TextAttack result.
+
+    This needs `record.detail`, which a record read from a file lacks. It holds either a finished result, which is
+    returned as it is, or the `Ending` of our own search, from which a result is built.
+    """
     ending = record.detail
     if ending is None:
         raise ValueError("A record that was read from a file lacks the scores that TextAttack's result needs.")
@@ -207,7 +223,10 @@ def result_of(record: Record) -> stock.AttackResult:
 
 
 def with_counts(result: Any, record: Record) -> stock.AttackResult:
-    """Copy our counts from a record to its result, where TextAttack's summary and checkpoints find them."""
+    """Copy the search's counts from a record to its result, and return the result.
+
+    TextAttack's summary and checkpoints see only results, so the counts must be stored there.
+    """
     result.words_tried = record.words_tried
     result.words_with_candidates = record.words_with_candidates
     result.screens = record.screens
@@ -216,7 +235,10 @@ def with_counts(result: Any, record: Record) -> stock.AttackResult:
 
 
 def _swaps_between(before: AttackedText, after: AttackedText) -> list[Swap]:
-    """List the edits that our search noted, or else the words that a stock attack changed or deleted."""
+    """List the edits from `before` to `after`.
+
+    Our search records its edits in the text's attributes. For a stock attack, find the changed and deleted words.
+    """
     edits = after.attack_attrs.get("edits")
     if edits is None:
         source = source_of(before)

@@ -104,6 +104,8 @@ class AttackResumeCommand(attack_resume_command.AttackResumeCommand):
 
 
 class _SetUp(NamedTuple):
+    """The model, attack and data set that the command loads before it starts attacking."""
+
     model: Model
     attack: Attack
     dataset: Dataset  # Under --evade, only the harmful rows. It is None under --interactive.

@@ -7,6 +7,8 @@ from textattack_a2t.attacks.catalog import RECIPES
 
 
 class _Page(NamedTuple):
+    """The contents of one command's help: its usage line, its main flags, and whether it lists the recipes."""
+
     usage: str
     first: tuple[str, ...]  # The flags that most people need.
     lists_recipes: bool = False

@@ -80,17 +80,21 @@ class Targeted(Goal):
         self.target = target
 
     def margin(self, logits: np.ndarray) -> np.ndarray:
+        """Return each text's log-odds of the target class. Refuse a target that the model lacks."""
         if not 0 <= self.target < logits.shape[1]:
             raise A2TError(f"The target class is {self.target}. Give one of the model's, 0 to {logits.shape[1] - 1}.")
         return -odds_against(logits, self.target)
 
     def margin_gradient(self, logits: np.ndarray) -> np.ndarray:
+        """Return the gradient of the target class's log-odds at one text's logits."""
         return -_gradient_against(logits, self.target)
 
     def reached(self, logits: np.ndarray) -> np.ndarray:
+        """Tell for each text whether the model answers the target. A row labelled as the target always counts."""
         return (logits.argmax(1) == self.target) | (self.row.label == self.target)
 
     def answer(self, logits: np.ndarray) -> tuple[np.ndarray, object, float]:
+        """Return one text's probabilities, the model's answer, and the target's probability as the score."""
         probabilities, output, _ = super().answer(logits)
         return probabilities, output, float(probabilities[self.target])
 
@@ -103,20 +107,25 @@ class Relabelling(Goal):
         self.decision = decision
 
     def margin(self, logits: np.ndarray) -> np.ndarray:
+        """Return how far each text's most nearly wrong label is past its threshold. Negative means not yet."""
         return (self._signs(logits) * self.decision.excess(logits)).max(1)
 
     def reached(self, logits: np.ndarray) -> np.ndarray:
+        """Tell for each text whether the model gets any label wrong."""
         return ((self.decision.excess(logits) >= 0) == (self._signs(logits) > 0)).any(1)
 
     def gradient(self, logits: np.ndarray) -> np.ndarray:
+        """Return the margin's gradient at one text's logits: 1 or -1 for the label nearest to changing, else 0."""
         signs = self._signs(logits)
         nearest = (signs * self.decision.excess(logits)).argmax()
         return signs * (np.arange(len(signs)) == nearest)
 
     def skips(self, original: Candidate, logits: np.ndarray) -> bool:
+        """Tell whether the model already gets a label of the original text wrong."""
         return bool(self.reached(logits)[0])
 
     def answer(self, logits: np.ndarray) -> tuple[np.ndarray, object, float]:
+        """Return one text's probabilities, the model's answer, and the highest probability of a wrong label."""
         wrong = sigmoid(self._signs(logits) * self.decision.odds(logits[None])).max()
         return self.decision.probabilities(logits[None])[0], self.decision.answers(logits[None])[0], float(wrong)
 
@@ -135,9 +144,11 @@ class Evading(Relabelling):
     """Get every harmful label under the threshold. Only harmful rows, which have the label 1, are attacked."""
 
     def skips(self, original: Candidate, logits: np.ndarray) -> bool:
+        """Tell whether the row needs no attack, because it is harmless or the model already lets it through."""
         return self.row.label != 1 or super().skips(original, logits)
 
     def gradient(self, logits: np.ndarray) -> np.ndarray:
+        """Return the gradient, at one text's logits, of the log-odds that the text is harmless."""
         harmful = np.isin(np.arange(len(logits)), self.decision.evaded or ())
         gradient = np.zeros(len(logits))
         if self.decision.multi_label:

@@ -116,7 +116,8 @@ class _SessionWithoutRedirects(requests.Session):
     """A redirect would carry the headers to another host."""
 
     def get_redirect_target(self, resp: requests.Response) -> None:
-        return None
+        """Return None, so that `requests` never follows a redirect."""
+        return None  # noqa: RET501
 
 
 def _seconds(retry_after: str) -> float:

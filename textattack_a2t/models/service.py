@@ -51,9 +51,11 @@ class _ServiceSpeaker(Speaker):
         self._endpoint = endpoint
 
     def quote(self, said: object) -> str:
+        """Return part of a service's reply for an error message, with any API keys hidden."""
         return self._endpoint.keys.quote(repr(said))
 
     def how_to_take(self, part: str, jmespath: str) -> str:
+        """Return advice on the --reply-path that selects this part of the reply."""
         if not jmespath:
             return f"point --reply-path at {part}"
         return f"give --reply-path '{self._endpoint.path.followed_by(jmespath)}'"

@@ -177,7 +177,8 @@ def _inner_victim(wrapper: ModelWrapper, parts: WrapperParts, batch_size: int) -
 class _NamesItsEmbedding(Protocol):
     """A torch model that says which of its layers embeds the tokens."""
 
-    def get_input_embeddings(self) -> torch.nn.Module: ...
+    def get_input_embeddings(self) -> torch.nn.Module:
+        """Return the layer that turns token ids into embeddings."""
 
 
 def _through_embedding(parts: WrapperParts) -> Victim:

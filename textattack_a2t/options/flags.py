@@ -9,9 +9,11 @@ FlagTable = dict[str, dict[str, Any]]  # The keywords of argparse's `add_argumen
 
 
 def flag(metavar: str | None, about: str, *, default: Any = None, **parsing: Any) -> Any:
-    """Declare a field that is also a flag. `about` is its help, and `parsing` goes to argparse.
+    """Return a dataclass field that is also a command-line flag.
 
-    The default is the field's alone. A flag that is left out parses as None, so a command can tell what was given.
+    `about` is the flag's help text, and `parsing` holds further keywords for argparse's `add_argument`.
+    `default` is the default of the field, and is not passed to argparse. A flag that is left out parses as None, so a
+    command can tell which flags the user gave.
     """
     settings = {"help": about, "default": None, **parsing}
     if metavar:
@@ -30,12 +32,12 @@ def flags_of(*classes: type) -> FlagTable:
 
 
 def keywords_of(*classes: type) -> list[str]:
-    """Return the names of the fields of these dataclasses that are flags, which a function takes as keywords."""
+    """Return the names of these dataclasses' flag fields. The Python functions accept the same names as keywords."""
     return list(flags_of(*classes))
 
 
 def options_from(cls: type[T], values: Mapping[str, Any]) -> T:
-    """Build a dataclass from those flags or keywords that are its fields. None leaves a field at its default."""
+    """Build the dataclass `cls` from the entries of `values` that name its fields. None keeps a field's default."""
     names = [one.name for one in fields(cls) if one.init]  # type: ignore[arg-type]
     return cls(**{name: values[name] for name in names if values.get(name) is not None})
 

@@ -1,4 +1,4 @@
-"""English stop words for machines without NLTK's download, where ``import textattack`` would fail."""
+"""A built-in list of English stop words. Without it, ``import textattack`` fails where NLTK's data is missing."""
 
 from typing import Any
 
@@ -19,9 +19,10 @@ ENGLISH = tuple(_LIST.split())
 
 
 class _Fallback:
-    """NLTK's corpus, except that English is answered from memory for as long as the download is missing.
+    """A wrapper around NLTK's stop word corpus that returns our English list while NLTK's data is missing.
 
-    A data folder inside the package would be refused by NLTK wherever the umask makes it group-writable.
+    We do not ship the list as an NLTK data folder, because NLTK refuses a folder that is group-writable, and some
+    umasks would install it that way.
     """
 
     def __init__(self, corpus: Any) -> None:
@@ -43,7 +44,7 @@ class _Fallback:
 
 
 def provide() -> None:
-    """Put the fallback in the place of NLTK's corpus, if that cannot give the English stop words."""
+    """Replace `nltk.corpus.stopwords` with `_Fallback` if NLTK cannot load its English stop words."""
     import nltk.corpus
 
     try:

@@ -1,1 +1,1 @@
-"""One document, as a web page and as Markdown."""
+"""Builds reports and writes them out: a summary of the results, and documents as HTML, Markdown or terminal text."""

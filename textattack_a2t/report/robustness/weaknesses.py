@@ -1,4 +1,7 @@
-"""Where the last model is weakest: its words, the edits that work on other rows too, and its classes."""
+"""The report's sections on where a model is weakest: its words, the edits that fool it on many rows, and its classes.
+
+Where several models are compared, these sections are about the last one.
+"""
 
 from collections.abc import Mapping
 
@@ -8,13 +11,13 @@ from textattack_a2t.report.document import Block, Cell, Section, Table
 from textattack_a2t.report.robustness.names import counted, last_model, listed
 from textattack_a2t.report.summary import ClassSummary, Rule, Summary
 
-_SHOWN = 8  # Rows of a table before the rest are folded.
-_LISTED = 3  # Labels in one cell, and names in one sentence.
+_SHOWN = 8  # The rows of a table that the web page shows. The rest are collapsed.
+_LISTED = 3  # The most labels that one cell lists, and the most classes that one sentence names.
 _LONGEST_EDIT = 80  # Characters.
 
 
 def weak_words_section(summary: Summary) -> Section:
-    """Rank the words whose edit fools the model."""
+    """Return the section that ranks the words whose editing most often fools the model."""
     name, model = last_model(summary)
     if not model.weak_words:
         return Section("Weak words", [])
@@ -39,7 +42,7 @@ def weak_words_section(summary: Summary) -> Section:
 
 
 def rules_section(summary: Summary) -> Section:
-    """Show the commonest edits as rules, with how often each flips other rows."""
+    """Return the section on rules: the attacks' commonest edits, each replayed on other rows with no search."""
     name, model = last_model(summary)
     if not model.rules:
         return Section("Rules", [])
@@ -71,7 +74,10 @@ def weak_classes_section(summary: Summary) -> Section:
 
 
 def _about_classes(name: str, classes: list[ClassSummary], missed: int) -> list[str]:
-    """Say which classes are weakest, and how far the sample can tell."""
+    """Return sentences that name the weakest classes, and warn if the sample is too small to rank them.
+
+    `classes` has the weakest first. `missed` is the number of the model's classes that have no row in the sample.
+    """
     lowest = classes[0].worst_case_accuracy.value
     weakest = [one.name for one in classes if one.worst_case_accuracy.value == lowest]
     kept = f"{percent(lowest)} of the rows" if lowest else "no row"
@@ -92,6 +98,10 @@ def _about_classes(name: str, classes: list[ClassSummary], missed: int) -> list[
 
 
 def _rule(rule: Rule) -> str:
+    """Write a rule as an instruction, such as: Write “free” as “fr3e”.
+
+    Invisible and look-alike characters in a replacement are named by their code points.
+    """
     new = revealed(rule.old or "", rule.new.strip(), None) if rule.old else rule.new.strip()
     if len(new) > _LONGEST_EDIT:
         new = new[:_LONGEST_EDIT] + "…"
