@@ -108,6 +108,8 @@ def build(contender: str, wrapper: Any, args: argparse.Namespace, tagger: str) -
     else:
         table = {"": []} if masked_lm else load_table(args.synonyms)
         attack = stock.build_stock(wrapper, table, args.sentence_encoder, masked_lm)
+    if tagger == "portable":
+        stock.use_the_portable_tagger()
     if contender.endswith("-padded"):
         stock.pad_to_the_batch(wrapper.tokenizer)
     return attack

@@ -23,7 +23,6 @@ HEADER = [
     "Peak GB",
     "Of the arithmetic limit",
 ]
-TAGGER = "nltk"  # Stock's recipe has no choice of tagger, so ours use the same.
 
 
 def cells(run: Measured, stocks: list[Measured]) -> list[object]:
@@ -84,6 +83,9 @@ def arguments() -> argparse.Namespace:
     flags.add_argument("--stock", nargs="+", default=["stock"], help="Baselines: stock[-mlm|-deepwordbug][-padded].")
     flags.add_argument("--recipes", nargs="+", default=["a2t", "a2t-turbo", "a2t-strong"], help="Our recipes.")
     flags.add_argument("--only-stock-rows", nargs="+", default=[], help="More recipes, run on stock's rows alone.")
+    flags.add_argument(
+        "--tagger", choices=["nltk", "portable"], default="nltk", help="For every attack. NLTK's is stock's."
+    )
     flags.add_argument("--most-words", type=int, help="Hold every attack to this many changed words.")
     flags.add_argument("--plot", help="Draw success against time in this image file.")
     return flags.parse_args()
@@ -99,14 +101,14 @@ def main() -> None:
         name = f"{Path(data).parent.name}/{Path(data).name.partition('.')[0]}"
         few = args.stock_rows[min(number, len(args.stock_rows) - 1)]
         many = args.rows[min(number, len(args.rows) - 1)]
-        stocks = [measure(stock, few, args, tagger=TAGGER, data=data) for stock in args.stock]
+        stocks = [measure(stock, few, args, tagger=args.tagger, data=data) for stock in args.stock]
         first, *others = [
-            measure(recipe, few, args, tagger=TAGGER, data=data) for recipe in args.recipes + args.only_stock_rows
+            measure(recipe, few, args, tagger=args.tagger, data=data) for recipe in args.recipes + args.only_stock_rows
         ]
         runs[name] = [*stocks, first, *others]
         notes += [f"{name}: {disagreement(run, first)}" for run in stocks + others]
         if many != few:
-            first, *others = [measure(recipe, many, args, tagger=TAGGER, data=data) for recipe in args.recipes]
+            first, *others = [measure(recipe, many, args, tagger=args.tagger, data=data) for recipe in args.recipes]
             runs[name] += [first, *others]
             notes += [f"{name}: {disagreement(run, first)}" for run in others]
         table += [[name, *cells(run, stocks)] for run in runs[name]]

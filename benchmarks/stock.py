@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 from unittest.mock import patch
 
+import nltk
 import numpy as np
 from textattack import Attack
 from textattack.attack_recipes import a2t_yoo_2021 as recipe
@@ -12,6 +13,7 @@ from textattack.constraints.semantics.sentence_encoders import SBERT
 from textattack.shared import WordEmbedding
 from textattack.transformations import WordSwapMaskedLM
 
+from textattack_a2t.assets.taggers import PortableTagger
 from textattack_a2t.engine.edits.synonyms import NEIGHBOURS
 
 
@@ -39,6 +41,15 @@ def pad_to_the_batch(tokenizer: Any) -> None:
             return super().__call__(*args, **options)
 
     tokenizer.__class__ = Mended
+
+
+def use_the_portable_tagger() -> None:
+    """From now on in this process, give stock's calls of NLTK's tagger to ours, which needs no download."""
+
+    def pos_tag(words: list[str], **_: object) -> list[tuple[str, str]]:
+        return list(zip(words, PortableTagger().tag([words])[0], strict=True))
+
+    nltk.pos_tag = pos_tag
 
 
 def embedding_of(table: Mapping[str, list[str]]) -> WordEmbedding:

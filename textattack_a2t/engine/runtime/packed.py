@@ -16,7 +16,7 @@ from torch.nn import functional
 
 from textattack_a2t.engine.runtime import bert
 from textattack_a2t.engine.runtime.batching import Tokens, joined
-from textattack_a2t.engine.runtime.layouts import Layout, layout_for
+from textattack_a2t.engine.runtime.layouts import ByLength, Layout, layout_for
 from textattack_a2t.engine.runtime.products import side_by_side
 from textattack_a2t.engine.runtime.transfers import upload
 
@@ -53,7 +53,7 @@ def first_token(base: Any, batch: Sequence[Tokens]) -> torch.Tensor:
 def mean_pool(base: Any, batch: Sequence[Tokens]) -> torch.Tensor:
     """Return the mean of the last layer's output over each row's tokens, [rows, width]."""
     states, layout = _encode(base, batch, bert.layers_of(base))
-    if layout.mask is None:
+    if isinstance(layout, ByLength):
         return torch.cat([block.mean(1) for block in layout.split(states)])
     is_real = layout.mask[:, 0].mT  # [rows, longest, 1]
     return (layout.pad(states.float()) * is_real).sum(1) / is_real.sum(1)

@@ -13,10 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from textattack_a2t.engine.candidates import Candidate
+from textattack_a2t.engine.runtime.logits import MarginGradient
 from textattack_a2t.engine.scheduler import Steps, ask
 from textattack_a2t.engine.search.greedy import greedy_search
 from textattack_a2t.engine.session import Found, Scored, Session
-from textattack_a2t.engine.text import Edit
+from textattack_a2t.engine.text import Columns, Edit
 from textattack_a2t.engine.victims.gradients import importance
 
 
@@ -131,7 +132,8 @@ class _Search:
         text = self._best.candidate
         self._frozen = self._best
         self._refreezes += 1
-        [context] = yield from ask(victim.freeze, [(text.columns, session.goal.margin_gradient)])
+        request: tuple[Columns, MarginGradient] = text.columns, session.goal.margin_gradient
+        [context] = yield from ask(victim.freeze, [request])
         words = session.editable_words()
         tokens = victim.align(text.text)
         scores = importance(context.gradient, [tokens[word] for word in words])
