@@ -9,7 +9,7 @@ from textattack_a2t.storage import hash_of
 _OLD_VERSION = "0.1.0"  # Both releases gave this as their version.
 _OLD_WRAPPERS = {"service": "Remote", "function": "Served", "estimator": "Served"}
 _TOKENIZER_FILES = ("config.json", "*token*.json", "vocab.*", "merges.txt", "*.model")
-_REVISED_EDITS = {"look-alike", "pad"}
+_REVISED_EDITS = {"look-alike", "pad", "fluent"}
 
 
 def old_model_key(
@@ -49,8 +49,12 @@ def model_changed_since(model_folder: Path, progress_file: Path) -> bool:
     return any(file.stat().st_mtime > written for pattern in _TOKENIZER_FILES for file in model_folder.glob(pattern))
 
 
-def strengthened_attacks(summary: Mapping[str, Any]) -> list[str]:
-    """Return the attacks of an old summary that the same flags now make stronger, because their edits were widened."""
+def revised_attacks(summary: Mapping[str, Any]) -> list[str]:
+    """Return the attacks of an old summary that now find other examples under the same flags."""
     if summary["packages"].get("textattack-a2t") != _OLD_VERSION:
         return []
-    return [name for name, attack in summary["attacks"].items() if _REVISED_EDITS & set(attack.get("kinds", ()))]
+    return [
+        name
+        for name, attack in summary["attacks"].items()
+        if attack["recipe"] == "a2t-turbo" or not _REVISED_EDITS.isdisjoint(attack.get("kinds", ()))
+    ]

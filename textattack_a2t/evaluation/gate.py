@@ -51,10 +51,10 @@ class Gate:
         earlier = self._earlier
         if earlier is None:
             return []
-        strengthened = migrate_evaluation.strengthened_attacks(earlier.to_json())
-        before = _essentials(earlier.data, earlier.attacks, earlier.evaded, earlier.settings, strengthened)
-        now = _essentials(data, attacks, evaded, settings, strengthened)
-        if strengthened:  # The suites have gained attacks too.
+        revised = migrate_evaluation.revised_attacks(earlier.to_json())
+        before = _essentials(earlier.data, earlier.attacks, earlier.evaded, earlier.settings, revised)
+        now = _essentials(data, attacks, evaded, settings, revised)
+        if revised:  # The suites have gained attacks too.
             now["attacks"] = {name: parts for name, parts in now["attacks"].items() if name in before["attacks"]}
         made_by = f" It was made by: {earlier.command}" if earlier.command else ""
         for part in now:
@@ -62,11 +62,11 @@ class Gate:
                 raise A2TError(
                     f"{self.options.against} has other {part} than this run. Use the same, or make it again.{made_by}"
                 )
-        if not strengthened:
+        if not revised:
             return []
         return [
-            f"{self.options.against} is from an earlier release, whose {', '.join(strengthened)} tried fewer edits. "
-            "A drop may come from that and not from the model, so make it again with this release."
+            f"{self.options.against} is from an earlier release, since which {', '.join(revised)} changed. "
+            "A difference may come from that and not from the model, so make it again with this release."
         ]
 
     def checks(self, summary: Summary) -> list[GateCheck]:
@@ -198,18 +198,18 @@ def _as_served(model: ModelSummary) -> tuple[Estimate, Estimate | None]:
 
 
 def _essentials(
-    data: Data, attacks: Mapping[str, AttackSummary], evaded: str | None, settings: Settings, strengthened: list[str]
+    data: Data, attacks: Mapping[str, AttackSummary], evaded: str | None, settings: Settings, revised: list[str]
 ) -> dict[str, Any]:
-    """Return what two reports must share for their figures to be compared. Of `strengthened`, the parts may differ."""
+    """Return what two reports must share for their figures to be compared. Of `revised`, the parts may differ."""
     return {
         "rows": [data.sha256, sorted(data.row_ids), settings.attack_columns],
         "attacks": {
             name: [
                 attack.recipe,
-                None if name in strengthened else attack.parts,
+                None if name in revised else attack.parts,
                 attack.query_budget,
                 attack.word_lists_sha256,
-                attack.models_sha256,
+                None if name in revised else attack.models_sha256,
                 settings.quick,
                 settings.max_characters,
             ]

@@ -20,7 +20,7 @@ _FROZEN = "it now goes by log-odds, and screens against a frozen context"
 # Raise a search's revision, and say why, whenever its results can change. A header without one is at 1.
 REVISIONS = {
     "greedy": (2, _LOG_ODDS),
-    "turbo": (3, _FROZEN),
+    "turbo": (4, "it now estimates again near the boundary, and gives up sooner far from it"),
     "strong": (3, _FROZEN),
     STOCK: (1, "TextAttack's version has changed"),
 }
