@@ -61,6 +61,7 @@ class Request:
     shields: Mapping[str, str | Path] = field(default_factory=dict)  # By model, the folder of a shield in front of it.
     other_domains: Mapping[str, Rows] = field(default_factory=dict)
     warnings: Sequence[str] = ()  # The caller's own, to lead the report's.
+    warn_of_few_rows: bool = False  # Leave it off after `check_evaluation`, which gives that warning.
     rows_were_learnt: bool = False  # Whether the first model may have learnt `rows`. Then no clean cost is given.
     training_rows: TableDataset | None = None  # To count the labels of the weak words in.
     training_records: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # For models that have no folder.
@@ -122,7 +123,7 @@ class Evaluator:
         for run in self._runs:
             if isinstance(run.source, Model):
                 run.source.announce_cost(self.most_texts() * (_TEXTS_BEHIND_A_SHIELD if run.shield else 1))
-        if self._sample_size():
+        if self._request.warn_of_few_rows and self._sample_size():
             self.warn_if_rows_are_few()
 
     def warn_if_rows_are_few(self) -> None:

@@ -47,7 +47,7 @@ def robustness(
 
     Args:
         models: Name → any model that `attack` takes, or a training run's folder; or a list of these, which are
-            seeds of one model. The first model is the one that the others are compared with.
+            one model trained with different seeds. The others are compared with the first model.
         dataset: Whatever `load_dataset` reads, or a TextAttack data set.
         split: Of a folder of splits. By default the first of test, validation and train that exists.
         other_domains: Name → data, on which clean accuracy is measured too, and under `evade` false positives.
@@ -81,6 +81,7 @@ def robustness(
         model_options=options_from(ModelOptions, options),
         shields=shield or {},
         other_domains=domains,
+        warn_of_few_rows=True,
     )
     return evaluate(request, gate)
 
@@ -116,9 +117,10 @@ def evaluate(request: Request, gate: Gate | None = None) -> Report:
 
 
 def check_evaluation(request: Request) -> float:
-    """Raise now whatever `evaluate` would raise before its first attack, and warn if the rows are too few.
+    """Check a request without running any attack, and return the most texts that one model may be asked to score.
 
-    This is for a caller that has yet to make the model to compare with. Return the most texts that a model may be sent.
+    Raise what `evaluate` would raise before its first attack, and warn if the rows are too few to compare models on.
+    Call it before training, so that a bad request fails early.
     """
     processes = Processes.join()
     folder = request.settings.folder
@@ -135,7 +137,10 @@ def check_evaluation(request: Request) -> float:
 
 
 def _started_gate(options: GateOptions, models: int, settings: EvaluationOptions) -> Gate:
-    """Make the gate, and have its JUnit file fail until the run has finished."""
+    """Return the gate, which checks the results against CI's bars, such as `fail_on_drop`.
+
+    Mark its JUnit file as failed now, so that a run that crashes cannot pass.
+    """
     gate = Gate(options, models, settings.folder)
     Processes.join().on_main(gate.start)
     return gate
