@@ -8,7 +8,7 @@ from textattack_a2t.shield.calibration import HeldOut
 
 @pytest.fixture(scope="session")
 def draft():
-    return draft_shield(spam_filter, Decision(evaded=1), rows(90)[0])
+    return draft_shield(spam_filter, Decision(evaded=1), rows(180)[0])
 
 
 @pytest.fixture(scope="session")

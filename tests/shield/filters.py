@@ -12,6 +12,7 @@ HAM = [
     "thanks for dinner, it was good to see you both",
     "can you call your sister when you get home",
 ]
+DAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 SPAM = [
     "claim your prize before the end of the day",
     "you are the winner of a voucher",
@@ -38,5 +39,5 @@ def rows(count, seed=0):
     """Return different texts and their labels. A third are spam."""
     draw = random.Random(seed)
     labels = [int(number % 3 == 0) for number in range(count)]
-    texts = [f"{draw.choice(SPAM if label else HAM)} {draw.randrange(10**5, 10**6)}" for label in labels]
+    texts = [f"{draw.choice(SPAM if label else HAM)} {draw.choice(DAYS)} {draw.randrange(10**6)}" for label in labels]
     return texts, labels

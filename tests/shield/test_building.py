@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from tests.shield.filters import TRIGGERS, rows, spam_filter
+from tests.shield.filters import DAYS, TRIGGERS, rows, spam_filter
 from textattack_a2t.engine.decision import Decision, log_odds
 from textattack_a2t.shield.building import describe, draft_shield, finish_shield, most_questions, write_shield
 from textattack_a2t.shield.calibration import HeldOut
@@ -35,8 +35,10 @@ def test_it_finds_such_a_word_that_is_in_no_row_and_asks_no_more_than_it_said():
 
 @pytest.mark.slow
 def test_rare_words_of_the_rows_are_left_out(tmp_path):
-    private = ["write to zorblatt about it"] * 9 + [f"mail qwyxel@example.com or @qwyxel on day {n}" for n in range(9)]
-    texts = [*rows(30)[0], *private, *(f"the frobnicator broke on day {n}" for n in range(5))]
+    private = [f"write to zorblatt about ticket {n}" for n in range(9)] + [
+        f"mail qwyxel@example.com or @qwyxel on day {n}" for n in range(9)
+    ]
+    texts = [*rows(30)[0], *private, *(f"the frobnicator broke on {day}" for day in DAYS)]
     write_shield(draft_shield(spam_filter, Decision(), texts), tmp_path)
     stored = (tmp_path / "shield.json").read_text(encoding="utf-8")
     assert ["zorblatt" in stored, "qwyxel" in stored, "frobnicator" in stored] == [False, False, True]
@@ -58,6 +60,21 @@ def test_it_mends_in_the_language_of_the_rows(language, row, disguised, plain):
     assert (shield.data["language"], shield.mend(disguised)) == (language, plain)
 
 
+def test_the_two_texts_of_a_pair_are_one_row():
+    pairs = [(f"is zorblatt here on {day}", f"zorblatt is here on {day}") for day in DAYS[:3]]
+    shield = draft_shield(lambda texts: spam_filter([last for _, last in texts]), Decision(), pairs)
+    assert "zorblatt" not in shield.lexicon.frequency
+
+
+def test_a_piece_that_a_service_rejects_does_not_raise_the_discount(draft):
+    def rejecting(texts):
+        return np.array([[np.nan] * 2 if text.startswith("is on") else spam_filter([text])[0] for text in texts])
+
+    held_out = HeldOut([*rows(30)[0], "as far as I know is on the table by the door at home"], [*rows(30)[1], 0])
+    shield = finish_shield(draft, rejecting, Decision(limit=-1.0, evaded=1), held_out)
+    assert [size["discount"] for size in shield.data["pieces"]] == [0, 0]
+
+
 def test_a_language_without_spaces_gets_no_word_list():
     assert vocabulary_of(["今日はとても良い天気ですね", "明日は雨が降るでしょう"]).language is None
 
@@ -71,7 +88,7 @@ def test_every_step_that_costs_nothing_is_kept(shield):
 
 def test_mending_that_would_flag_harmless_rows_is_left_out(draft):
     texts, labels = rows(60, seed=1)
-    harmless = [f"we drove through winer valley on day {n}" for n in range(20)]
+    harmless = [f"we drove through jackpo valley on day {n}" for n in range(20)]
     shield = finish_shield(draft, spam_filter, FILTER, HeldOut(texts + harmless, labels + [0] * 20))
     assert shield.data["reach"] == "disguises"
 

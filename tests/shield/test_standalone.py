@@ -33,12 +33,14 @@ DISGUISED = {
     "we.have.a.little.voucher.for.you": "we have a little voucher for you",
     "YouHaveWonTheVoucher": "You Have Won The voucher",
     "уоu һаѵе tһе ѵоuсһег": "you have the voucher",
+    "a vou\x00ch\x7fer, a pr1ze( for you": "a voucher, a prize( for you",
     "a vou.her for you": "a voucher for you",
     "y0u h4v3 70 74k3 4 v0uch3r": "you have to take a voucher",
     "your oucher, your jackpotx, your vuocher": "your voucher, your jackpot, your voucher",
-    "Vouchr for the winer's friend": "Voucher for the winner's friend",
+    "Vouchr for the winnner's friend": "Voucher for the winner's friend",
     "meet me at the statoin": "meet me at the station",
 }
+RUNS = ["a", "a ", "a.", "a_", "@", "а", "\u200b", "a\u0301", "\u0301\u0323", "<a", "`", "1", "a'", "a-", "/", "a("]
 ORDINARY = [
     "ура! new iPhone is here",
     "Windows XP - хор",
@@ -53,6 +55,10 @@ ORDINARY = [
     "at 10am on the 3rd, in the 80s, covid19, mp3, $100",
     "a state-of-the-art film for my mother-in-law",
     "www.this.is.the.end.com/of-the-long-road-home",
+    "a Galaxy A55 to E1 6AN in 45s, see t.co/pr1ze or C:\\Users\\vouchr",
+    "Dr. Vouchr had the pâté, and gave a vouch",
+    "Ich bin müde",
+    "choose a, b or c",
     "x + y = z, or options a b c d",
     "a naïve café\u0301 👨\u200d👩\u200d👧 می\u200cخواهم",
     "  two  spaces\tand a tab\n",
@@ -91,9 +97,7 @@ def test_any_text_gets_a_row_that_is_at_least_as_harmful_as_the_models_own(shiel
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "unit", ["a", "a ", "a.", "a_", "@", "а", "\u200b", "a\u0301", "<a", "`", "1", "a'", "a-", "/"]
-)
+@pytest.mark.parametrize("unit", RUNS)
 def test_no_pattern_backtracks_on_a_long_run(draft, unit):
     """A quadratic pattern would take very long on these, and the pieces must cover the text a bounded number of times."""
     text = unit * (50_000 // len(unit))
@@ -114,13 +118,36 @@ def test_no_filler_hides_a_text_from_a_model_that_reads_a_thousand_characters(sh
     assert truncating([text])[0, 1] < 0.5 < shield.protect(truncating)([text])[0, 1]
 
 
-@pytest.mark.parametrize(("multi_label", "row"), [(False, [1 / 3, 2 / 3]), (True, [0.2, 2 / 3])])
+@pytest.mark.parametrize(("multi_label", "row"), [(False, [1 / 3, 2 / 3]), (True, [0.9, 2 / 3])])
 def test_a_discount_lowers_a_pieces_log_odds(draft, multi_label, row):
     def predict(texts):
         return [[0.2, 0.8] if text == "b c" else [0.9, 0.1] for text in texts]
 
     shield = with_settings(draft, reach="nothing", multi_label=multi_label, pieces=[Pieces(2, 0, np.log(2))])
     assert shield.protect(predict)(["a b c", "a"]) == pytest.approx(np.array([row, [0.9, 0.1]]))
+
+
+@pytest.mark.parametrize(
+    ("settings", "whole", "piece", "row"),
+    [
+        ({"harmful_classes": [2]}, [0.3, 0.3, 0.4], [0.55, 0, 0.45], [0.3, 0.3, 0.4]),
+        ({"harmful_classes": [2], "threshold": 0.42}, [0.3, 0.3, 0.4], [0.55, 0, 0.45], [0.55, 0, 0.45]),
+        ({"harmful_classes": [0, 1], "multi_label": True}, [0.9, 0.8, 0.7], [0.95, 0, 0], [0.95, 0.8, 0.7]),
+        ({"harmful_classes": [2]}, [0, 0, 1], [np.nan] * 3, [0, 0, 1]),
+    ],
+)
+def test_no_piece_hides_what_the_whole_text_shows(draft, settings, whole, piece, row):
+    shield = with_settings(draft, reach="nothing", classes=3, pieces=[Pieces(2, 0, 0)], **settings)
+    protected = shield.protect(lambda texts: [whole if text == "a b c" else piece for text in texts])
+    assert protected(["a b c"])[0] == pytest.approx(row)
+
+
+def test_a_filter_also_sees_a_pair_as_it_came(draft):
+    assert draft.views(("a pr1ze", "hi")) == {("a prize", "hi"): 0, ("a pr1ze", "hi"): 0}
+
+
+def test_punctuation_counts_towards_a_texts_length():
+    assert Pieces(24, 59, 0).of(".," * 450 + " a prize")[-1].endswith(" a prize")
 
 
 def test_a_model_that_is_no_filter_sees_only_the_mended_text(draft):
@@ -143,6 +170,8 @@ def test_the_model_gets_bounded_batches_and_wrong_scores_are_refused(shield):
         shield.protect(lambda texts: [[-3.0, 3.0]] * len(texts))(["logits"])
     with pytest.raises(TypeError, match="list of texts"):
         shield.protect(predict)("one text")
+    with pytest.raises(TypeError, match="as a string"):
+        shield.protect(predict)([{"text": "hi"}])
 
 
 def test_data_of_another_version_is_refused(shield):

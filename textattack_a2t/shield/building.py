@@ -41,7 +41,7 @@ def draft_shield(predict: Predict, decision: Decision, texts: Sequence[Text]) ->
     """
     scorer = Scorer(predict, decision)
     rows = [(text,) if isinstance(text, str) else text for text in texts]
-    vocabulary = vocabulary_of([column for row in rows for column in row])
+    vocabulary = vocabulary_of(["\n".join(row) for row in rows])
     context = rows[0][:-1]  # Of a pair, the last text is asked about beside one row's first.
 
     def logits_of(words: Sequence[str]) -> np.ndarray:
@@ -113,6 +113,6 @@ def describe(shield: Shield) -> list[str]:
     if shield.data["harmful_classes"] and not shield.data["pieces"]:
         sentences.append("It scores no pieces, since they cost too much on clean rows, so padding still gets through.")
     if shield.threshold is not None:
-        sentences.append(f"Behind it, flag a text whose harmful score is {shield.threshold:.6g} or more.")
+        sentences.append(f"Behind it, flag a text whose harmful score is {shield.threshold} or more.")
     sentences.append(f"Its data holds words from the training rows, but none that is in fewer than {FEWEST_ROWS} rows.")
     return sentences

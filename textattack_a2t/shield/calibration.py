@@ -3,6 +3,7 @@
 Each step is kept only if the rows show that it stays within the clean cost.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -82,9 +83,14 @@ class _Trial:
 
     def first_within_cost(self, shields: Iterator[Shield]) -> Shield | None:
         """Return the first of the shields that does no harm once its threshold is set, or None."""
-        for shield in shields:
+        own = self.scorer.decision
+        for candidate in shields:
+            shield = with_settings(candidate, threshold=own.threshold if own.evaded else None)
             logits = self.logits(shield, self.rows.texts)
             decision = self._matched(logits)
+            if shield.threshold is None and decision.limit:  # With a threshold, another view may be the worst.
+                logits = self.logits(with_settings(shield, threshold=decision.threshold), self.rows.texts)
+                decision = self._at_own_rate(logits)
             harms = harms_between(
                 self.rows.labels,
                 [self._answers],
@@ -108,6 +114,11 @@ class _Trial:
         if sum(own.answers(logits[self.harmless])) <= self.false_positives:
             is_at_one_half = own.limit is None and logits.shape[1] == 2  # The likelier of two classes.
             return Decision(own.multi_label, 0.0, own.evaded) if is_at_one_half else own
+        return self._at_own_rate(logits)
+
+    def _at_own_rate(self, logits: np.ndarray) -> Decision:
+        """Return the decision under which these logits flag as many harmless rows as the model alone does."""
+        own = self.scorer.decision
         limit = limit_at(own.odds(logits[self.harmless]), self.false_positives / len(self.harmless))
         return Decision(own.multi_label, limit, own.evaded)
 
@@ -121,7 +132,7 @@ def _reaches(shield: Shield, trial: _Trial) -> Iterator[Shield]:
 
     def distance(one: Shield) -> float:
         mended = [_with_last(text, one.mend(_last(text))) for text in misspelt]
-        return float(abs(scorer.probabilities(mended) - scorer.probabilities(texts)).sum())
+        return float(np.nansum(abs(scorer.probabilities(mended) - scorer.probabilities(texts))))
 
     # A sample may hold none of the few words that matter to a model, so a tie does not speak against mending them.
     return iter(sorted(shields, key=lambda one: (distance(one), one.data["reach"] != "words that matter")))
@@ -150,8 +161,8 @@ def _discount(shield: Shield, trial: _Trial, size: Pieces, added: float) -> floa
     if len(pieces) <= allowed:
         return 0.0
     trial.scorer.probabilities([piece for its in pieces for piece in its])  # In large batches.
-    worst = np.array([trial.scorer.odds_of_harm(its).max() for its in pieces])
-    return max(0.0, round(limit_at(worst, allowed / len(worst)) - (decision.limit or 0) + 0.005, 2))
+    worst = np.array([decision.excess(trial.scorer.logits(trial.scorer.probabilities(its))).max() for its in pieces])
+    return max(0.0, math.ceil(100 * limit_at(worst, allowed / len(worst))) / 100)
 
 
 def _last(text: Text) -> str:

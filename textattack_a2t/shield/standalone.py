@@ -9,6 +9,8 @@ A text takes these steps, in time linear in its length:
 1. Fold: undo invisible characters, stray marks, styled letters and look-alikes.
 2. Mend: read a disguised or misspelt word as the known word that it most likely stands for.
 3. Pieces, for a filter only: score overlapping parts of the text too, and keep the most harmful one's scores.
+
+A word's *lean* is how much mending favours it, because it moves the model's scores. A word with a lean *matters*.
 """
 
 import json
@@ -17,7 +19,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache
-from itertools import chain, islice, product
+from itertools import islice, product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,7 +37,7 @@ Predict = Callable[[list[Any]], Any]
 REACHES = ("nothing", "disguises", "words that matter", "all words")
 
 # Frequencies are on the Zipf scale, the logarithm of a word's count in a billion words. Costs are on the same scale.
-_RARE = 2.0
+_RARE = 2.0  # A word this frequent is real, and is never taken for a slip.
 COMMON = 3.0  # A word this frequent is always taken as it is spelt.
 EVERYDAY = 4.0
 GRAMMATICAL = 6.0  # Such as "the" and "your".
@@ -50,6 +52,7 @@ _STRONG_LEAN = 1.5
 _SUSPICION = 0.6  # A filter takes this share of a word's lean off the cost of guessing it, since evaders aim at it.
 
 _LONGEST_WORD = 24
+_CHARACTERS_IN_A_WORD = 8
 _CONTEXT = 4  # Words to each side that tell whether a word is in another language.
 
 _LEFT_ALONE = "|".join(
@@ -58,7 +61,9 @@ _LEFT_ALONE = "|".join(
         r"</?[A-Za-z][^<>\n]{0,200}+>|&#?\w{1,10};",  # Markup.
         r"(?:https?://|www\.)\S++|[\w.+-]{1,64}+@[\w-]{1,63}+\.[a-z]{2,24}+\b",  # Addresses.
         r"(?:[\w-]{1,63}+\.){1,4}(?:com|org|net|edu|gov|io|txt|pdf|csv|json|py|js|exe)\b",  # Hosts and files.
-        r"(?<!\S)[~.]{0,2}/[\w./-]++|[\w.]{1,64}+[(=](?! )",  # Paths, calls and assignments.
+        r"(?:[\w-]{1,63}+\.){1,4}[a-z]{2,24}+/\S*+",  # Links with no scheme.
+        r"(?<!\S)[~.]{0,2}/[\w./-]++|(?:[A-Z]:)?(?:\\[\w.-]++){2,}+",  # Paths.
+        r"[\w.]{1,64}+(?:\([^()\n]{0,80}+\)|=\w++)",  # Calls and assignments.
     )
 )
 _LETTERS = r"[\p{L}\p{M}\p{N}@$]++"
@@ -80,7 +85,10 @@ _ONLY_LETTERS = regex.compile(r"[\p{L}\p{M}]+")
 _ABBREVIATION = regex.compile(r"(?:\p{Lu}\.)+\p{Lu}")
 _QUANTITY = regex.compile(r"\$?\d\d+\p{L}{1,2}")  # Such as 10am and 80s.
 _NUMBERED = regex.compile(r".*\d\d")  # Such as covid19.
-_SENTENCE_START = regex.compile(r"(?<=(?:^|[.!?:\n]|@\w{1,30})[\s\"“'(]{0,5})")
+_MODEL_NUMBER = regex.compile(r"(?=.*\d)\d*(?:\p{Lu}\d*){1,2}")  # Such as A55 and 6AN.
+# Control characters inside a word, and marks past any that a letter could carry.
+_NOISE = regex.compile(r"(?<=\w)[\x00-\x08\x0e-\x1f\x7f]++(?=\w)|(?<=\p{M}{8})\p{M}++")
+_SENTENCE_START = regex.compile(r"(?<=(?:^|(?<!\b\p{Lu}\p{Ll}{0,2})\.|[!?:\n]|@\w{1,30})[\s\"“'(]{0,5})")
 _PIECE_WORD = regex.compile(r"\S{1,20}")  # A longer run counts as several words, so that no piece can be long.
 
 
@@ -112,6 +120,10 @@ class Lexicon:
             return False
         frequencies = [self.frequency[word] for word in words]
         return min(frequencies) >= EVERYDAY + 0.5 or max(frequencies) >= GRAMMATICAL
+
+    def leans_strongly(self, words: Sequence[str]) -> bool:
+        """Tell whether one of these words is among those that move the model most."""
+        return any(self.leans.get(word, 0) >= _STRONG_LEAN for word in words)
 
     def likelihood(self, words: Sequence[str]) -> float:
         """Return how likely these words are in a row, on the Zipf scale. A long unknown word is very unlikely."""
@@ -199,7 +211,7 @@ class Reading(NamedTuple):
 
 
 class Mender:
-    """Reads disguised and misspelt words as known ones. It leaves other languages, names, addresses and code."""
+    """Reads disguised and misspelt words as known ones. It leaves what is plainly a name, an address or code."""
 
     def __init__(self, data: dict[str, Any], lexicon: Lexicon) -> None:
         self._lexicon = lexicon
@@ -214,7 +226,7 @@ class Mender:
         """Return a folded text with its words mended, and all else as it was."""
         if self._reach == "nothing":
             return text
-        text = self._without_spacing(self._in_our_script(text))
+        text = self._with_spaced_letters_joined(self._in_our_script(_NOISE.sub("", text)))
         text = self._without_underscores(self._without_joints(text))
         matches = list(_WORD.finditer(text))
         keys = [lookup_form(match[0]) for match in matches]
@@ -261,7 +273,7 @@ class Mender:
         grammatical = [word for word in words if self._lexicon.frequency.get(word, 0) >= GRAMMATICAL]
         return len(words) > 2 and 2 * len(common) >= len(words) and any(len(word) > 1 for word in grammatical)
 
-    def _without_spacing(self, text: str) -> str:
+    def _with_spaced_letters_joined(self, text: str) -> str:
         """Close up each run of spaced letters that spells words, or every run if most of the text is such runs."""
         runs = [match[0] for match in _SPACED.finditer(text)]
         if not runs:
@@ -300,9 +312,9 @@ class Mender:
             spaced = match[0].replace("_", " ")
             words = _WORD.findall(lookup_form(spaced))
             is_sentence = 2 * len(spaced) > len(text) and self._is_sentence(spaced)
-            matters = any(self._lexicon.leans.get(word, 0) >= _STRONG_LEAN for word in words)
+            hides_a_word = self._lexicon.leans_strongly(words) and all(map(self._lexicon.is_common, words))
             is_address = regex.match(r"[@#/`]|https?:|www\.|\S{1,64}@", spaced)
-            if is_sentence or (matters and not is_address and all(map(self._lexicon.is_common, words))):
+            if is_sentence or (hides_a_word and not is_address):
                 return spaced
             return match[0]
 
@@ -335,7 +347,7 @@ class Mender:
         first, second = matches[number : number + 2]
         if first.string[first.end() : second.start()] != " " or not whole.replace("'", "").isalpha():
             return 0
-        if len(whole) < 3 and not self._lexicon.is_everyday(whole):
+        if len(whole) <= 3 and not (self._lexicon.is_everyday(whole) or whole in self._lexicon.leans):
             return 0
         if second[0][0].isupper() and not first[0].isupper():
             return 0  # A name.
@@ -376,11 +388,11 @@ class Mender:
             return self._read(parts[0], caution) + parts[1] + parts[2]
 
         bare = _without_accents(lookup_form(word.translate(self._look_alikes)))
-        for readings in (self._undisguised(key, bare), self._allowed_guesses(word, bare, caution)):
+        for readings in (self._undisguised(key, bare), self._allowed_guesses(word, caution)):
             best = max(readings, key=self._merit, default=None)
             if best and self._merit(best) > self._merit_as_spelt(key):
-                matters = any(self._lexicon.leans.get(known, 0) >= _STRONG_LEAN for known in best.words)
-                return self._written(best.words, word) if matters or key not in self._lexicon.foreign else word
+                is_foreign = key in self._lexicon.foreign and not self._lexicon.leans_strongly(best.words)
+                return word if is_foreign else self._written(best.words, word)
         if len(parts) > 1 and "_" not in word and key not in self._lexicon.frequency:
             return "".join(self._read(part, caution) if part.isalpha() else part for part in parts)
         return word
@@ -389,8 +401,8 @@ class Mender:
         """Tell whether an uncommon word is a number, a quantity, an abbreviation or a word of another script."""
         if not any(map(str.isalpha, key)) or self._is_abbreviation(word):
             return True
-        if _QUANTITY.fullmatch(key):
-            return self._lexicon.leans.keys().isdisjoint(self._without_signs(key))
+        if _QUANTITY.fullmatch(key) or _MODEL_NUMBER.fullmatch(word):
+            return True
         return key in self._lexicon.foreign and self._is_in_another_script(key)
 
     def _merit(self, reading: Reading) -> float:
@@ -428,15 +440,17 @@ class Mender:
                 if known != key and (len(key) > 3 or known in self._lexicon.leans or self._lexicon.is_everyday(known)):
                     yield Reading([known], _DISGUISE_COST)
 
-    def _allowed_guesses(self, word: str, bare: str, caution: float) -> Iterator[Reading]:
+    def _allowed_guesses(self, word: str, caution: float) -> Iterator[Reading]:
         """Yield guesses at a misspelt word, as far as the reach allows. What looks like code gets few."""
         key = lookup_form(word)
         if self._reach == "disguises" or caution == math.inf:
             return
-        if len(key) > _LONGEST_WORD or self._is_in_another_script(key):
+        if len(key) > _LONGEST_WORD or self._lexicon.frequency.get(key, 0) >= _RARE:
+            return
+        if not self._alphabet.issuperset(filter(str.isalpha, key)):  # A word of another language.
             return
         is_code = _has_inner_capital(word) or bool(_INNER_MARK.search(key) or _NUMBERED.fullmatch(key))
-        for guess in chain.from_iterable(map(self._guesses, dict.fromkeys([key, bare]))):
+        for guess in self._guesses(key):
             matters = any(known in self._lexicon.leans for known in guess.words)
             if matters or (self._reach == "all words" and not is_code):
                 yield Reading(guess.words, guess.cost + caution + (_EDIT_COST if is_code else 0))
@@ -487,7 +501,8 @@ class Pieces(NamedTuple):
         """Cut a text into its pieces. Runs of white space count as one space, so that they cannot fill a piece."""
         squeezed = " ".join(text.split())
         spans = [match.span() for match in _PIECE_WORD.finditer(squeezed)]
-        if len(spans) <= max(self.words, self.from_words):
+        length = max(len(spans), len(squeezed) // _CHARACTERS_IN_A_WORD)  # Punctuation fills a window too.
+        if len(spans) <= self.words or length <= self.from_words:
             return [squeezed] if len(text) > 2 * len(squeezed) else []
         last = len(spans) - self.words
         firsts = [*range(0, last, max(1, self.words // 2)), last]
@@ -532,9 +547,7 @@ class Shield:
     def views(self, text: Text) -> dict[Text, float]:
         """Return all that the model is asked about a text, each with its discount. Of a pair, the last is cut."""
         if not isinstance(text, str):
-            *others, last = text
-            context = tuple(map(self.mend, others))
-            return {(*context, str(view)): discount for view, discount in self.views(last).items()}
+            return self._views_of_pair(text)
         mended = self.mend(text)
         views: dict[Text, float] = {mended: 0.0}
         if self._harmful:
@@ -544,12 +557,11 @@ class Shield:
                 views[piece] = min(size.discount, views.get(piece, math.inf))
         return views
 
-    def harm(self, probabilities: np.ndarray) -> np.ndarray:
-        """Return, for each row of probabilities, the score that is compared with the threshold."""
-        return probabilities[:, self._harmful].max(1)
-
     def protect(self, predict: Predict, batch_size: int = 64) -> Callable[[Sequence[Text]], np.ndarray]:
-        """Return `predict` behind the shield. It is never given more than `batch_size` texts at once."""
+        """Return `predict` behind the shield. It is never given more than `batch_size` texts at once.
+
+        `predict` may give a row of NaN for a text that it will not score. The other views then decide.
+        """
 
         def protected(texts: Sequence[Text]) -> np.ndarray:
             if isinstance(texts, str):
@@ -565,6 +577,15 @@ class Shield:
 
         return protected
 
+    def _views_of_pair(self, pair: Sequence[str]) -> dict[Text, float]:
+        if not isinstance(pair, tuple | list) or not all(isinstance(text, str) for text in pair):
+            raise TypeError(f"Give each text as a string, or a pair as a tuple of strings, and not {pair!r:.60}.")
+        context = tuple(map(self.mend, pair[:-1]))
+        views: dict[Text, float] = {(*context, str(view)): discount for view, discount in self.views(pair[-1]).items()}
+        if self._harmful:
+            views[tuple(pair)] = 0.0
+        return views
+
     def _checked(self, answer: Any, texts: int) -> np.ndarray:
         """Return the model's answer as an array, if it is a row of probabilities for each text."""
         rows = np.asarray(answer, dtype=float)
@@ -574,18 +595,22 @@ class Shield:
 
     def _worst(self, scores: list[np.ndarray], discounts: list[float]) -> np.ndarray:
         """Return the probabilities of a text's most harmful view, after the discounts."""
-        if len(scores) == 1:
-            return scores[0]
         rows = np.array(scores)
-        if any(discounts):
-            before = rows[:, self._harmful]
-            after = before * np.exp(-np.array(discounts))[:, None]
-            rows[:, self._harmful] = after
-            if self.data["multi_label"]:
-                rows[:, self._harmful] /= after + 1 - before
-            else:
-                rows /= rows.sum(1, keepdims=True)
-        return rows[self.harm(rows).argmax()]  # If the model gave NaN for a view, so does this.
+        scored = ~np.isnan(rows).any(1)
+        if len(rows) == 1 or not scored.any():
+            return rows[0]
+        rows = rows[scored]
+        harm = rows[:, self._harmful]
+        discounted = harm * np.exp(-np.array(discounts)[scored])[:, None]
+        if self.data["multi_label"]:  # Each harmful label has its own worst view. The others are the whole text's.
+            rows[0, self._harmful] = (discounted / (discounted + 1 - harm)).max(0)
+            return rows[0]
+        rows[:, self._harmful] = discounted
+        rows /= 1 - (harm - discounted).sum(1, keepdims=True)
+        worst = rows[:, self._harmful].max(1)
+        if self.threshold is None:  # The likeliest class is the answer, so its lead over the others counts.
+            worst = worst / np.maximum(np.delete(rows, self._harmful, 1).max(1), 1e-300)
+        return rows[worst.argmax()]
 
     @cached_property
     def _rules_about(self) -> Callable[[str], list[int]]:

@@ -79,7 +79,7 @@ class Vocabulary(NamedTuple):
 
 def vocabulary_of(texts: Sequence[str]) -> Vocabulary:
     """Find the language of the texts, and put its words together with their own."""
-    rows = [_WORD.findall(text) for text in dict.fromkeys(texts)]
+    rows = list(dict.fromkeys(tuple(_WORD.findall(text)) for text in texts))  # Rows with the same words count once.
     language = _language_of(rows)
     frequency = _frequencies(language) if language else {}
 
@@ -107,7 +107,7 @@ def vocabulary_of(texts: Sequence[str]) -> Vocabulary:
     return Vocabulary(language, frequency, in_rows, sorted(lower_case), spellings)
 
 
-def _language_of(rows: list[list[str]]) -> str | None:
+def _language_of(rows: list[tuple[str, ...]]) -> str | None:
     """Return the language whose commonest words make up most of the rows, if they make up a tenth at least."""
     counts = Counter(lookup_form(word) for words in rows[:: 1 + len(rows) // _SAMPLED_ROWS] for word in words)
     covered = {
