@@ -85,6 +85,15 @@ def test_a_tokenizers_backend_loads_and_gives_no_token_types_unless_it_says_so(f
     assert load_wrapper(folder, "").tokenizer("a film", "a story") == expected
 
 
+@under_4
+def test_distilbert_gets_no_token_types_from_the_bert_tokenizer_that_5_saves_with_it(tmp_path):
+    file = save_family("distilbert", tmp_path) / "tokenizer_config.json"
+    edit(file, model_input_names=["input_ids", "attention_mask"])
+    expected = ours(tmp_path)
+    edit(file, without=["model_input_names"], tokenizer_class="BertTokenizer", backend="tokenizers")
+    assert ours(tmp_path) == expected
+
+
 @pytest.mark.skipif(not (IS_VERSION_5 and VERSION_4), reason="needs both versions: make test-transformers5")
 def test_models_move_both_ways(files, tmp_path):
     for family in FAMILIES:

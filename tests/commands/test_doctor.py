@@ -20,4 +20,4 @@ def test_doctor(cli, capsys, monkeypatch, tmp_path):
     monkeypatch.setattr(inventory.hub, "try_to_load_from_cache", lambda name, _: fetched.get(name))
     capsys.readouterr()
     cli("doctor", "--fetch", "--assets", "portable")
-    assert (len(fetched), capsys.readouterr().out.count(f"at {tmp_path}\n")) == (3, 3)
+    assert (len(fetched), capsys.readouterr().out.count(f"at {tmp_path}\n")) == (4, 4)

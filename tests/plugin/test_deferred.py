@@ -12,7 +12,7 @@ import pytest
 
 from textattack_a2t.plugin import deferred
 
-SELDOM_USED = {"datasets", "flair", "matplotlib", "pandas", "scipy.stats", "sklearn"}
+SELDOM_USED = {"bert_score", "datasets", "flair", "matplotlib", "pandas", "scipy.stats", "sklearn"}
 HELP_THEN_ATTACK = """
 import contextlib, json, sys
 import textattack_a2t
@@ -33,6 +33,9 @@ import textattack_a2t, textattack
 from textattack.shared import attacked_text, utils
 
 assert "flair" not in sys.modules
+assert "lemminflect" not in sys.modules
+from textattack.transformations.word_swaps.word_swap_inflections import lemminflect
+print(lemminflect.getAllLemmas("cats")["NOUN"][0])
 print(len(attacked_text.Sentence("It's well-made, too", use_tokenizer=utils.TextAttackFlairTokenizer())))
 print(sys.modules["flair"].device is utils.device)
 """
@@ -106,5 +109,5 @@ def test_neither_help_nor_an_attack_imports_what_it_does_not_use(files):
 
 @pytest.mark.slow
 @pytest.mark.skipif(not find_spec("flair"), reason="needs Flair")
-def test_textattack_can_still_use_flair():
-    assert run(FLAIR_LATER) == ["3", "True"]
+def test_textattack_can_still_use_flair_and_lemminflect():
+    assert run(FLAIR_LATER) == ["cat", "3", "True"]

@@ -104,8 +104,13 @@ def _load_tokenizer(load: Callable[..., Any], name: Any, *args: Any, **options: 
     """Do what `AutoTokenizer.from_pretrained` does, for a tokenizer that either version has saved, and check it."""
     from transformers.models.auto.tokenization_auto import get_tokenizer_config
 
-    settings = get_tokenizer_config(name, **{key: options[key] for key in _HUB_OPTIONS if key in options})
-    generic_options = versions.generic_tokenizer_options(settings)
+    hub_options = {key: options[key] for key in _HUB_OPTIONS if key in options}
+
+    def family() -> str | None:
+        config, _ = transformers.PretrainedConfig.get_config_dict(name, **hub_options)
+        return config.get("model_type")
+
+    generic_options = versions.generic_tokenizer_options(get_tokenizer_config(name, **hub_options), family)
     if generic_options is None:
         tokenizer = load(name, *args, **options)
     else:

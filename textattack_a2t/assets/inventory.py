@@ -14,7 +14,7 @@ from textattack.shared import utils
 
 from textattack_a2t.assets import models, synonyms, taggers
 from textattack_a2t.assets.download import textattack_cache
-from textattack_a2t.assets.presets import MASKED_LM, NLI_MODEL, PRESETS
+from textattack_a2t.assets.presets import CAUSAL_LM, MASKED_LM, NLI_MODEL, PRESETS
 from textattack_a2t.errors import A2TError, brief
 
 _TRANSFORMER = ("model.safetensors", "*.json", "*.txt", "*.model")
@@ -63,7 +63,11 @@ def assets(preset: str | None) -> list[Asset]:
         *map(_of_nltk, _NLTK),
         Asset("Universal Sentence Encoder", _BASELINES, models.use_location(), _use_folder, models.load_use),
     ]
-    shared = [_on_hub(MASKED_LM, "masked LM", *_TRANSFORMER), _on_hub(NLI_MODEL, "judge of meaning", *_TRANSFORMER)]
+    shared = [
+        _on_hub(MASKED_LM, "masked LM", *_TRANSFORMER),
+        _on_hub(NLI_MODEL, "finding contradictions", *_TRANSFORMER),
+        _on_hub(CAUSAL_LM, "a2t-fluent's second opinion", *_TRANSFORMER),
+    ]
     if preset == "portable":
         return [*portable, *shared]
     if preset == "paper":

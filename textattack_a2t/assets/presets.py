@@ -18,6 +18,7 @@ from textattack_a2t.options.attack import Options
 
 MASKED_LM = "google-bert/bert-base-uncased"
 NLI_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
+CAUSAL_LM = "openai-community/gpt2"
 PRESETS = {
     "paper": {
         "synonyms": "counter-fitted",

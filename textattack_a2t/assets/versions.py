@@ -5,7 +5,7 @@ translated, or the model is refused.
 """
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import transformers
@@ -78,12 +78,15 @@ def _modernbert_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
     return added
 
 
-def generic_tokenizer_options(settings: Mapping[str, Any]) -> dict[str, Any] | None:
+def generic_tokenizer_options(settings: Mapping[str, Any], family: Callable[[], str | None]) -> dict[str, Any] | None:
     """Return the options with which to load a tokenizer straight from its tokenizer.json, or None for the usual way.
 
-    `settings` are those of its tokenizer_config.json. Version 4 needs this for all that version 5 has saved, since it
-    lacks some of the classes and others would rebuild parts of the tokenizer. Version 5 needs it for a generic
-    tokenizer, which for some families it would replace with the family's own.
+    Version 4 needs this for all that version 5 has saved, since it lacks some of the classes and others would rebuild
+    parts of the tokenizer. Version 5 needs it for a generic tokenizer, which it may replace with the family's own.
+
+    Args:
+        settings: The content of its tokenizer_config.json.
+        family: Returns the `model_type` of its model.
     """
     class_name = settings.get("tokenizer_class") or ""
     if "auto_map" in settings:
@@ -96,7 +99,8 @@ def generic_tokenizer_options(settings: Mapping[str, Any]) -> dict[str, Any] | N
     family_class = getattr(transformers, f"{class_name.removesuffix('Fast')}Fast", None)
     if family_class is not None and class_name not in _GENERIC_TOKENIZERS:
         options["padding_side"] = family_class.padding_side
-        if class_name != "AlbertTokenizer":  # Version 5 gives ALBERT no token types.
+        # Version 5 gives ALBERT no token types, and lets DistilBERT ignore those of BERT's tokenizer.
+        if class_name != "AlbertTokenizer" and family() != "distilbert":
             options["model_input_names"] = family_class.model_input_names
     options = {key: settings.get(key, value) for key, value in options.items()}
     if isinstance(settings.get("extra_special_tokens"), list):
