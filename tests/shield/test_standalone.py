@@ -99,7 +99,7 @@ def test_any_text_gets_a_row_that_is_at_least_as_harmful_as_the_models_own(shiel
 @pytest.mark.slow
 @pytest.mark.parametrize("unit", RUNS)
 def test_no_pattern_backtracks_on_a_long_run(draft, unit):
-    """A quadratic pattern would take very long on these, and the pieces must cover the text a bounded number of times."""
+    """A quadratic pattern would take very long on these. The pieces cover the text only a few times."""
     text = unit * (50_000 // len(unit))
     assert sum(map(len, draft.views(text))) < 8 * len(text)
 
