@@ -15,9 +15,10 @@ _SECTION = re.compile(r"<!-- harden (\w+) -->\n(.*?)\n<!-- end of harden -->\n?"
 
 
 def write_section(card: Path, lines: Sequence[str]) -> None:
-    """Put these lines of Markdown in a card, in place of those that an earlier run put there.
+    """Write these Markdown lines as a section of the model's card, replacing the section of an earlier run.
 
-    All else in the card stays. So does an earlier section that has been edited since, which its hash shows.
+    The rest of the card is kept. So is an earlier section that the user has edited, which no longer matches the hash
+    that is stored with it.
     """
     body = "\n".join(lines)
     section = f"<!-- harden {_hash(body)} -->\n{body}\n<!-- end of harden -->\n"
@@ -36,8 +37,8 @@ def serving_code(folder: Path, config: PretrainedConfig | None, *, folded: bool,
     """Return the lines of a Python program that serves the model in a folder of `harden` behind its shield.
 
     Args:
-        config: That of the trained model, or None if the folder has only a shield.
-        folded: Whether the model has the folding tokenizer.
+        config: The trained model's transformers config, or None if the folder has only a shield.
+        folded: Whether its tokenizer undoes look-alike letters, and so must be loaded by the generic class.
         pairs: Whether each of its inputs is a pair of texts.
     """
     shield = ["import sys", f"sys.path.insert(0, {str(folder / SHIELD)!r})", "import shield"]

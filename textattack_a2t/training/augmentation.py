@@ -30,7 +30,7 @@ VERSION = 1
 METHODS = ("ssmba", "back-translation")
 WMT19 = ("facebook/wmt19-en-de", "facebook/wmt19-de-en")
 _BLOCK = 128  # Texts that are seeded and cached together.
-_TRIES = 10  # For a text that comes back as it was.
+_TRIES = 10  # How often a text is rewritten, if it keeps coming back unchanged.
 
 
 def augment(
@@ -43,7 +43,7 @@ def augment(
     masked_lm: str | Path | None = None,
     translation_models: Sequence[str | Path] | None = None,
 ) -> Dataset:
-    """Return the data set followed by rewritten copies of a seeded share of its rows, for any `Trainer` to train on.
+    """Return the data set with rewritten copies of a random share of its rows appended.
 
     Args:
         dataset: A TextAttack data set, or anything that `load_dataset` reads, such as a data frame.
@@ -75,7 +75,10 @@ def augment(
 
 
 def _cached(rewriter: Rewriter, texts: list[str], key: Sequence[object]) -> list[str]:
-    """Return a block of texts rewritten, from the cache if they are there. `key` is all else that decides them."""
+    """Rewrite a block of texts, or read the result from the cache.
+
+    `key` holds everything besides the texts that affects the result.
+    """
     digest = hash_of([*key, *texts])
     path = cache_dir() / "augmented" / f"{digest}.json"
     with suppress(OSError, ValueError, KeyError):
@@ -109,6 +112,7 @@ def _rewriter(method: str, masked_lm: str | Path | None, translators: Sequence[s
 
 
 def _translator(name: str, direction: str) -> Translator:
+    """Load a translation model. `direction` is put in the prompt of a model that needs one."""
     with models.loading("translation model", name, "--translation-models"), torch.random.fork_rng(devices=[]):
         model = models.cache_first(transformers.AutoModelForSeq2SeqLM.from_pretrained, name)
         tokenizer = models.cache_first(transformers.AutoTokenizer.from_pretrained, name)

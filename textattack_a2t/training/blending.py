@@ -55,6 +55,8 @@ class Blend(NamedTuple):
 
 
 class _Trial(NamedTuple):
+    """How one blend compares with the original model on the validation rows."""
+
     harms: list[Harm]
     cost: float  # In points.
     figure: str  # As the log shows it.
