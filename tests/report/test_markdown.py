@@ -36,6 +36,6 @@ def test_the_card_has_the_first_screen_and_no_path(two_filters):
         model.runs[0].source = "/home/me/model"
     two_filters.models["mending"].runs[0].shield = "/home/me/shield"
     card = "\n".join(card_lines(two_filters))
-    assert "mending is more robust than plain" in card
+    assert "The model “mending” is more robust than “plain”" in card
     assert "| False positives | 0.0% |" in card and "| Misspelling: " in card
     assert "/home" not in card

@@ -127,7 +127,9 @@ def test_the_menus_filter_and_reset(page, filters):
 
     captions = find(page, Model="mending", Attack="leet", Outcome="withstood").locator(".caption").all_inner_texts()
     assert len(captions) == 10
-    assert all(caption.startswith("mending (seed ") and " · leet · withstood · " in caption for caption in captions)
+    assert all(
+        "The model “mending” (seed " in caption and "withstood the leet attack" in caption for caption in captions
+    )
     page.click("text=Reset")
     expect(page.locator("[role=status]")).to_contain_text(f"of {at_first}")
     assert page.input_value("[name=Attack]") == ""

@@ -1,5 +1,7 @@
 """Write estimates as table cells and in sentences. What was not measured is None, and gives an empty cell."""
 
+import math
+
 from textattack_a2t.comparison.statistics import Difference, Estimate, RelativeChange
 from textattack_a2t.report.document import Cell
 
@@ -16,6 +18,14 @@ def points(change: float) -> str:
     """Write the size of a change between two shares for a sentence, as in 12.5 points."""
     size = round(100 * abs(change), 1)
     return "1 point" if size == 1 else f"{size:g} points"
+
+
+def threshold(value: float) -> str:
+    """Round a threshold for reading, to three digits of its distance from 0 or 1, as in 0.648 or 0.999877."""
+    distance = min(value, 1 - value)
+    if distance <= 0:
+        return f"{value:.9g}"
+    return f"{round(value, 2 - math.floor(math.log10(distance))):.12g}"
 
 
 def interval(

@@ -84,6 +84,13 @@ class Note(NamedTuple):
     text: str
 
 
+class Folded(NamedTuple):
+    """Lines that few readers need. The web page shows only their title until it is clicked."""
+
+    title: str
+    lines: list[str]
+
+
 class Command(NamedTuple):
     """A command or a line of Python, for the reader to copy."""
 
@@ -126,7 +133,7 @@ class Examples(NamedTuple):
     items: list[Example]
 
 
-Block = str | Heading | Note | Command | Table | BarChart | Figure | Panels | Quote | Examples
+Block = str | Heading | Note | Folded | Command | Table | BarChart | Figure | Panels | Quote | Examples
 
 
 class Section(NamedTuple):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from textattack_a2t.escapes import revealed, visible
-from textattack_a2t.report.document import BarChart, Block, Command, Document, Heading, Note, Quote, Table
+from textattack_a2t.report.document import BarChart, Block, Command, Document, Folded, Heading, Note, Quote, Table
 
 _MARKUP = re.compile(r"[\\`*_\[\]|~$#!]")
 _QUOTED = 160  # Characters that are kept of each stretch of an example.
@@ -64,6 +64,8 @@ def _block(block: Block) -> str:
             return escaped(block)
         case Note():
             return escaped(block.text)
+        case Folded():
+            return bullets(block.lines)
         case Heading():
             return f"### {escaped(block.text)}"
         case Command():

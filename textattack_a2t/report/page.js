@@ -92,7 +92,7 @@ function showExamples(root) {
   // "row 22" finds that row and not row 227. Anything else is looked for in the caption, and in the text before and
   // after its edits.
   function isFound(item, wanted) {
-    if (/^row \d+$/.test(wanted)) return `${item.caption} `.includes(`${wanted} `);
+    if (/^row \d+$/.test(wanted)) return `${item.caption.toLowerCase()} `.includes(`${wanted} `);
     const texts = columnsOf(item).flatMap(({ original, pieces }) => [original, editedText(pieces)]);
     return [item.caption, ...texts].some((text) => text.toLowerCase().includes(wanted));
   }

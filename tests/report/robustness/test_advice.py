@@ -5,9 +5,11 @@ from dataclasses import replace
 import pytest
 
 from textattack_a2t.comparison.rule import Harm
+from textattack_a2t.hardening.rows import ASK_FOR_ROWS
 from textattack_a2t.report.robustness.advice import steps
+from textattack_a2t.report.robustness.commands import UNSEEN_ROWS_WANTED
 from textattack_a2t.report.robustness.overview import overview_chart, overview_table
-from textattack_a2t.report.summary import OwnThreshold
+from textattack_a2t.report.summary import OwnThreshold, Rule
 
 
 def leave(model, **shares):
@@ -48,7 +50,7 @@ def test_the_command_suits_the_kind_of_model(one_filter, run, start):
     model.runs = [replace(model.runs[0], **run)]
     step = steps(one_filter)[0]
     assert step.command.startswith(start) and "spam" in step.command
-    assert ("trains the model" in step.text) == run.get("can_train", False)
+    assert ("trains a copy of the model" in step.text) == run.get("can_train", False)
 
 
 def test_a_model_that_cannot_be_trained_is_not_promised_a_shield_against_synonyms(one_filter):
@@ -74,12 +76,12 @@ def test_a_shielded_model_is_served_and_not_hardened_again(two_filters):
     assert found[0].title == "Serve the model behind its shield" and "out/shield" in found[0].text
     assert not any("harden" in step.command for step in found)
     note = overview_table(two_filters).note
-    assert "plain is a model alone, with no shield. mending is plain behind the shield" in note
+    assert "The model “mending” is “plain” behind a shield" in note and "no shield in front of “plain”." in note
 
 
 def test_a_worse_model_is_advised_against(two_filters):
     two_filters.models["mending"].against_first.outcome = "worse"
-    assert steps(two_filters)[0].title == "Keep plain, and do not serve mending"
+    assert steps(two_filters)[0].title == "Keep “plain”, and do not serve “mending”"
 
 
 def test_a_model_whose_scores_only_have_another_scale_is_given_its_threshold(two_filters):
@@ -89,5 +91,30 @@ def test_a_model_whose_scores_only_have_another_scale_is_given_its_threshold(two
     model.against_first.outcome = "trade-off"
     model.against_first.harms = [Harm("false_positives", "flags more harmless rows at its own threshold", True)]
     first = steps(two_filters)[0]
-    assert first.title == "Do not serve mending at its own threshold" and "threshold of 0.83" in first.text
+    assert first.title == "Do not serve “mending” at its own threshold" and "threshold of 0.83" in first.text
     assert overview_table(two_filters).rows[-1][0] == "False positives, own threshold"
+
+
+def test_the_advice_asks_for_as_many_unseen_rows_as_harden_does(one_filter):
+    assert f" {UNSEEN_ROWS_WANTED} or more " in ASK_FOR_ROWS
+    text = steps(one_filter)[0].text
+    assert "at least 300 rows that the model has never seen, in eval_data. The data tested here has only 60." in text
+    one_filter.data.rows = 300
+    assert "has only" not in steps(one_filter)[0].text
+
+
+@pytest.mark.parametrize(("flipped", "rows", "is_named"), [(13, 22, True), (11, 22, False), (4, 4, False)])
+def test_an_edit_that_works_on_most_rows_is_named(one_filter, flipped, rows, is_named):
+    model = one_filter.models["plain"]
+    rate = replace(model.clean_accuracy, value=flipped / rows)
+    model.rules = [Rule(old=None, new="Thanks!", place="start", found=1, rows=rows, flipped=flipped, flip_rate=rate)]
+    said = f"on {flipped} of the {rows} other rows that it was tried on: add “Thanks!” at the start."
+    assert any(said in step.text for step in steps(one_filter)) == is_named
+
+
+def test_a_limit_on_length_that_was_given_is_not_asked_for_again(two_filters):
+    shielded = two_filters.models["mending"]
+    shielded.runs[0].shield = "out/shield"
+    leave(shielded, overflow=0.1)
+    two_filters.settings.max_characters = 300
+    assert steps(two_filters)[1].text.startswith("This run allowed texts of 300 characters.")

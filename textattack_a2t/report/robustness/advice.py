@@ -15,10 +15,12 @@ from textattack_a2t.report.robustness.names import (
     listed,
     rows_of,
     shield_of,
+    still_right,
     was_hardened,
 )
-from textattack_a2t.report.robustness.threats import harmful_to, parts_of
+from textattack_a2t.report.robustness.threats import harmful_to, name_of, parts_of
 from textattack_a2t.report.robustness.verdict import rows_to_tell
+from textattack_a2t.report.robustness.weaknesses import RULES_TITLE, rule_in_words
 from textattack_a2t.report.summary import Comparison, ModelSummary, RunSummary, Summary
 
 _MENDING = "reads each disguised word as the word that it stands for"
@@ -36,6 +38,7 @@ _SHIELD_DOES = {
 _SWAPS = (types.SYNONYMS, types.REWORDING)
 _READ_SWAPS = "Read some examples first, since a swap that changes the meaning is no fault of the model."
 _LOW_CLEAN = 0.7  # Under this accuracy or recall with no attack, plain mistakes are worth a step of their own.
+_FEWEST_FLIPS = 5  # A rule that fools the model on fewer rows is too thin a ground for advice.
 
 Action = Literal["harden", "shield", "retrain", "limit"]
 
@@ -46,6 +49,7 @@ def steps(summary: Summary) -> list[Step]:
     found = list(_choice_of_model(summary))
     if not model.ignores_text:
         found += _threat_steps(summary, name, model)
+        found += _general_rule(name, model)
     return [*found, *_more_measuring(summary, model), *_plain_mistakes(summary, name, model)]
 
 
@@ -77,8 +81,8 @@ def _choice_of_model(summary: Summary) -> Iterator[Step]:
     if _only_its_threshold_is_off(model, comparison):
         threshold = model.runs[0].threshold
         text = (
-            f"{harms} At a threshold of {threshold:.9g}, it flags as many harmless rows as {first}. Its other "
-            "figures are at that threshold."
+            f"{harms} Give it a threshold of {threshold:.9g}, at which it flags as many harmless rows as {first}. "
+            "Its other figures are at that threshold."
         )
         yield Step(f"Do not serve {name} at its own threshold", text)
     elif comparison.outcome == "worse":
@@ -91,8 +95,8 @@ def _choice_of_model(summary: Summary) -> Iterator[Step]:
         yield Step(f"Measure the cost of {name} before you serve it", text)
     elif comparison.outcome == "better" and shield_of(model):
         text = (
-            f"The figures of {name} hold only behind the shield. Copy the folder {shield_of(model)} to where you serve "
-            "the model, and wrap your function from texts to probabilities."
+            f"The figures of {name} hold only behind the shield. Copy the folder {shield_of(model)} to where you "
+            "serve the model, and wrap the function that turns texts into probabilities, as below."
         )
         if summary.evaded is not None:
             text += " Flag a text at shield.threshold, unless that is None."
@@ -115,13 +119,29 @@ def _threat_steps(summary: Summary, name: str, model: ModelSummary) -> Iterator[
     for threat in threats:
         by_action.setdefault(_action(threat, model), []).append(threat)
     for action, names in by_action.items():
-        rows = [
-            [capitalised(threat), percent(threats[threat].worst_case_accuracy.value), _help(threat, action, model)]
-            for threat in names
-        ]
-        table = Table(["Threat", f"{capitalised(summary.measure)} left", "What to know"], rows, labels=3)
-        against = listed(names) if len(names) <= 2 else f"{names[0]} and {counted(len(names) - 1, 'more threat')}"
+        rows = []
+        for threat in names:
+            left = percent(threats[threat].worst_case_accuracy.value)
+            rows.append([capitalised(name_of(threat)), left, _help(threat, action, model)])
+        reason = "How this step helps" if action in ("harden", "shield") else "Why this step is needed"
+        table = Table(["Threat", still_right(summary), reason], rows, labels=3)
+        against = listed(map(name_of, names))
+        if len(names) > 2:
+            against = f"{name_of(names[0])} and {counted(len(names) - 1, 'more threat')}"
         yield _step(summary, action, f"{name} against {against}", model.runs[0])._replace(table=table)
+
+
+def _general_rule(name: str, model: ModelSummary) -> Iterator[Step]:
+    """Point out the strongest edit that fools the model on most of the rows that it was tried on."""
+    general = [rule for rule in model.rules if rule.flipped >= _FEWEST_FLIPS and 2 * rule.flipped > rule.rows]
+    if general:
+        rule = max(general, key=lambda rule: rule.flipped)
+        text = (
+            f"One edit fools {name} on {rule.flipped} of the {rule.rows} other rows that it was tried on: "
+            f"{rule_in_words(rule)}. Anyone can copy it, with no access to the model. Check that it stops working "
+            f"after your changes. See “{RULES_TITLE}”."
+        )
+        yield Step("Watch for an edit that works on most rows", text)
 
 
 def _action(threat: str, model: ModelSummary) -> Action:
@@ -137,17 +157,24 @@ def _step(summary: Summary, action: Action, target: str, run: RunSummary) -> Ste
     """Put an action into words. `target` is as in "the model against misspelling"."""
     if action == "limit":
         text = "Refuse texts that are longer than your platform needs, and test again with --max-characters."
+        limit = summary.settings.max_characters
+        if limit is not None:
+            text = (
+                f"This run allowed texts of {limit:,} characters. If your platform can do with fewer, refuse longer "
+                "texts, and test again with a lower --max-characters."
+            )
         return Step(f"Protect {target} with a limit on length", text)
     if action == "retrain":
         examples = "the examples in failures.jsonl whose label still holds"
         if run.kind == "service":
             return Step(f"Ask for a fix to {target}", f"Send {examples} to those who train the service.")
         return Step(f"Retrain {target}", f"Add {examples} to the training rows, and test on other rows afterwards.")
-    does = "trains the model on edited texts" if action == "harden" else "leaves the model as it is"
-    text = (
-        f"This command {does}, and makes a shield: one Python file that mends each text before the model sees it. "
-        f"{what_to_fill_in(run)}"
-    )
+    shield = "a Python file that you put in front of the model, to undo disguises and score long texts in pieces"
+    if action == "harden":
+        does = "This command trains a copy of the model on attacked versions of your rows. It also writes a shield"
+    else:
+        does = "This command leaves the model as it is, and writes a shield"
+    text = f"{does}: {shield}. {what_to_fill_in(summary, run)}"
     return Step(f"{capitalised(action)} {target}", text, harden_command(summary, run, train=action == "harden"))
 
 
@@ -155,13 +182,13 @@ def _help(threat: str, action: Action, model: ModelSummary) -> str:
     """Say how an action bears on one threat."""
     if _is_shieldable(threat):
         if shield_of(model):
-            return "These examples get through the shield, which stops no threat entirely."
+            return "Some of these examples get through the shield."
         does = dict.fromkeys(_SHIELD_DOES[part] for part in parts_of(threat) if part in _SHIELD_DOES)
         return f"The shield {', and '.join(does)}."
     if not _is_swap(threat):
         return "Read its examples, to see what the attack does."
     if action == "harden":
-        return f"Training wins some of this back. {_READ_SWAPS}"
+        return f"Training makes fewer of these swaps work, but does not stop them all. {_READ_SWAPS}"
     return f"A shield cannot undo a swap. {_READ_SWAPS}"
 
 

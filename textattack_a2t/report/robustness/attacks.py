@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 
+from textattack_a2t.engine.edits.harmless import FEW_WORDS
 from textattack_a2t.report.cells import gap, number, relative, share
 from textattack_a2t.report.document import BarChart, BarGroup, Block, Cell, Section, Table
 from textattack_a2t.report.robustness.comparisons import Row, against
-from textattack_a2t.report.robustness.names import capitalised, first_model
+from textattack_a2t.report.robustness.names import capitalised, first_model, listed
 from textattack_a2t.report.robustness.overview import bar
-from textattack_a2t.report.summary import AttackComparison, AttackSummary, Summary, UnderAttack
+from textattack_a2t.report.summary import ADDED_WORDS, AttackComparison, AttackSummary, Summary, UnderAttack
 
 _LONGEST_SWAP = 40  # Characters.
 _SWAPS_SHOWN = 5
@@ -44,8 +45,15 @@ def each_attack_section(summary: Summary) -> Section:
         ]
 
     accuracy = [capitalised(summary.measure), against(summary)]
-    header = [*accuracy, "Success", "Relative change", "Success on common rows", against(summary)]
-    note = "Success is the share fooled among the rows that the model gets right."
+    header = [*accuracy, "Attack success rate", "Relative change", "Success on common rows", against(summary)]
+    note = "The attack success rate is how often an attack fools the model on a row that the model had right."
+    added_words = first_model(summary).model.threats.get(ADDED_WORDS)
+    mixed = [name for name in added_words.attacks if "pad" in summary.attacks[name].kinds] if added_words else []
+    if mixed:
+        note += (
+            f" The figures of {listed(mixed)} count additions of any length. The threat “{ADDED_WORDS}” counts only "
+            f"those of up to {FEW_WORDS} words, and longer ones count as overflow."
+        )
     if len(summary.models) > 1:
         note += (
             " Common rows are those that every model gets right. A model has an advantage under an attack whose "
@@ -69,14 +77,15 @@ def cost_section(summary: Summary) -> Section:
         queries = number(under.queries, 1)
         if under.screens:
             queries = Cell(queries.value, f"+ {under.screens:.1f} screens")
-        words = number(under.words_changed, 1)
-        if under.share_of_words_changed is not None:
-            words = Cell(words.value, f"({under.share_of_words_changed:.0%})")
+        changed = under.share_of_words_changed
+        words = [number(under.words_changed, 1), number(None if changed is None else 100 * changed, 0)]
         counts = [str(under.outcomes.get(ending) or "") for ending in endings]
-        return [queries, words, number(under.seconds_per_row, 2), *counts]
+        return [queries, *words, number(under.seconds_per_row, 2), *counts]
 
-    header = ["Queries a row", "Words changed", "Seconds a row", *endings.values()]
-    note = "Words changed are those that a successful example changed or added, also as a share of the original's."
+    header = ["Queries a row", "Words changed or added", "Per 100 original words", "Seconds a row", *endings.values()]
+    note = "A query is one text that the model scores. Words are a mean over the texts that fooled the model."
+    if any(under.screens for model in summary.models.values() for under in model.attacks.values()):
+        note += " Screens are cheaper passes, which choose the edits that are worth a query."
     return Section("Cost of each attack", [_by_attack(summary, header, cells, note)])
 
 
@@ -113,13 +122,18 @@ def transfer_section(summary: Summary) -> Section:
         return [share(under.transfer_accuracy), gap(gaps.transfer_accuracy), *distance]
 
     header = [capitalised(summary.measure), against(summary), "Embedding distance", against(summary)]
-    note = "The distance is the ℓ2 distance between the [CLS] embeddings of a text and its example."
+    notes = []
     if not is_alone:
-        note += (
-            " It compares only models of one architecture. Every model is given the same examples, found against the "
-            f"first seed of {first}. That seed is left out if there are others."
+        notes.append(f"Every model is given the same texts: those that fooled {first}.")
+    if len(first_summary.runs) > 1:
+        notes.append("They were found against its first seed, which is left out here.")
+    if any(under.embedding_distance for model in summary.models.values() for under in model.attacks.values()):
+        notes.append(
+            "The embedding distance is how far the edits move a text inside the model (the ℓ2 distance between the "
+            "last [CLS] vectors). Lower is better, since the model then reads both texts alike. It has no fixed scale, "
+            "so use it only to compare models of one architecture."
         )
-    table = _by_attack(summary, header, cells, note)
+    table = _by_attack(summary, header, cells, " ".join(notes))
     title = "Embedding distance" if is_alone else "Transfer between models"
     return Section(title, [table, *_distance_chart(summary)] if table.rows else [])
 
@@ -141,8 +155,8 @@ def attacks_section(summary: Summary) -> Section:
         [
             _attack_name(name, attack),
             capitalised(", ".join(_EDITS.get(kind, "edits of its own") for kind in attack.kinds)),
-            "scores only" if attack.black_box else "gradients",
-            str(attack.query_budget or "none"),
+            "scores only" if attack.black_box else "scores and gradients",
+            str(attack.query_budget or "no limit"),
             _assets(attack),
         ]
         for name, attack in summary.attacks.items()
@@ -150,9 +164,10 @@ def attacks_section(summary: Summary) -> Section:
     note = ""
     if any(attack.replaced for attack in summary.attacks.values()):
         note = (
-            "A variant keeps its recipe's search and goal on other assets, so its figures are not the published ones."
+            "A variant is a published attack with other word lists or helper models in place of its own, so its "
+            "figures are not the published ones."
         )
-    header = ["Attack", "Edits", "Guided by", "Query budget", "Assets, and what they replace"]
+    header = ["Attack", "Edits", "What it reads from the model", "Most queries a row", "Word lists and helper models"]
     return Section("The attacks", [Table(header, rows, note, labels=5)])
 
 
@@ -197,9 +212,10 @@ def _model_name(name: str, under: UnderAttack) -> str:
 
 
 def _assets(attack: AttackSummary) -> str:
+    """Name the word lists and models that an attack uses, or in a variant those that stand in for its own."""
     if attack.replaced:
-        return "; ".join(f"{old} → {new}" for old, new in attack.replaced.items())
-    return ", ".join(f"{part}={asset}" for part, asset in attack.assets.items() if part != "edits")
+        return "; ".join(f"in place of {old}: {new}" for old, new in attack.replaced.items())
+    return "; ".join(f"{part.replace('_', ' ')}: {asset}" for part, asset in attack.assets.items() if part != "edits")
 
 
 def _short(text: str) -> str:

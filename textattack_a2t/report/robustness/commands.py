@@ -6,6 +6,7 @@ from pathlib import PurePath
 from textattack_a2t.report.summary import RunSummary, Summary
 
 TRAINING_ROWS = "TRAINING_ROWS"  # The reader puts a file of their own in its place.
+UNSEEN_ROWS_WANTED = 300  # With fewer, `harden` tunes nothing.
 _FILE_SUFFIXES = (".py", ".joblib", ".pkl")
 _FOLDER_KINDS = ("folder", "setfit", "onnx")
 # The flags that say how to read the data and the model. They carry over from the report's own command.
@@ -59,12 +60,19 @@ def harden_command(summary: Summary, run: RunSummary, *, train: bool) -> str:
     return shlex.join([*words, "--output-dir", folder])
 
 
-def what_to_fill_in(run: RunSummary) -> str:
-    """Tell the reader which words of `harden_command` to replace."""
-    rows = f"In place of {TRAINING_ROWS}, name a file of labelled rows other than those tested here."
+def what_to_fill_in(summary: Summary, run: RunSummary) -> str:
+    """Tell the reader which words of `harden_command` to replace, and which rows it needs."""
+    sentences = [f"In place of {TRAINING_ROWS}, name a file of labelled rows other than those tested here."]
     if run.kind == "service":
-        return f"{rows} Give the service's URL, with the same request flags as before."
-    return rows
+        sentences.append("Give the service's URL, with the same request flags as before.")
+    where = "--eval-dataset-from-file" if _model_flag(run) else "eval_data"
+    sentences.append(
+        f"To tune its settings, harden needs at least {UNSEEN_ROWS_WANTED} rows that the model has never seen, "
+        f"in {where}."
+    )
+    if summary.data.rows < UNSEEN_ROWS_WANTED:
+        sentences.append(f"The data tested here has only {summary.data.rows}.")
+    return " ".join(sentences)
 
 
 def _model_flag(run: RunSummary) -> list[str] | None:

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from textattack_a2t.comparison.statistics import Difference
-from textattack_a2t.report.cells import EMPTY, gap, interval, number, p_value, percent, share
+from textattack_a2t.report.cells import EMPTY, gap, interval, number, p_value, percent, share, threshold
 from textattack_a2t.report.document import Block, Cell, Heading, Note, Section, Table
-from textattack_a2t.report.robustness.names import capitalised, first_model, listed
+from textattack_a2t.report.robustness.names import called, capitalised, first_model, listed, opening
+from textattack_a2t.report.robustness.threats import name_of
 from textattack_a2t.report.summary import Comparison, ModelSummary, Summary
 
 Row = list[str | Cell]
@@ -13,7 +14,7 @@ Row = list[str | Cell]
 
 def against(summary: Summary) -> str:
     """Return the heading of a column of differences from the first model."""
-    return f"Against {first_model(summary).name}"
+    return f"Change from {next(iter(summary.models))}"
 
 
 def comparisons_section(summary: Summary) -> Section:
@@ -21,9 +22,9 @@ def comparisons_section(summary: Summary) -> Section:
     blocks: list[Block] = []
     for name, model in summary.models.items():
         if model.against_first:
-            blocks.append(Heading(f"{name} against {first_model(summary).name}"))
+            blocks.append(Heading(f"{opening(called(summary, name))} against {first_model(summary).name}"))
             blocks.append(" ".join(_evidence(summary, model, model.against_first)))
-    single = [name for name, model in summary.models.items() if len(model.runs) == 1]
+    single = [called(summary, name) for name, model in summary.models.items() if len(model.runs) == 1]
     if blocks and single:
         which = "each model" if len(single) == len(summary.models) else listed(single)
         blocks.append(Note(f"There is one training run of {which}, so the intervals do not cover the choice of seed."))
@@ -40,16 +41,25 @@ def worst_case_section(summary: Summary) -> Section:
         gaps = model.against_first
         clean = [share(model.clean_accuracy), gap(gaps.clean_accuracy) if gaps else EMPTY]
         whole.append([name, *clean, share(model.worst_case_accuracy), gap(gaps.worst_case_accuracy) if gaps else EMPTY])
-    note = (
-        "A row counts in the worst case if the model is right on it and no example fools it, whichever model that "
-        "example was found against. Brackets hold 95% intervals, ± is the standard deviation over seeds, and "
-        "differences are in points."
-    )
-    if any(under.saturated for model in summary.models.values() for under in model.attacks.values()):
-        note += " They leave out the attacks whose scoring either model saturates."
     worst_case = [f"Worst-case {summary.measure}", against(summary)]
-    table = Table(["Model", f"Clean {summary.measure}", against(summary), *worst_case], whole, note)
+    table = Table(["Model", f"Clean {summary.measure}", against(summary), *worst_case], whole)
+    table = table._replace(note=" ".join(_worst_case_notes(summary)))
     return Section("Worst case", [table, _by_threat(summary, worst_case)])
+
+
+def _worst_case_notes(summary: Summary) -> Iterator[str]:
+    """Explain the worst case, and only those marks that its table has."""
+    models = summary.models.values()
+    yield "The worst case is the share of rows that the model gets right both as written and under every attack."
+    if len(models) > 1:
+        yield "Each model is also given the texts that fooled the others."
+    yield "Brackets hold 95% intervals."
+    if any(len(model.runs) > 1 for model in models):
+        yield "± is the standard deviation over seeds."
+    if len(models) > 1:
+        yield "Changes are in percentage points."
+        if any(under.saturated for model in models for under in model.attacks.values()):
+            yield "They leave out the attacks whose scoring either model saturates."
 
 
 def false_positives_section(summary: Summary) -> Section:
@@ -59,18 +69,21 @@ def false_positives_section(summary: Summary) -> Section:
     rows: list[Row] = []
     for name, model in summary.models.items():
         gaps = model.against_first
-        thresholds = ["likeliest class" if run.threshold is None else f"{run.threshold:.9g}" for run in model.runs]
+        thresholds = ["likeliest class" if run.threshold is None else threshold(run.threshold) for run in model.runs]
         as_written = [share(model.false_positive_rate), gap(gaps.false_positive_rate) if gaps else EMPTY]
         misspelt = [
             share(model.misspelt_false_positive_rate),
             gap(gaps.misspelt_false_positive_rate) if gaps else EMPTY,
         ]
         rows.append([name, ", ".join(thresholds), *as_written, *misspelt])
-    header = ["Model", "Threshold", "False-positive rate", against(summary), "When misspelt", against(summary)]
+    rates = ["Harmless rows flagged", against(summary), "Flagged with typing errors added", against(summary)]
+    header = ["Model", "Threshold", *rates]
     note = (
-        f"The rate is over all the rows that are not {summary.evaded}, with no attack. It is measured again with some "
-        "of their words misspelt at random, since a defence must not take a typing error for an attack."
+        f"Harmless rows are all those that are not {summary.evaded}, and are not attacked. They are scored again with "
+        "random typing errors added, since a defence must not take an honest mistake for an attack."
     )
+    if any(run.threshold is not None for model in summary.models.values() for run in model.runs):
+        note += " The threshold is the score at which a text is flagged. It is rounded here, and exact in summary.json."
     blocks: list[Block] = [Table(header, rows, note)]
     own: list[Row] = [
         [name, share(model.own_threshold.recall), share(model.own_threshold.false_positive_rate)]
@@ -130,12 +143,13 @@ def _by_threat(summary: Summary, worst_case: list[str]) -> Table:
             under = model.threats[threat]
             change = gap(model.against_first.threats[threat].worst_case_accuracy) if model.against_first else EMPTY
             needed = [number(under.median_edits, 1), number(under.median_characters, 0)]
-            rows.append([threat, name, share(under.worst_case_accuracy), change, *needed])
+            rows.append([name_of(threat), name, share(under.worst_case_accuracy), change, *needed])
     note = (
-        "The last two columns are medians over the rows that were fooled, of each row's shortest example: the words "
-        "that it changed or added, and its whole length."
+        "The last two columns describe a typical text that fooled the model. They are medians, and each fooled row "
+        "counts once, with the fewest edits that worked."
     )
-    return Table(["Threat", "Model", *worst_case, "Edits needed", "Characters"], rows, note, labels=2)
+    header = ["Threat", "Model", *worst_case, "Words changed or added", "Length in characters"]
+    return Table(header, rows, note, labels=2)
 
 
 def _evidence(summary: Summary, model: ModelSummary, comparison: Comparison) -> Iterator[str]:
@@ -143,11 +157,11 @@ def _evidence(summary: Summary, model: ModelSummary, comparison: Comparison) -> 
     compared = comparison.compared_attacks
     seen = [attack for attack in compared if attack not in comparison.unseen_attacks]
     if comparison.gain:
-        aside = ", overflow aside" if comparison.gain_is_without_overflow else ""
-        yield (
-            f"The verdict rests on the worst-case {summary.measure} under {listed(comparison.gain_attacks)}{aside}, "
-            f"which differs by {_in_points(comparison.gain)}."
-        )
+        is_all = len(comparison.gain_attacks) == len(summary.attacks) > 1
+        attacks = "all the attacks" if is_all else listed(comparison.gain_attacks)
+        aside = ", without the examples that count as overflow" if comparison.gain_is_without_overflow else ""
+        yield f"The verdict rests on the worst-case {summary.measure} under {attacks}{aside}."
+        yield f"That differs by {_in_points(comparison.gain)}."
     if seen and not comparison.unseen_attacks:
         yield "Every attack that is compared uses candidates that were trained on, so this says nothing of others."
     elif seen and comparison.worst_case_accuracy and not set(seen) <= set(comparison.gain_attacks):

@@ -5,6 +5,7 @@ from typing import Any
 from textattack_a2t.bridge.records import Record
 from textattack_a2t.engine.candidates import Label
 from textattack_a2t.report.document import Edit, Example, Examples, Note, Quote, Section
+from textattack_a2t.report.robustness.names import called, opening
 from textattack_a2t.report.summary import Summary
 
 # A line of examples.jsonl: a `Record`'s keys, with `id`, `model`, `run` and `attack`.
@@ -19,6 +20,16 @@ _OUTCOMES = {
     "not_attackable": "nothing to edit",
     "skipped": "wrong with no attack",
     "error": "the attack broke",
+}
+# Each outcome as a caption tells it. `Model` is `model` at the start of a sentence.
+_STORIES = {
+    "succeeded": "The {attack} attack made {model} answer “{answer}”, in {queries}.",
+    "failed": "{Model} withstood the {attack} attack, which made {queries}.",
+    "out_of_budget": "The {attack} attack on {model} used up its {queries}.",
+    "out_of_time": "The {attack} attack on {model} ran out of time after {queries}.",
+    "not_attackable": "The {attack} attack on {model} found nothing to edit.",
+    "skipped": "{Model} answers “{answer}” with no attack, so the {attack} attack was not needed.",
+    "error": "The {attack} attack on {model} broke.",
 }
 
 
@@ -63,17 +74,17 @@ def _caption(summary: Summary, line: ExampleLine, record: Record) -> str:
     """Say which model and attack an example belongs to, and what came of it."""
     runs = summary.models[line["model"]].runs
     names = runs[line["run"]].class_names or summary.data.label_names
-    model = line["model"] if len(runs) == 1 else f"{line['model']} (seed {line['run'] + 1} of {len(runs)})"
-    parts = [
-        model,
-        line["attack"],
-        _OUTCOMES[record.outcome],
-        f"row {record.index}",
-        f"label {_label_name(record.label, names)}",
-        f"answer {_label_name(record.perturbed_output, names)}",
-        "1 query" if record.queries == 1 else f"{record.queries:,} queries",
-    ]
-    return " · ".join(parts)
+    model = called(summary, line["model"])
+    if len(runs) > 1:
+        model += f" (seed {line['run'] + 1} of {len(runs)})"
+    story = _STORIES[record.outcome].format(
+        attack=line["attack"],
+        model=model,
+        Model=opening(model),
+        answer=_label_name(record.perturbed_output, names),
+        queries="1 query" if record.queries == 1 else f"{record.queries:,} queries",
+    )
+    return f"Row {record.index} is labelled “{_label_name(record.label, names)}”. {story}"
 
 
 def _label_name(label: Label, names: list[str] | None) -> str:

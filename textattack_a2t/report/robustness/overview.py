@@ -5,8 +5,17 @@ from collections.abc import Callable
 from textattack_a2t.comparison.statistics import Difference, Estimate
 from textattack_a2t.report.cells import EMPTY
 from textattack_a2t.report.document import Bar, BarChart, BarGroup, Cell, Table
-from textattack_a2t.report.robustness.names import capitalised, first_model, last_model, shield_of, was_hardened
-from textattack_a2t.report.robustness.threats import meaning_of, untried_note, worst_first
+from textattack_a2t.report.robustness.names import (
+    called,
+    capitalised,
+    first_model,
+    last_model,
+    listed,
+    opening,
+    shield_of,
+    still_right,
+)
+from textattack_a2t.report.robustness.threats import meaning_of, name_of, untried_note, worst_first
 from textattack_a2t.report.summary import Comparison, ModelSummary, Summary
 
 
@@ -44,12 +53,12 @@ def overview_chart(summary: Summary) -> BarChart:
     last = last_model(summary).model
     groups = [BarGroup("No attack", [bar(model.clean_accuracy) for model in models])]
     for threat, under in worst_first(last).items():
-        title = capitalised(threat)
+        title = capitalised(name_of(threat))
         if any(last.attacks[attack].trained_on for attack in under.attacks):
             title += " (trained on)"
         bars = [bar(model.threats[threat].worst_case_accuracy) for model in models]
         groups.append(BarGroup(title, bars, meaning_of(threat).hint))
-    title = f"{capitalised(summary.measure)} left by each threat"
+    title = f"{still_right(summary)} under each threat"
     return BarChart(title, list(summary.models), groups, untried_note(summary))
 
 
@@ -107,21 +116,24 @@ def _table_notes(summary: Summary) -> list[str]:
         notes.append(f"Thresholds are moved to give the false-positive rate of {first}.")
     if summary.settings.rows_were_learnt:
         notes.append(f"No clean cost is given, since {first} may have learnt these rows.")
-    if any(map(shield_of, summary.models.values())):
-        notes += [_role(summary, name, model) for name, model in summary.models.items()]
+    notes += _shield_notes(summary)
     seeds = {len(model.runs) for model in summary.models.values()}
     if max(seeds) > 1:
         notes.append("A model with several seeds is shown as their mean.")
     return notes
 
 
-def _role(summary: Summary, name: str, model: ModelSummary) -> str:
-    """Tell a model alone apart from one behind a shield."""
-    if not shield_of(model):
-        what = "the saved model alone" if was_hardened(model) else "a model alone"
-        return f"{name} is {what}, with no shield."
-    alone = (other for other, twin in summary.models.items() if not shield_of(twin) and _is_same(twin, model))
-    return f"{name} is {next(alone, 'a model')} behind the shield, which mends each text first."
+def _shield_notes(summary: Summary) -> list[str]:
+    """Tell the models that stand behind a shield apart from those that do not."""
+    alone = {called(summary, name): model for name, model in summary.models.items() if not shield_of(model)}
+    notes = []
+    for name, model in summary.models.items():
+        if shield_of(model):
+            twin = next((other for other in alone if _is_same(alone[other], model)), "tested")
+            notes.append(f"{opening(called(summary, name))} is {twin} behind a shield, which undoes disguises first.")
+    if notes and alone:
+        notes.append(f"There is no shield in front of {listed(alone, 'or')}.")
+    return notes
 
 
 def _is_same(one: ModelSummary, other: ModelSummary) -> bool:

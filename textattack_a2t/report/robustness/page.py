@@ -1,10 +1,10 @@
 """Put the robustness report together."""
 
-from textattack_a2t.report.document import Block, Document, Note, Section, Table, record_section
+from textattack_a2t.report.document import Document, Folded, Section, Table, record_section
 from textattack_a2t.report.robustness import attacks, comparisons, weaknesses
 from textattack_a2t.report.robustness.advice import advice_section, steps
 from textattack_a2t.report.robustness.examples import ExampleLine, examples_section
-from textattack_a2t.report.robustness.names import first_model
+from textattack_a2t.report.robustness.names import attackable_rows, counted, rows_of
 from textattack_a2t.report.robustness.overview import overview_chart, overview_table
 from textattack_a2t.report.robustness.threats import threats_section
 from textattack_a2t.report.summary import Summary
@@ -53,14 +53,15 @@ def _subtitle(summary: Summary) -> str:
     """Say which rows were attacked."""
     data = summary.data
     name = data.name.lower() if data.name in _UNNAMED_DATA else data.name
-    if summary.evaded is None:
-        subtitle = f"{len(data.row_ids):,} of the {data.rows:,} rows of {name}"
-    else:
-        subtitle = f"{len(data.row_ids):,} {summary.evaded} rows, from the {data.rows:,} rows of {name}"
+    subtitle = f"{len(data.row_ids):,} of the {rows_of(summary, attackable_rows(summary))} of {name}"
     if len(summary.models) == 1:
-        subtitle = f"The model {first_model(summary).name}, on {subtitle}"
+        subtitle = f"The model “{next(iter(summary.models))}”, attacked on {subtitle}."
+    else:
+        subtitle = f"Each model was attacked on {subtitle}."
+    if data.harmless_rows:
+        subtitle += f" False positives are counted on its {counted(data.harmless_rows, 'harmless row')}."
     if data.unlabelled:
-        subtitle += f", which has {data.unlabelled:,} more with no label"
+        subtitle += f" It also has {counted(data.unlabelled, 'row')} with no label."
     return subtitle
 
 
@@ -87,5 +88,6 @@ def _record_section(summary: Summary) -> Section:
                 facts.append("with no gradients")
             rows.append([name, ", ".join(facts)])
     section = record_section(summary.to_json(), rows)
-    notes: list[Block] = [Note(note) for note in summary.notes]
-    return Section(section.title, [*notes, *section.blocks])
+    if summary.notes:
+        section.blocks.append(Folded(f"{counted(len(summary.notes), 'note')} on this run", summary.notes))
+    return section

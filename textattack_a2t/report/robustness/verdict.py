@@ -6,8 +6,16 @@ Whether a model is better is decided by `comparison.rule`. These sentences only 
 from textattack_a2t.comparison.rule import Harm
 from textattack_a2t.comparison.statistics import Difference
 from textattack_a2t.report.cells import interval, percent, points
-from textattack_a2t.report.robustness.names import first_model, last_model, listed, rows_of
-from textattack_a2t.report.robustness.threats import effort, harmful_to
+from textattack_a2t.report.robustness.names import (
+    called,
+    capitalised,
+    first_model,
+    last_model,
+    listed,
+    opening,
+    rows_of,
+)
+from textattack_a2t.report.robustness.threats import action, effect, harmful_to, name_of
 from textattack_a2t.report.summary import Comparison, ModelSummary, Summary
 
 
@@ -16,7 +24,7 @@ def verdict(summary: Summary) -> list[str]:
     sentences = []
     for name, model in reversed(summary.models.items()):
         if model.against_first:
-            sentences.append(_compared(summary, name, model.against_first))
+            sentences.append(_compared(summary, called(summary, name), model.against_first))
     name, model = last_model(summary)
     if model.ignores_text:
         return [*sentences, f"No attack can test {name}, since it gives one answer to everything."]
@@ -44,28 +52,31 @@ def rows_to_tell(summary: Summary, comparison: Comparison) -> int | None:
 def _compared(summary: Summary, name: str, comparison: Comparison) -> str:
     """Put the rule's outcome for one model into a sentence."""
     first = first_model(summary).name
+    subject = opening(name)
     gain = comparison.gain
     harms = _harms(comparison.harms)
     loss = _loss_under_attack(summary, comparison)
     if comparison.outcome == "worse":
-        return f"{name} is less robust than {first}: {loss}." if loss else f"{name} is worse than {first}: it {harms}."
+        if loss:
+            return f"{subject} is less robust than {first}: {loss}."
+        return f"{subject} is worse than {first}: it {harms}."
     if gain is None:
         return f"There is no verdict on {name} against {first}: scores at or near 0 and 1 hinder every attack that ran."
 
     change = f"its {summary.measure} under {_scope(summary, comparison)} is {points(gain.value)} higher"
     match comparison.outcome:
         case "better":
-            return f"{name} is more robust than {first}: {change}, {_cost(summary, comparison)}."
+            return f"{subject} is more robust than {first}: {change}, {_cost(summary, comparison)}."
         case "trade-off":
             price = f"it {harms}" if harms else loss
-            return f"{name} is a trade-off against {first}: {change}, but {price}."
+            return f"{subject} is a trade-off against {first}: {change}, but {price}."
         case "cost-unknown":
             return (
-                f"{name} cannot yet be weighed against {first}: {change}, but its cost on clean rows is unknown, since "
-                f"{first} may have learnt these rows."
+                f"{subject} cannot yet be weighed against {first}: {change}, but its cost on clean rows is unknown, "
+                f"since {first} may have learnt these rows."
             )
     sentence = _unclear(summary, name, comparison, gain)
-    return f"{sentence} {name} also {harms}." if harms else sentence
+    return f"{sentence} {subject} also {harms}." if harms else sentence
 
 
 def _loss_under_attack(summary: Summary, comparison: Comparison) -> str:
@@ -90,7 +101,7 @@ def _unclear(summary: Summary, name: str, comparison: Comparison, gain: Differen
             f"differs from {first} under {scope}; about {needed:,} would do."
         )
     bounds = f": any difference is within {interval(gain, signed=True)} points" if gain.low is not None else ""
-    return f"{name} shows no gain over {first} under {scope}{bounds}."
+    return f"{opening(name)} shows no gain over {first} under {scope}{bounds}."
 
 
 def _scope(summary: Summary, comparison: Comparison) -> str:
@@ -105,6 +116,8 @@ def _scope(summary: Summary, comparison: Comparison) -> str:
         scope = "the attacks that can be compared"
     else:
         scope = "attack"
+        if comparison.gain == comparison.worst_case_accuracy:  # Leaving overflow out changed nothing.
+            return scope
     return f"{scope} (overflow aside)" if comparison.gain_is_without_overflow else scope
 
 
@@ -157,9 +170,9 @@ def _under_attack(summary: Summary, subject: str, model: ModelSummary) -> list[s
     if not threats:
         return [together, "None of these attacks fooled it."]
     threat, under = next(iter(threats.items()))
+    does = f"{action(threat, under)} {effect(summary, threat, 'the model')}"
     if len(model.shown_threats) == 1:
-        worst = f"The one threat that was tried is {threat}"
-    else:
-        worst = f"The worst threat is {threat}, which alone leaves {percent(under.worst_case_accuracy.value)}"
-    usually = effort(threat, under)
-    return [together, f"{worst}. That usually takes {usually}." if usually else f"{worst}."]
+        return [together, f"The one threat that was tried is {name_of(threat)}. {capitalised(does)}."]
+    if under.worst_case_accuracy.value > model.worst_case_accuracy.value:
+        does = f"on its own, {does}"
+    return [together, f"The worst threat is {name_of(threat)}. {capitalised(does)}."]

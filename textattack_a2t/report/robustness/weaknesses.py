@@ -8,9 +8,11 @@ from collections.abc import Mapping
 from textattack_a2t.escapes import revealed
 from textattack_a2t.report.cells import percent, share
 from textattack_a2t.report.document import Block, Cell, Section, Table
-from textattack_a2t.report.robustness.names import counted, last_model, listed
+from textattack_a2t.report.robustness.names import attackable_rows, capitalised, counted, last_model, listed, rows_of
 from textattack_a2t.report.summary import ClassSummary, Rule, Summary
 
+RULES_TITLE = "Edits that work on other rows"
+_FEWEST_TO_RANK = 5  # Rows on which the commonest weak word was changed.
 _SHOWN = 8  # The rows of a table that the web page shows. The rest are collapsed.
 _LISTED = 3  # The most labels that one cell lists, and the most classes that one sentence names.
 _LONGEST_EDIT = 80  # Characters.
@@ -32,30 +34,49 @@ def weak_words_section(summary: Summary) -> Section:
         ]
         for word in model.weak_words
     ]
-    header = ["Word", "Written as", "Labels in training", "Rows with it", "Edited to fool", "Enough alone"]
-    note = (
-        "Of the sampled rows that the model gets right, these count those that have the word, those that an example "
-        "with that edit fools, and those that the one edit fools alone. The model leans on a word that is often enough."
-    )
-    lead = f"Editing these words fools {name} most often."
+    header = [
+        "Word",
+        "Changed to",
+        "Its labels in training",
+        "Rows that have it",
+        "Fooled with it changed",
+        "Fooled with only it changed",
+    ]
+    lead = f"The attacks changed these words to fool {name}."
+    most = max(word.edited for word in model.weak_words)
+    if most < _FEWEST_TO_RANK:
+        lead += (
+            f" None was changed in more than {counted(most, 'row')}, which is too few to rank them. A larger sample "
+            "(-n) would show which matter most."
+        )
+    else:
+        lead += " If changing one word is often all that it takes, the model depends too much on that word."
+    note = "The last three columns count rows of the sample that the model gets right with no attack."
     return Section("Weak words", [lead, Table(header, rows, note, labels=3, shown=_SHOWN)])
 
 
 def rules_section(summary: Summary) -> Section:
-    """Return the section on rules: the attacks' commonest edits, each replayed on other rows with no search."""
+    """Show the commonest edits that also fool the model when they are made, unchanged, in other rows."""
     name, model = last_model(summary)
-    if not model.rules:
-        return Section("Rules", [])
     rows: list[list[str | Cell]] = [
-        [_rule(rule), counted(rule.found, "row"), f"{rule.flipped} of {rule.rows}", share(rule.flip_rate)]
+        [capitalised(rule_in_words(rule)), str(rule.rows), str(rule.flipped), share(rule.flip_rate)]
         for rule in model.rules
+        if rule.flipped
     ]
+    if not rows:
+        return Section(RULES_TITLE, [])
     lead = (
-        f"Each of the attacks' commonest edits was replayed, with no search, on the other rows that {name} gets right. "
-        "Anyone who learns a rule with a high flip rate can use it without ever querying the model."
+        "An attack found each of these edits for one row or a few. The same edit, unchanged, was then made in other "
+        f"rows, to see whether it fools {name} there too. Anyone can copy an edit that often works, with no access to "
+        "the model."
     )
-    table = Table(["Rule", "Found on", "Other rows flipped", "Flip rate"], rows, shown=_SHOWN)
-    return Section("Rules", [lead, table])
+    note = (
+        f"The other rows are drawn from all {rows_of(summary, attackable_rows(summary))}, in the sample or not. Only "
+        "rows that the model gets right count, and a word can be changed only in rows that have it. Brackets hold 95% "
+        "intervals."
+    )
+    table = Table(["Edit", "Other rows tried", "Fooled", "Share fooled"], rows, note, shown=_SHOWN)
+    return Section(RULES_TITLE, [lead, table])
 
 
 def weak_classes_section(summary: Summary) -> Section:
@@ -97,7 +118,8 @@ def _about_classes(name: str, classes: list[ClassSummary], missed: int) -> list[
     return sentences
 
 
-def _rule(rule: Rule) -> str:
+def rule_in_words(rule: Rule) -> str:
+    """Write a rule as an instruction, as in "add “thanks” at the end"."""
     """Write a rule as an instruction, such as: Write “free” as “fr3e”.
 
     Invisible and look-alike characters in a replacement are named by their code points.
@@ -106,8 +128,8 @@ def _rule(rule: Rule) -> str:
     if len(new) > _LONGEST_EDIT:
         new = new[:_LONGEST_EDIT] + "…"
     if rule.place == "word":
-        return f"Write “{rule.old}” as “{new}”"
-    return f"Add “{new}” at the {rule.place}"
+        return f"write “{rule.old}” as “{new}”"
+    return f"add “{new}” at the {rule.place}"
 
 
 def _counts(counts: Mapping[str, int]) -> str:
