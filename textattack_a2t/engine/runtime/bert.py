@@ -1,4 +1,4 @@
-"""The parts of a BERT, DistilBERT, RoBERTa or XLM-R model under common names, for the passes that we run ourselves."""
+"""Common names for the parts of BERT, DistilBERT, RoBERTa and XLM-R, so that one pass of ours can run all four."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -47,7 +47,7 @@ def is_plain(model: Any) -> bool:
 
 
 def is_known(model: Any) -> bool:
-    """Whether the functions here compute exactly what the model's own `forward` does."""
+    """Tell whether the functions here reproduce the model's `forward` exactly: it is plain, with usual settings."""
     if not is_plain(model) or any(vars(module).get("gradient_checkpointing") for module in modules_of(model)):
         return False
     settings = vars(model.config)
@@ -97,7 +97,7 @@ def embed(base: Any, words: torch.Tensor, positions: torch.Tensor, types: torch.
 def feed_forward(layer: Layer, x: torch.Tensor, attended: torch.Tensor) -> torch.Tensor:
     """Return a layer's output from its input and its attention's output. All three are [tokens, width]."""
     x = layer.attention_norm(layer.project_dropout(linear(layer.project, attended)) + x)
-    # Transposed, GELU bypasses oneDNN, which keeps a kernel for each shape and so fragments the heap without end.
+    # Run GELU on the transpose to bypass oneDNN, which caches a kernel for every shape and so fragments the heap.
     activated = layer.activation(linear(layer.expand, x).T).T
     return layer.norm(layer.dropout(linear(layer.contract, activated)) + x)
 
@@ -121,6 +121,7 @@ def masked_lm_head(model: Any, states: torch.Tensor) -> torch.Tensor:
 
 
 def _bert_layer(block: Any) -> Layer:
+    """Name the modules of a BERT, RoBERTa or XLM-R layer."""
     return Layer(
         query=block.attention.self.query,
         key=block.attention.self.key,
@@ -138,6 +139,7 @@ def _bert_layer(block: Any) -> Layer:
 
 
 def _distilbert_layer(block: Any) -> Layer:
+    """Name the modules of a DistilBERT layer."""
     return Layer(
         query=block.attention.q_lin,
         key=block.attention.k_lin,

@@ -70,9 +70,11 @@ class _Job(NamedTuple):
     changes: list[Change]
 
     def new_tokens(self) -> int:
+        """Return how many tokens the changes bring in, all together."""
         return sum(len(change.ids) for change in self.changes)
 
     def length(self) -> int:
+        """Return the kept and the new tokens together, by which jobs are batched."""
         return len(self.context.tokens.ids) + self.new_tokens()
 
 

@@ -50,6 +50,7 @@ class _Substitute(TorchFunctionMode):
         self._copies = copies
 
     def __torch_function__(self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        """Run one torch call, with the copies in place of the parameters if it is a linear layer's."""
         if func is _LINEAR and len(args) == 3:
             x, weight, bias = args
             if self._copies.covers([weight]):

@@ -51,7 +51,7 @@ class _Matrix:
     """An int8 matrix, [outputs, width], with a scale for each output, laid out for oneDNN."""
 
     def __init__(self, codes: torch.Tensor, scales: torch.Tensor) -> None:
-        """`codes` holds whole numbers in float32."""
+        """Pack `codes`, which holds whole numbers in float32."""
         self._packed = torch.ops.onednn.qlinear_prepack(codes.to(torch.int8), None)
         self._scales = scales
         self._zero_points = torch.zeros(len(codes), dtype=torch.long)
@@ -85,9 +85,11 @@ class Weight:
 
     @cached_property
     def _transposed(self) -> _Matrix:
+        """The matrix of the backward pass, [width, outputs]."""
         return _quantised(self._joined().T.contiguous(), _largest_code())
 
     def _joined(self) -> torch.Tensor:
+        """Return the float32 weights as one matrix, [outputs, width]."""
         sources = [source.detach() for source in self._sources]
         return sources[0] if len(sources) == 1 else torch.cat(sources)
 
@@ -113,11 +115,13 @@ class _WithBackward(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, x: torch.Tensor, y: torch.Tensor, weight: Weight) -> torch.Tensor:
+        """Return `y` as it is, and keep the weight for the backward pass."""
         ctx.weight = weight
         return y
 
     @staticmethod
     def backward(ctx: Any, gradient: torch.Tensor) -> Any:
+        """Return the gradient at `x`, and none for the other two arguments."""
         return ctx.weight.backward(gradient), None, None
 
 
@@ -138,6 +142,7 @@ class Mode(TorchFunctionMode):
         self._last: _LastInput | None = None
 
     def __torch_function__(self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        """Run one torch call: a large linear layer in int8, GELU and long attention in faster forms, others as is."""
         kwargs = kwargs or {}
         if func is _LINEAR and not kwargs and args[0].dim() > 1 and args[0].numel():
             weight = self._weights.of([args[1]])

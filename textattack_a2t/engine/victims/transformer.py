@@ -267,10 +267,12 @@ class TransformerVictim(Victim):
 
 
 def _unzipped(pairs: list[tuple[A, B]]) -> tuple[list[A], list[B]]:
+    """Return the pairs' first items, and their second items."""
     return [first for first, _ in pairs], [second for _, second in pairs]
 
 
 def _length_of_first(pair: tuple[Tokens, object]) -> int:
+    """Return the number of tokens in a row that is paired with something else."""
     return len(pair[0].ids)
 
 
