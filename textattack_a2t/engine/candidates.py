@@ -32,23 +32,23 @@ class Row:
     names: Sequence[str]  # The names of its columns.
     label: Label = 0
     title: str = "The text"  # What error messages call it.
-    notes: Mapping[str, object] = field(default_factory=dict)  # The caller's, which the engine only carries.
+    notes: Mapping[str, object] = field(default_factory=dict)  # The caller's data, such as label names.
     unread: frozenset[int] = frozenset()  # The words past the victim's last token.
-    places: set[int] | None = None  # The words that the plan lets be edited at all, once it has been asked.
+    places: set[int] | None = None  # The indices of the words that may be edited. The plan fills it in on first use.
     whole: Columns | None = None  # The columns before they were clipped.
 
     @cached_property
     def clipped_off(self) -> Columns:
-        """Return the end of each column that `text` lacks."""
+        """Return, for each column, the end that was cut off because the victim never reads it."""
         clipped = self.text.columns
         return tuple(whole[len(start) :] for whole, start in zip(self.whole or clipped, clipped, strict=True))
 
 
 class Candidate:
-    """A row's text with some edits, of which `new` are those that `parent` lacks."""
+    """A row's text with edits applied. `edits` holds them all, and `new` those added since `parent`."""
 
     similarity: float | None = None  # To the original, once a check has measured it.
-    view: object = None  # Its form outside the engine, if anyone has needed one.
+    view: object = None  # This candidate as TextAttack's AttackedText, cached by the bridge.
 
     def __init__(self, row: Row, edits: Edits = (), new: Edits = (), parent: Candidate | None = None) -> None:
         self.row = row
@@ -80,7 +80,10 @@ class Candidate:
         return Candidate(self.row, tuple(sorted([*kept, *new])), new, self)
 
     def each(self, rivals: Sequence[Edit]) -> list[Candidate]:
-        """Return this text with each of several edits of one word. It is `plus` for each, but faster."""
+        """Return one candidate for each of several alternative edits of the same word.
+
+        This equals calling `plus` with each, but is faster.
+        """
         if not rivals:
             return []
         kept = [edit for edit in self.edits if edit.place != rivals[0].place]
