@@ -122,4 +122,5 @@ def _with_tuning(training: TableDataset, unseen: TableDataset, notes: list[str])
         return Parts(training, None, unseen, notes=[*notes, too_few])
     logger.info(f"{count} of the evaluation texts are used for tuning, and the report draws on the others.")
     test, tuning = hold_out_texts(unseen, count)
+    test.name = f"{unseen.name} that were not used for tuning"
     return Parts(training, tuning, test, notes=notes)

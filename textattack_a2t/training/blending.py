@@ -5,6 +5,7 @@ On the way back towards the original weights, clean accuracy returns much sooner
 
 import copy
 import random
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -26,6 +27,7 @@ Weights = dict[str, torch.Tensor]
 
 SHARES = (0.8, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1)  # Of the trained weights in the average, in the order tried.
 UNTUNED_SHARE = 0.6  # Where there are no rows to measure the cost on.
+UNTUNED_FILTER_SHARE = 0.4  # The same for a filter, whose recall at a low false-positive rate is lost sooner.
 MOST_CALIBRATION_ROWS = 2000
 _ENOUGH_FALSE_POSITIVES = 10  # With fewer, where a threshold falls is mostly luck.
 
@@ -97,6 +99,18 @@ def rows_for_budget(training: Sequence[Example], evaluation: Sequence[Example]) 
 def calibration_sample(rows: Sequence[Example]) -> list[Example]:
     """Return as many of these rows as calibration needs, and the same ones each time."""
     return random.Random(0).sample(list(rows), min(len(rows), MOST_CALIBRATION_ROWS))
+
+
+def shares_for(budget: Budget) -> Sequence[float]:
+    """Return the shares of the trained weights to try. If no cost can be measured, that is one cautious share.
+
+    A model is taken for a filter if it has evaded labels, or two classes of which one is clearly the rarer.
+    """
+    if budget.unseen:
+        return SHARES
+    counts = Counter(label for _, label in budget.rows)
+    is_imbalanced = counts.keys() == {0, 1} and min(counts.values()) < calibration.CLEARLY_RARER * counts.total()
+    return [UNTUNED_FILTER_SHARE if budget.decision.evaded or is_imbalanced else UNTUNED_SHARE]
 
 
 def blend(victim: TransformerVictim, anchor: Weights, budget: Budget, shares: Sequence[float]) -> Blend:

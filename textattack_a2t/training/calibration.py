@@ -16,7 +16,7 @@ from textattack_a2t.engine.text import Columns
 from textattack_a2t.engine.victims.transformer import TransformerVictim
 
 _FEWEST_RANKS = 5  # On each side of a threshold, over which the two models' scores are compared.
-_CLEARLY_RARER = 0.4  # Of two classes, the second is taken for the harmful one unless the first is as rare as this.
+CLEARLY_RARER = 0.4  # Of two classes, the second is taken for the harmful one unless the first is as rare as this.
 _TOP_SHARE = 0.3
 _FEWEST_TOP_ROWS = 20
 _RIDGE = 1e-3
@@ -56,7 +56,7 @@ def alarms_of(decision: Decision, labels: np.ndarray, classes: int) -> list[Alar
     elif decision.multi_label:
         groups = [(label,) for label in range(classes)]
     elif classes == 2:
-        groups = [(0,) if np.mean(labels == 0) < _CLEARLY_RARER else (1,)]
+        groups = [(0,) if np.mean(labels == 0) < CLEARLY_RARER else (1,)]
     else:
         groups = []
     alarms = []

@@ -63,7 +63,7 @@ def blend(job: Job, anchor: blending.Weights) -> blending.Blend:
     if not unseen and job.stage and job.stage.calibration_rows:
         rows = blending.calibration_sample(examples_of(job.stage.calibration_rows))
     budget = blending.Budget(rows, unseen, _decision(job, victim), job.args.max_clean_cost)
-    return blending.blend(victim, anchor, budget, blending.SHARES if unseen else [blending.UNTUNED_SHARE])
+    return blending.blend(victim, anchor, budget, blending.shares_for(budget))
 
 
 def _decision(job: Job, victim: TransformerVictim) -> Decision:
