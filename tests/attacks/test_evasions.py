@@ -15,7 +15,7 @@ from textattack_a2t.attacks.components.evasions import give_seed
 from textattack_a2t.bridge.fingerprints import assets_of
 from textattack_a2t.bridge.results import record_of
 from textattack_a2t.engine.edits.kinds import RESPELLINGS
-from textattack_a2t.migrate_edits import edits_of_release
+from textattack_a2t.migrate import edits_of_release
 from textattack_a2t.report import summary
 
 

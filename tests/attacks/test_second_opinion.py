@@ -14,7 +14,7 @@ from textattack_a2t.engine.candidates import Candidate, Row
 from textattack_a2t.engine.checks import fit, second_opinion
 from textattack_a2t.engine.checks.second_opinion import CausalLM, SecondOpinion
 from textattack_a2t.engine.text import Text
-from textattack_a2t.migrate_edits import second_opinion_of_release
+from textattack_a2t.migrate import second_opinion_of_release
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ from textattack.datasets import Dataset
 from textattack.models.wrappers import ModelWrapper
 from textattack.shared import logger
 
-from textattack_a2t import migrate_attacks
+from textattack_a2t import migrate
 from textattack_a2t.assets import python_files
 from textattack_a2t.attacks import thresholds
 from textattack_a2t.attacks.prepare import prepare_attack
@@ -89,7 +89,7 @@ class AttackResumeCommand(attack_resume_command.AttackResumeCommand):
             model, attack, dataset = _set_up(run)
             checkpoints.check_unchanged(checkpoint, model, attack, dataset)
             for position, log in enumerate(manager.loggers):
-                if isinstance(log, JsonlLogger) and migrate_attacks.lacks_header(vars(log)):
+                if isinstance(log, JsonlLogger) and migrate.lacks_header(vars(log)):
                     manager.loggers[position] = _jsonl_log(run, attack)
             checkpoints.rewrite_logs(checkpoint, attack, dataset)
             attacker = CommandAttacker.from_checkpoint(attack, dataset, checkpoint)

@@ -10,7 +10,7 @@ from textattack.datasets import Dataset
 from textattack.loggers import FileLogger
 from textattack.shared import AttackCheckpoint, logger
 
-from textattack_a2t import migrate_attacks, migrate_edits
+from textattack_a2t import migrate
 from textattack_a2t.bridge import fingerprints
 from textattack_a2t.bridge.loggers import JsonlLogger, prepare_loggers
 from textattack_a2t.bridge.results import record_of
@@ -28,10 +28,10 @@ def open_checkpoint(name: str) -> AttackCheckpoint:
     if not isinstance(stored, CommandLineAttackArgs):
         raise A2TError("This checkpoint was made from Python. Resume it there, with Attacker.from_checkpoint.")
     if not isinstance(stored, RunArgs):
-        values = migrate_attacks.upgraded_arguments(vars(stored))
+        values = migrate.upgraded_arguments(vars(stored))
         ours = values["a2t_flags"]
-        ours["edits"] = migrate_edits.edits_of_release(stored.attack_recipe, ours.get("edits"))
-        ours["second_opinion"] = migrate_edits.second_opinion_of_release(stored.attack_recipe)
+        ours["edits"] = migrate.edits_of_release(stored.attack_recipe, ours.get("edits"))
+        ours["second_opinion"] = migrate.second_opinion_of_release(stored.attack_recipe)
         checkpoint.attack_args = RunArgs(
             **{one.name: values[one.name] for one in fields(RunArgs) if one.name in values}
         )
@@ -72,7 +72,7 @@ def check_unchanged(checkpoint: AttackCheckpoint, model: Model, attack: Attack, 
     """Refuse to go on with inputs that differ from a checkpoint's, by its hashes and its number of rows."""
     run = checkpoint.attack_args
     now = identity(model, attack, dataset)
-    comparable = migrate_attacks.with_earlier_hashes(now, model.identity.weights)
+    comparable = migrate.with_earlier_hashes(now, model.identity.weights)
     changed = {part for part, then in run.a2t_identity.items() if comparable[part] != then}
     rows = checkpoint.results_count + len(checkpoint.worklist) + len(checkpoint.worklist_candidates)
     if run.num_examples_offset + rows != len(dataset):

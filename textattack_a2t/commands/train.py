@@ -14,7 +14,7 @@ from textattack.models.wrappers import ModelWrapper
 from textattack.shared import logger
 from textattack.shared.utils import ARGS_SPLIT_TOKEN, set_seed
 
-from textattack_a2t import migrate_edits, migrate_training
+from textattack_a2t import migrate
 from textattack_a2t.assets import python_files
 from textattack_a2t.assets.models import loading
 from textattack_a2t.attacks import catalog
@@ -76,7 +76,7 @@ def _train(args: CommandArgs, data_options: DataOptions, options: Options) -> No
     header = workers.on_main(StateFolder(output).header) if args.resume else None
 
     set_seed(args.random_seed)  # A Python file may shuffle its rows.
-    data = train_data.read(args, data_options, may_hold_out=not migrate_training.held_no_rows_out(header))
+    data = train_data.read(args, data_options, may_hold_out=not migrate.held_no_rows_out(header))
     set_seed(args.random_seed)  # A new head is drawn at random.
     wrapper = _load_model(args, data.classes)
     training = data.training
@@ -85,11 +85,11 @@ def _train(args: CommandArgs, data_options: DataOptions, options: Options) -> No
         options = replace(options, masked_lm=None)  # It has been used, so no warning is due.
     if args.adversarial_mode == "broad" and args.attack == "a2t":
         options = replace(options, edits=options.edits or KINDS)
-    if header and migrate_training.training_revision(header) < REVISION:
+    if header and migrate.training_revision(header) < REVISION:
         options = replace(
             options,
-            edits=migrate_edits.edits_of_release(args.attack, options.edits),
-            second_opinion=migrate_edits.second_opinion_of_release(args.attack) or options.second_opinion,
+            edits=migrate.edits_of_release(args.attack, options.edits),
+            second_opinion=migrate.second_opinion_of_release(args.attack) or options.second_opinion,
         )
     attack = None
     if build:

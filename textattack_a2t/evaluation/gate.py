@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from textattack_a2t import migrate_evaluation
+from textattack_a2t import migrate
 from textattack_a2t.comparison import rule
 from textattack_a2t.comparison.statistics import Difference, Estimate, rows_to_narrow, unpaired_difference
 from textattack_a2t.errors import A2TError, brief
@@ -51,7 +51,7 @@ class Gate:
         earlier = self._earlier
         if earlier is None:
             return []
-        revised = migrate_evaluation.revised_attacks(earlier.to_json())
+        revised = migrate.revised_attacks(earlier.to_json())
         before = _essentials(earlier.data, earlier.attacks, earlier.evaded, earlier.settings, revised)
         now = _essentials(data, attacks, evaded, settings, revised)
         if revised:  # The suites have gained attacks too.

@@ -12,7 +12,7 @@ from textattack import Attack
 from textattack.shared import AttackedText, logger
 from tqdm.auto import tqdm
 
-from textattack_a2t import migrate_evaluation
+from textattack_a2t import migrate
 from textattack_a2t.attacks.components.goals import aimed
 from textattack_a2t.audit.scorers import Scorer
 from textattack_a2t.bridge import fingerprints
@@ -167,7 +167,7 @@ class Measurer:
             key["decision"] = self._clean.decision.stored_key
         if run.shield:
             return Owner(key, identity.lasting)
-        old_key = migrate_evaluation.old_model_key(
+        old_key = migrate.old_model_key(
             weights_or_url=identity.weights or model.name,
             kind=model.kind,
             wrapper_class=type(model.wrapper).__name__,

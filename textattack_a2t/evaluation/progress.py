@@ -7,7 +7,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from textattack_a2t import __version__, migrate_evaluation
+from textattack_a2t import __version__, migrate
 from textattack_a2t.errors import writing
 from textattack_a2t.options import kinds
 from textattack_a2t.storage import append_to_journal, hash_of, read_journal, write_journal
@@ -132,7 +132,7 @@ class Progress:
     def _take_rows(self, journal: Journal, stored: Path, owner: Owner, search: str | None) -> None:
         """Put a stored file's rows into the journal if they hold, or else note why they do not."""
         header = self._headers[stored]
-        is_old = migrate_evaluation.is_old_progress(header)
+        is_old = migrate.is_old_progress(header)
         if is_old and header.get("model") == owner.old_model_key:
             header = {**header, "model": owner.key["model"]}
         changed = _changed_keys(header, journal.header)
@@ -145,9 +145,9 @@ class Progress:
             return
 
         finished, unfinished = _read_rows(stored)
-        if is_old and migrate_evaluation.old_run_finished(stored):
+        if is_old and migrate.old_run_finished(stored):
             finished, unfinished = unfinished, {}
-            if owner.model_folder and migrate_evaluation.model_changed_since(owner.model_folder, stored):
+            if owner.model_folder and migrate.model_changed_since(owner.model_folder, stored):
                 journal.passed_over = "the model's config or tokenizer was saved again after them"
                 return
         if owner.lasting or self._reuse_finished:

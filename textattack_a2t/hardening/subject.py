@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from textattack.shared import utils
 
-from textattack_a2t import migrate_training
+from textattack_a2t import migrate
 from textattack_a2t.data.dataset import Texts
 from textattack_a2t.data.rows import Rows, load_rows, load_texts, rows_of_texts
 from textattack_a2t.data.split_names import TRAIN, VALIDATION
@@ -112,4 +112,4 @@ def _began_with_fewer_held_out(request: Request) -> bool:
     if request.settings.overwrite:
         return False
     headers = (StateFolder(folder).header() for folder in (request.folder, request.folder / NATURAL))
-    return any(map(migrate_training.held_no_more_harmful_rows_out, headers))
+    return any(map(migrate.held_no_more_harmful_rows_out, headers))

@@ -84,7 +84,7 @@ class _MovedModuleFinder:
             return None
         from importlib import import_module
 
-        return import_module("textattack_a2t.migrate_attacks").moved_module_spec(name)
+        return import_module("textattack_a2t.migrate").moved_module_spec(name)
 
 
 class _Loader:

@@ -9,7 +9,7 @@ from typing import Any
 
 from textattack.shared import logger
 
-from textattack_a2t import migrate_training
+from textattack_a2t import migrate
 from textattack_a2t.errors import A2TError, writing
 from textattack_a2t.escapes import visible
 from textattack_a2t.storage import locked
@@ -110,7 +110,7 @@ def _state_to_resume(job: Job, header: dict[str, Any], identity: Identity) -> di
     saved = StateFolder(folder)
     training = job.trainer.train_dataset
     evaluation = examples_of(job.trainer.eval_dataset) if job.trainer.eval_dataset else []
-    earlier = migrate_training.training_identity(header, identity, examples_of(training), evaluation)
+    earlier = migrate.training_identity(header, identity, examples_of(training), evaluation)
     changes = changes_between(earlier, identity)
     if changes and not (header["finished"] or saved.has_work() or _models_in(folder)):
         return None
@@ -126,7 +126,7 @@ def _state_to_resume(job: Job, header: dict[str, Any], identity: Identity) -> di
     epoch = state["progress"]["epoch"]["number"]
     _refuse(folder, [path for path in run_files(folder) if _came_since(path, epoch)], "Move that away")
     saved.tidy()
-    return migrate_training.training_state(state, header, identity, label_width(training))
+    return migrate.training_state(state, header, identity, label_width(training))
 
 
 def _came_since(path: Path, epoch: int) -> bool:

@@ -14,7 +14,7 @@ from typing import Any
 import torch
 
 from textattack_a2t.errors import A2TError, brief, writing
-from textattack_a2t.migrate_training import training_revision
+from textattack_a2t.migrate import training_revision
 from textattack_a2t.storage import atomic
 
 FORMAT = "textattack-a2t/training-state"

@@ -9,13 +9,12 @@ import transformers
 from textattack.shared import utils
 
 from textattack_a2t.assets.models import cache_first, loading, quiet
-from textattack_a2t.assets.presets import NLI_MODEL
+from textattack_a2t.assets.presets import CAUSAL_LM, NLI_MODEL
 from textattack_a2t.bridge.adapters import CheckAdapter
 from textattack_a2t.engine.checks.second_opinion import CausalLM, SecondOpinion
 from textattack_a2t.engine.victims.transformer import TransformerVictim
 from textattack_a2t.errors import A2TError
 
-CAUSAL_LM = "openai-community/gpt2"
 _FLAG = "--second-opinion"
 
 

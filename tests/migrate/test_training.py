@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests import tiny
-from textattack_a2t import Trainer, migrate_training
+from textattack_a2t import Trainer, migrate
 from textattack_a2t.storage import hash_of
 
 EVALUATION = "the evaluation data"
@@ -20,7 +20,7 @@ def stored_hash(rows):
 def changes(revision, was, now, training=PAIRS, evaluation=PAIRS):
     today = {"--model-max-length": 64, "the training data": "t", EVALUATION: "e", **now}
     header = {"identity": {**today, **was}, **({"revision": revision} if revision > 1 else {})}
-    identity = migrate_training.training_identity(header, today, training, evaluation)
+    identity = migrate.training_identity(header, today, training, evaluation)
     return [name for name in today if identity[name] != today[name]]
 
 
@@ -46,8 +46,8 @@ def test_both_releases_cut_every_model_at_512_tokens(revision, now, refused):
 def test_a_best_score_from_other_rows_is_forgotten():
     state = {"progress": {"best_epoch": 2, "best_score": 0.9, "examples": [(("a",), 1)]}}
     header = {"identity": {EVALUATION: "old"}}
-    assert migrate_training.training_state(state, header, {EVALUATION: "old"}, 0)["progress"]["best_score"] == 0.9
-    assert migrate_training.training_state(state, header, {EVALUATION: "new"}, 3) == {
+    assert migrate.training_state(state, header, {EVALUATION: "old"}, 0)["progress"]["best_score"] == 0.9
+    assert migrate.training_state(state, header, {EVALUATION: "new"}, 3) == {
         "anchor": {},
         "progress": {"best_epoch": 2, "improved_epoch": 2, "best_score": None, "examples": [(("a",), (0, 1, 0))]},
     }
