@@ -111,7 +111,7 @@ class _Trial:
         own = self.scorer.decision
         if not own.evaded or not self.has_scores:
             return own
-        if sum(own.answers(logits[self.harmless])) <= self.false_positives:
+        if own.answers(logits[self.harmless]).count(1) <= self.false_positives:
             is_at_one_half = own.limit is None and logits.shape[1] == 2  # The likelier of two classes.
             return Decision(own.multi_label, 0.0, own.evaded) if is_at_one_half else own
         return self._at_own_rate(logits)

@@ -447,7 +447,7 @@ class Mender:
             return
         if len(key) > _LONGEST_WORD or self._lexicon.frequency.get(key, 0) >= _RARE:
             return
-        if not self._alphabet.issuperset(filter(str.isalpha, key)):  # A word of another language.
+        if any(letter.isalpha() and letter not in self._alphabet for letter in key):  # A word of another language.
             return
         is_code = _has_inner_capital(word) or bool(_INNER_MARK.search(key) or _NUMBERED.fullmatch(key))
         for guess in self._guesses(key):

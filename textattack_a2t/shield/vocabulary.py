@@ -132,7 +132,7 @@ def _commonest(language: str) -> dict[str, float]:
 def _frequencies(language: str, size: str = "best", least: float = _RAREST) -> dict[str, float]:
     """Read a language's words from wordfreq, the commonest first. Its bands are a hundredth of a Zipf apart."""
     bands = wordfreq.read_cBpack(wordfreq.available_languages(size)[language])
-    found = {}
+    found: dict[str, float] = {}
     for number, words in enumerate(bands[: round(100 * (9 - least))]):
         found.update((word, 9 - number / 100) for word in words if " " not in word)
     return found
