@@ -8,7 +8,7 @@ import tomllib
 
 from recipes import stand_ins, tables
 from recipes.experiments import Config, Experiments
-from textattack_a2t import A2TError
+from textattack_a2t import A2TError, naming_flags
 
 HERE = Path(__file__).parent
 
@@ -44,6 +44,7 @@ def parser(setup: Config, recipes: dict[str, Config]) -> argparse.ArgumentParser
     return flags
 
 
+@naming_flags()
 def main() -> None:
     """Train and evaluate what the chosen recipes ask for, and write their tables."""
     recipes = {path.stem: tomllib.loads(path.read_text(encoding="utf-8")) for path in sorted(HERE.glob("*.toml"))}

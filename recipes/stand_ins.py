@@ -45,9 +45,9 @@ def _save_models(texts: list[str], bert: str, roberta: str, t5: str) -> None:
     transformers.set_seed(0)
     t5_size = {"d_model": 16, "d_kv": 8, "d_ff": 16, "num_layers": 1, "num_heads": 2, "decoder_start_token_id": 4}
     for folder, tokenizer, model in (
-        (bert, words, transformers.BertForPreTraining(transformers.BertConfig(len(words), **_SIZE))),
-        (roberta, letters, transformers.RobertaModel(transformers.RobertaConfig(len(letters), **_SIZE))),
-        (t5, words, transformers.T5ForConditionalGeneration(transformers.T5Config(len(words), **t5_size))),
+        (bert, words, transformers.BertForPreTraining(transformers.BertConfig(vocab_size=len(words), **_SIZE))),
+        (roberta, letters, transformers.RobertaModel(transformers.RobertaConfig(vocab_size=len(letters), **_SIZE))),
+        (t5, words, transformers.T5ForConditionalGeneration(transformers.T5Config(vocab_size=len(words), **t5_size))),
     ):
         model.save_pretrained(folder)
         tokenizer.save_pretrained(folder)

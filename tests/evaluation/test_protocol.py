@@ -197,8 +197,10 @@ def test_no_output_can_steer_a_terminal_or_turn_text_round(evaluate, wrapper, tm
     data = pd.DataFrame([(text, wrapper([text]).argmax().item()) for text in texts], columns=["text", "label"])
     report = evaluate({f"m{odd}": wrapper}, data, output_dir=tmp_path)
     written = [(tmp_path / name).read_text() for name in ("report.md", "report.html", "sample_to_judge.csv")]
-    for output in (*written, repr(report), report.to_text(), "".join(log.messages), capfd.readouterr().err):
-        assert "\x1b[2J" not in output and "\u202e" not in output and "u202e" in output
+    quoting = [*written, report.to_text(), "".join(log.messages), capfd.readouterr().err]
+    for output in (*quoting, repr(report)):  # The verdict on a single model names neither it nor a class.
+        assert "\x1b[2J" not in output and "\u202e" not in output
+    assert all("u202e" in output for output in quoting)
     assert report.examples[0]["original"]["text"].startswith(odd)
 
 

@@ -57,7 +57,9 @@ def test_a_folder_needs_trust_and_is_never_taken_for_an_encoder(folder):
     assert model.identity.lasting and not is_stored(folder)
 
 
-def test_a_hub_id_is_recognised_by_its_head(folder):
+def test_a_hub_id_is_recognised_by_its_head(folder, monkeypatch):
+    # TextAttack points transformers 4 at a cache of its own.
+    monkeypatch.setattr("transformers.utils.hub.TRANSFORMERS_CACHE", HF_HUB_CACHE, raising=False)
     repository = Path(HF_HUB_CACHE, "models--tests--setfit")
     shutil.copytree(folder, repository / "snapshots" / ("a" * 40))
     (repository / "refs").mkdir()

@@ -23,7 +23,7 @@ def test_the_notebook_ends_in_a_report(files, tmp_path):
     notebook = nbformat.read(Path(attack_csv.__file__).with_name("compose.ipynb"), 4)
     notebook.cells[1].source += f"\nMODEL, ENCODER, TRAIN, TEST = {files.victim, files.encoder, files.data, files.data}"
     NotebookClient(notebook, resources={"metadata": {"path": str(tmp_path)}}).execute()
-    assert "Verdict" in notebook.cells[-1].outputs[-1].data["text/html"]
+    assert "under attack" in notebook.cells[-1].outputs[-1].data["text/html"]
     assert (tmp_path / "outputs" / "notebook" / "best_model").is_dir()
 
 

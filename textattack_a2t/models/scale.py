@@ -19,6 +19,7 @@ class Scale:
         self._name = name
         self.kind = stated
         self.multi_label = multi_label
+        self._rests_on_one_text = False
 
     @property
     def gives_probabilities(self) -> bool:
@@ -31,8 +32,14 @@ class Scale:
         return 100.0 if self.kind == "percentages" else 1.0
 
     def settle_for_wrapper(self, scores: np.ndarray) -> None:
-        """Decide from a wrapper's first scores, which by TextAttack's rule are logits unless they are probabilities."""
-        if self.kind:
+        """Decide from a wrapper's first scores, which by TextAttack's rule are logits unless they are probabilities.
+
+        One text's logits may add up to 1 by chance, so what a single text showed is decided again at the next call.
+        """
+        if self.kind and not self._rests_on_one_text:
+            return
+        self._rests_on_one_text = not self.kind and len(scores) == 1
+        if self.kind == "logits":
             return
         if are_probabilities(scores) or (self.multi_label and are_in_range(scores)):
             self.kind = "probabilities"

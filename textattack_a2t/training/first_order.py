@@ -64,8 +64,8 @@ class FirstOrder:
         rows = np.fromiter(chain.from_iterable(slot.tokens for slot in slots), dtype=np.int64)
         owners = numbers.repeat([len(slot.tokens) for slot in slots])
         pulls = gradient.new_zeros(len(slots), gradient.shape[1]).index_add_(0, tensor(owners), gradient[tensor(rows)])
-        with torch.no_grad():
-            vectors = embedding(tensor(np.concatenate([option.ids for option in options])))
+        with torch.no_grad():  # Under gradient checkpointing, a hook still makes the output require a gradient.
+            vectors = embedding(tensor(np.concatenate([option.ids for option in options]))).detach()
         dots = (vectors * pulls[tensor(numbers.repeat([len(option.ids) for option in options]))]).sum(1)
         lengths = np.concatenate([option.lengths for option in options])
         scores = np.add.reduceat(dots.float().cpu().numpy(), lengths.cumsum() - lengths) / lengths
