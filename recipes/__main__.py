@@ -8,7 +8,7 @@ import tomllib
 
 from recipes import stand_ins, tables
 from recipes.experiments import Config, Experiments
-from textattack_a2t import A2TError, naming_flags
+from textattack_a2t.errors import A2TError, naming_flags
 
 HERE = Path(__file__).parent
 

@@ -95,6 +95,7 @@ def test_distilbert_gets_no_token_types_from_the_bert_tokenizer_that_5_saves_wit
 
 
 @pytest.mark.skipif(not (IS_VERSION_5 and VERSION_4), reason="needs both versions: make test-transformers5")
+@pytest.mark.slow
 def test_models_move_both_ways(files, tmp_path):
     for family in FAMILIES:
         save_family(family, tmp_path / "by 5" / family)

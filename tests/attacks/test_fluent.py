@@ -56,6 +56,7 @@ def test_the_rules(text, swaps, allowed):
     assert keeps_grammar()._part().accept([edited(text, **swaps)]) == [allowed]
 
 
+@pytest.mark.slow
 def test_an_article_changes_with_its_word(wrapper, options):
     def model(texts):
         return [[0.9, 0.1] if "enormous" in text else [0.2, 0.8] for text in texts]
@@ -68,6 +69,7 @@ def test_an_article_changes_with_its_word(wrapper, options):
     assert "it was an enormous film" in [one.text for one in found]
 
 
+@pytest.mark.slow
 def test_it_proposes_from_the_context_too_and_the_check_narrows_that(wrapper, options):
     text = AttackedText("the film was good")
     built = [A2TFluent.build(wrapper, **{**options, "min_acceptance": least}) for least in (0, 1)]
@@ -100,6 +102,7 @@ def test_in_training_and_as_a_threat_of_its_own(cli, files, options, log):
     assert last["attacks"]["a2t-fluent"]["trained_on"]
 
 
+@pytest.mark.slow
 def test_the_audit_reads_swords_and_scores_the_check(files, options, tmp_path):
     votes = {"movie": [5, 10], "story": [4, 10], "motion picture": [9, 10]}
     rows = [{"text": "the films were good", "word": "films", "offset": 4, "votes": votes}]
@@ -109,6 +112,7 @@ def test_the_audit_reads_swords_and_scores_the_check(files, options, tmp_path):
         assert len(report.examples) == 2 and found == {1: True, 0: False}
 
 
+@pytest.mark.slow
 def test_a_letter_is_no_article_and_protected_words_stay(options):
     def model(texts):
         return [[0.9, 0.1] if "enormous" in text else [0.2, 0.8] for text in texts]
@@ -119,6 +123,7 @@ def test_a_letter_is_no_article_and_protected_words_stay(options):
     assert attack(model, "Plan A big film", **options)[0].perturbed_text() == "Plan A big film"
 
 
+@pytest.mark.slow
 def test_on_a_gpu_the_masked_models_scores_stay_on_the_device(files, options):
     texts = [text for text, _ in tiny.reviews(6)]
     on_cpu = attack(files.victim, texts, recipe="a2t-fluent", **options).to_frame()
@@ -137,6 +142,7 @@ def test_on_a_gpu_the_masked_models_scores_stay_on_the_device(files, options):
     assert gpu.downloaded == related * 6 * 4  # Six numbers for each swap.
 
 
+@pytest.mark.slow
 def test_strict_adds_its_checks(wrapper, options):
     built = A2TFluent.build(wrapper, **{**options, "min_similarity": None, "strict": True})
     assert built.constraints[-1].min_similarity == 0.93 and "StrictWords" in str(built)

@@ -16,6 +16,7 @@ def picks(results):
 
 
 @pytest.mark.parametrize("budget", [None, 3, 6])
+@pytest.mark.slow
 def test_same_swaps_and_queries(files, wrapper, build, budget):
     stock = tiny.run_attack(build_stock(wrapper, tiny.SYNONYMS, files.encoder), ROWS, query_budget=budget)
     attack = build(wrapper, stock_conventions=True, pos_tagger="nltk", min_similarity=0.9)
@@ -23,6 +24,7 @@ def test_same_swaps_and_queries(files, wrapper, build, budget):
     assert {"succeeded", "failed", "skipped"} <= set(map(outcome_of, stock))
 
 
+@pytest.mark.slow
 def test_same_where_the_similarity_limit_bites(files, wrapper, build):
     stock = build_stock(wrapper, tiny.SYNONYMS, files.encoder)
     loose = picks(tiny.run_attack(stock, ROWS))

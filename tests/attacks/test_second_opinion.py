@@ -76,6 +76,7 @@ def test_it_is_asked_by_default_only_beside_the_default_masked_lm():
     assert second_opinion_of_release("a2t") is None
 
 
+@pytest.mark.slow
 def test_wrong_models_are_refused(files, wrapper, judges):
     for given, message in (
         (judges[0], "Give an entailment model and a causal language model"),

@@ -8,6 +8,7 @@ from textattack_a2t.engine.text import Text
 TEXTS = ["A young boy is happy in the big, quiet house by the river.", "The film was boring.", "Zxqv."]
 
 
+@pytest.mark.slow
 def test_the_adversarial_set_has_ten_variants_a_text_with_matched_edits():
     made = adversarial_set("texts", TEXTS, [0, 1, 2], seed=0)
     assert (made.rows.tolist(), made.same.tolist()) == ([0] * 10 + [1] * 10, [True, False] * 10)

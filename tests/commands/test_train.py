@@ -18,6 +18,7 @@ def test_train_with_an_attack(cli, files, recipe):
     assert tiny.load_wrapper("out/best_model").model.config.id2label == {0: "NEGATIVE", 1: "POSITIVE"}
 
 
+@pytest.mark.slow
 def test_natural_training_takes_its_classes_from_the_data_and_follows_the_seed(cli, files):
     rows = [{"text": f"the film was {word}", "label": word} for word in ["good", "bad", "odd"] * 16]
     data = tiny.write_jsonl("a.jsonl", rows)
@@ -37,6 +38,7 @@ def test_train_on_hub_data_and_a_python_file(cli, files, hub_folder):
     assert [tiny.read_jsonl(f"{out}/metrics.jsonl")[0]["eval_accuracy"] for out in "ab"] == [1, 1]
 
 
+@pytest.mark.slow
 def test_train_a_regression(cli, files):
     data = tiny.write_jsonl("a.jsonl", [{"text": text, "label": 2.5 * label - 1} for text, label in tiny.reviews(64)])
     flags = ["--task-type", "regression", "--lr", 5e-3, "--epochs", 15, "--eval-dataset-from-file", data]

@@ -100,6 +100,7 @@ def test_textfoolers_variant_keeps_its_threshold_and_window(files, wrapper):
 
 
 @pytest.mark.skipif(HAS_TENSORFLOW, reason="needs TensorFlow to be absent")
+@pytest.mark.slow
 def test_without_tensorflow_paper_says_which_extra_and_auto_falls_back(files, wrapper, monkeypatch, log):
     with pytest.raises(A2TError, match="`tensorflow-hub` extra"):
         built("textfooler", wrapper, assets="paper")

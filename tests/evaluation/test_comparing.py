@@ -34,6 +34,7 @@ def scaled(folder, factor):
 
 
 @pytest.mark.parametrize("factor", [5, 200])
+@pytest.mark.slow
 def test_confidence_is_not_robustness(evaluate, files, factor):
     models = {"plain": files.victim, "sure": scaled(files.victim, factor)}
     report = evaluate(models, attacks=["pwws", "a2t"], num_examples=10)
@@ -47,6 +48,7 @@ def test_confidence_is_not_robustness(evaluate, files, factor):
 
 
 @pytest.mark.parametrize("quick", [False, True])
+@pytest.mark.slow
 def test_a_saturated_attack_does_not_decide_the_worst_case(evaluate, files, quick):
     models = {"natural": files.victim, "sure": scaled(files.hardened, 5)}
     weak = "a2t-strong^synonyms={'bad':['odd']}"  # Dearer than PWWS, so the quick mode would run it second.
@@ -109,6 +111,7 @@ def test_a_difference_that_is_not_significant_is_unclear_and_seeds_are_averaged(
 
 
 @pytest.mark.parametrize("quick", [False, True])
+@pytest.mark.slow
 def test_the_verdict_rests_on_unseen_attacks(evaluate, files, wrapper, build, tmp_path, quick):
     models = {"natural": files.victim, "hard": trained(files, tmp_path / "hard", build(wrapper))}
     found = comparison(evaluate(models, attacks=["a2t", "new=a2t^synonyms={'film':['movie']}"], quick=quick))

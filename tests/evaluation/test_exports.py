@@ -10,6 +10,7 @@ from tests.evaluation.helpers import last_model, misspell
 from textattack_a2t import load_dataset
 
 
+@pytest.mark.slow
 def test_peoples_files_are_not_replaced(command):
     command()
     pd.read_csv("report/sample_to_judge.csv").assign(same_meaning="yes").to_csv("report/sample_to_judge.csv", sep=";")
@@ -20,6 +21,7 @@ def test_peoples_files_are_not_replaced(command):
         command("--output-dir", ".")
 
 
+@pytest.mark.slow
 def test_failures_load_as_data_on_which_the_last_model_is_wrong(evaluate, files, wrapper, tmp_path):
     report = evaluate({"hardened": files.hardened, "natural": files.victim}, num_examples=12, output_dir=tmp_path)
     failures = load_dataset(tmp_path / "failures.jsonl", wrapper)

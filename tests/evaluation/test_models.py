@@ -35,6 +35,7 @@ def test_one_wrapper_is_not_two_seeds(evaluate):
         evaluate({"m": [fooled_by()] * 2}, attacks=["pwws"])
 
 
+@pytest.mark.slow
 def test_a_model_is_loaded_at_most_twice_and_one_is_in_memory_at_a_time(evaluate, files, monkeypatch):
     load = classifiers.load_wrapper
     folders, weights, alive = [], [], []

@@ -278,6 +278,7 @@ def test_a_damaged_summary_does_not_stop_the_run(small, audit, added, tmp_path, 
     assert len(added) == len(summary["data"]["row_ids"])
 
 
+@pytest.mark.slow
 def test_an_audit_goes_on_after_an_empty_summary_too(audit, tmp_path):
     audit()
     (tmp_path / "summary.json").write_bytes(b"")

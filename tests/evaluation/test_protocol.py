@@ -62,6 +62,7 @@ def test_six_attacks_from_the_command_line(command, files, capsys):
     assert list(sample["id"]) != list(wins)
 
 
+@pytest.mark.slow
 def test_figures_verdict_and_frame(evaluate, files, wrapper, build):
     report = evaluate(attacks=["a2t"])
     natural, hardened = (report.summary["models"][name]["attacks"]["a2t"] for name in ("natural", "hardened"))
@@ -84,11 +85,13 @@ def test_figures_verdict_and_frame(evaluate, files, wrapper, build):
     assert report._repr_html_().startswith("<iframe")
 
 
+@pytest.mark.slow
 def test_rows_from_memory_are_named_in_the_subtitle(evaluate):
     report = evaluate(data=pd.DataFrame(tiny.reviews(6), columns=["text", "label"]), attacks=["a2t"], num_examples=4)
     assert "4 of the 6 rows of the data frame" in report.to_markdown()
 
 
+@pytest.mark.slow
 def test_the_quick_mode_has_the_same_worst_case_from_fewer_attacks(evaluate):
     options = {"attacks": ["pwws", "a2t"], "num_examples": 12}
     quick_report = evaluate(**options, quick=True)
@@ -135,6 +138,7 @@ def test_classes_are_matched_by_name_between_models(evaluate, files, wrapper):
     assert flipped["worst_case_accuracy"] == first["worst_case_accuracy"]
 
 
+@pytest.mark.slow
 def test_the_labels_file_is_only_the_main_datas(evaluate, files, tmp_path):
     (tmp_path / "texts").write_text("text\n'the film, was good'\n'the film, was bad'\n")
     (tmp_path / "labels").write_text("1\n0\n")

@@ -53,6 +53,7 @@ def test_one_answer_to_everything_is_warned_of(evaluate):
 
 
 @pytest.mark.parametrize("attack", ["a2t", "a2t-mlm", "pwws"])
+@pytest.mark.slow
 def test_rows_in_another_language_are_warned_of(evaluate, wrapper, attack):
     data = pd.DataFrame([(text, wrapper([text]).argmax().item()) for text in GERMAN * 2], columns=["text", "label"])
     options = {"attacks": [attack], "synonyms": "wordnet", "query_budget": 5, "num_examples": 12}
@@ -68,6 +69,7 @@ def test_no_success_because_no_candidate_passes(evaluate, files):
     assert warned(report, "Little could be tried under a2t: 0% of")
 
 
+@pytest.mark.slow
 def test_limits_that_baselines_ignore_are_warned_of(evaluate):
     report = evaluate(
         attacks=["a2t", "textfooler", "pwws"], max_modification_rate=0.2, stop_words=["a"], num_examples=2

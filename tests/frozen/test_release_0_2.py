@@ -88,6 +88,7 @@ def test_harden_goes_on_with_its_report_and_keeps_the_model(folder):
         assert_holds(new["models"][name]["clean_accuracy"], old["models"][name]["clean_accuracy"])
 
 
+@pytest.mark.slow
 def test_harden_still_refuses_other_settings():
     with pytest.raises(SystemExit, match="--num-epochs"):
         rerun("harden-hardening", "--num-epochs", 3)

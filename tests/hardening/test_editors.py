@@ -27,6 +27,7 @@ def edit(rare_filter):
     return edited
 
 
+@pytest.mark.slow
 def test_a_harmful_rows_piece_holds_what_is_harmful(edit):
     text = f"{LONG}awful {LONG}".strip()
     pieces = [new for new in edit(text, 1) if len(new) < len(text)]

@@ -85,6 +85,7 @@ def test_the_recording_stands_in_for_the_models(wrapper, build, monkeypatch):
         assert tiny.digest(tiny.run_attack(attack, rows)) == first
 
 
+@pytest.mark.slow
 def test_the_hosts_time_is_given_for_each_recipe(table):
     assert [row[0] for row in table(host, "--rows", 4, "--recipes", "a2t", "a2t-black-box")] == ["a2t", "a2t-black-box"]
 

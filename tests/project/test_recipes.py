@@ -34,6 +34,7 @@ def test_a_recipe_names_what_exists(recipe):
             assert figures.keys() <= {*recipe["defences"]} and {*map(len, figures.values())} == {len(recipe["data"])}
 
 
+@pytest.mark.slow
 def test_tables_are_written_and_nothing_is_trained_twice(run, monkeypatch, tmp_path):
     jobs = {
         "bert/imdb": {"defences": ["natural", "gamma-0.5"], "train_rows": 10, "without": ["a2t-mlm"]},
@@ -62,6 +63,7 @@ def test_tables_are_written_and_nothing_is_trained_twice(run, monkeypatch, tmp_p
     assert len(pd.read_csv(tmp_path / "smoke" / "table2.csv").dropna(subset="value")) == 3
 
 
+@pytest.mark.slow
 def test_defences_can_share_a_first_epoch(run, monkeypatch, tmp_path):
     scale = {
         "jobs": {"bert/mr": {"defences": ["natural", "ssmba"], "train_rows": 10}},

@@ -15,6 +15,7 @@ from textattack_a2t.shield.vocabulary import vocabulary_of
 FILTER = Decision(evaded=1)
 
 
+@pytest.mark.slow
 def test_it_leans_towards_the_words_that_move_the_model(draft):
     assert set(draft.data["leans"]) == TRIGGERS
 
@@ -60,12 +61,14 @@ def test_it_mends_in_the_language_of_the_rows(language, row, disguised, plain):
     assert (shield.data["language"], shield.mend(disguised)) == (language, plain)
 
 
+@pytest.mark.slow
 def test_the_two_texts_of_a_pair_are_one_row():
     pairs = [(f"is zorblatt here on {day}", f"zorblatt is here on {day}") for day in DAYS[:3]]
     shield = draft_shield(lambda texts: spam_filter([last for _, last in texts]), Decision(), pairs)
     assert "zorblatt" not in shield.lexicon.frequency
 
 
+@pytest.mark.slow
 def test_a_piece_that_a_service_rejects_does_not_raise_the_discount(draft):
     def rejecting(texts):
         return np.array([[np.nan] * 2 if text.startswith("is on") else spam_filter([text])[0] for text in texts])

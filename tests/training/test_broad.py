@@ -24,6 +24,7 @@ def mode_of(wrapper, attack, columns=("text",), evaded=()):
     return Objective(victim, editor, Preset.broad(), [0, 1], evaded=evaded)
 
 
+@pytest.mark.slow
 def test_a_pool_reaches_two_steps_and_holds_no_antonym():
     pool = broad.wide_pool([Synonyms({"big": ["hefty"], "hefty": ["burly", "big", "small"]})], "Big")
     assert {"Hefty", "Burly", "Large"} <= {*pool} and not {"Big", "Small"} & {*pool}

@@ -99,6 +99,7 @@ def test_what_it_cannot_honour_is_refused(wrapper, tmp_path, settings, cause):
         trainer_of(wrapper.model, wrapper.tokenizer, tmp_path, **settings).train()
 
 
+@pytest.mark.slow
 def test_clean_epochs_are_whole_epochs_and_a_stream_has_none(wrapper, tmp_path):
     trainer = trainer_of(wrapper.model, wrapper.tokenizer, tmp_path, clean=1, max_steps=14)
     trainer.train()

@@ -50,6 +50,7 @@ def test_training_hardens_the_model(train, wrapper, build, tmp_path):
     assert metrics[-1]["eval_accuracy"] == 1
 
 
+@pytest.mark.slow
 def test_algorithm_1(train, wrapper, build, tmp_path, log):
     attack = build(wrapper)
     metrics = train(attack)

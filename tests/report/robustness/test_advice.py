@@ -19,6 +19,7 @@ def leave(model, **shares):
         under.worst_case_accuracy = replace(under.worst_case_accuracy, value=share)
 
 
+@pytest.mark.slow
 def test_the_worst_threat_comes_first_and_one_that_did_nothing_is_left_out(one_filter):
     leave(one_filter.models["plain"], misspelling=0.5, Unicode=1.0, overflow=0.1)
     first = steps(one_filter)[0]
