@@ -19,7 +19,7 @@ class Scale:
         self._name = name
         self.kind = stated
         self.multi_label = multi_label
-        self._rests_on_one_text = False
+        self._only_row: np.ndarray | None = None  # The one row of scores on which a guessed kind rests so far.
 
     @property
     def gives_probabilities(self) -> bool:
@@ -34,13 +34,14 @@ class Scale:
     def settle_for_wrapper(self, scores: np.ndarray) -> None:
         """Decide from a wrapper's first scores, which by TextAttack's rule are logits unless they are probabilities.
 
-        One text's logits may add up to 1 by chance, so what a single text showed is decided again at the next call.
+        One text's logits may add up to 1 by chance, so probabilities are certain only once two rows have differed.
         """
-        if self.kind and not self._rests_on_one_text:
+        if not self.kind:
+            self._only_row = scores[0]
+        elif self._only_row is None or self.kind == "logits":
             return
-        self._rests_on_one_text = not self.kind and len(scores) == 1
-        if self.kind == "logits":
-            return
+        if not np.allclose(scores, self._only_row):
+            self._only_row = None
         if are_probabilities(scores) or (self.multi_label and are_in_range(scores)):
             self.kind = "probabilities"
         elif are_probabilities(scores / 100):
