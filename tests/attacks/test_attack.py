@@ -141,7 +141,7 @@ def test_a_plain_torch_model(build):
     class Bag(torch.nn.Module):
         def __init__(self):
             super().__init__()
-            self.words = torch.nn.Embedding.from_pretrained(torch.tensor([[0.0, 0], [0, 1], [2, 0]]))
+            self.words = torch.nn.Embedding.from_pretrained(torch.tensor([[0.0, 0], [0, 1.5], [2, 0]]))
 
         def forward(self, ids):
             return self.words(ids).sum(1)

@@ -19,7 +19,6 @@ class Scale:
         self._name = name
         self.kind = stated
         self.multi_label = multi_label
-        self._only_row: np.ndarray | None = None  # The one row of scores on which a guessed kind rests so far.
 
     @property
     def gives_probabilities(self) -> bool:
@@ -32,16 +31,9 @@ class Scale:
         return 100.0 if self.kind == "percentages" else 1.0
 
     def settle_for_wrapper(self, scores: np.ndarray) -> None:
-        """Decide from a wrapper's first scores, which by TextAttack's rule are logits unless they are probabilities.
-
-        One text's logits may add up to 1 by chance, so probabilities are certain only once two rows have differed.
-        """
-        if not self.kind:
-            self._only_row = scores[0]
-        elif self._only_row is None or self.kind == "logits":
+        """Decide from a wrapper's first scores, which by TextAttack's rule are logits unless they are probabilities."""
+        if self.kind:
             return
-        if not np.allclose(scores, self._only_row):
-            self._only_row = None
         if are_probabilities(scores) or (self.multi_label and are_in_range(scores)):
             self.kind = "probabilities"
         elif are_probabilities(scores / 100):
