@@ -72,3 +72,10 @@ def test_a_new_adapters_merged_weights_are_blended(wrapper):
 def test_with_no_rows_to_measure_on_a_filter_keeps_less_of_its_training(labels, evaded, share):
     rows = examples(("a text", label) for label in labels)
     assert blending.shares_for(blending.Budget(rows, False, Decision(evaded=evaded))) == [share]
+
+
+@pytest.mark.parametrize(("labels", "evaded", "most"), [([0, 1], None, 0.8), ([0, 1], 1, 0.4), ([0, 0, 1], None, 0.4)])
+def test_a_filter_keeps_no_more_than_that_where_its_cost_is_measured(labels, evaded, most):
+    rows = examples(("a text", label) for label in labels)
+    shares = blending.shares_for(blending.Budget(rows, True, Decision(evaded=evaded)))
+    assert (shares[0], shares[-1]) == (most, 0.1)

@@ -27,7 +27,9 @@ Weights = dict[str, torch.Tensor]
 
 SHARES = (0.8, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1)  # Of the trained weights in the average, in the order tried.
 UNTUNED_SHARE = 0.6  # Where there are no rows to measure the cost on.
-UNTUNED_FILTER_SHARE = 0.4  # The same for a filter, whose recall at a low false-positive rate is lost sooner.
+# A filter ranks texts worse with more than this, by less than a few hundred validation rows can show.
+FILTER_SHARE = 0.4
+FILTER_SHARES = tuple(share for share in SHARES if share <= FILTER_SHARE)
 MOST_CALIBRATION_ROWS = 2000
 _ENOUGH_FALSE_POSITIVES = 10  # With fewer, where a threshold falls is mostly luck.
 
@@ -106,11 +108,12 @@ def shares_for(budget: Budget) -> Sequence[float]:
 
     A model is taken for a filter if it has evaded labels, or two classes of which one is clearly the rarer.
     """
-    if budget.unseen:
-        return SHARES
     counts = Counter(label for _, label in budget.rows)
     is_imbalanced = counts.keys() == {0, 1} and min(counts.values()) < calibration.CLEARLY_RARER * counts.total()
-    return [UNTUNED_FILTER_SHARE if budget.decision.evaded or is_imbalanced else UNTUNED_SHARE]
+    is_filter = bool(budget.decision.evaded) or is_imbalanced
+    if not budget.unseen:
+        return [FILTER_SHARE if is_filter else UNTUNED_SHARE]
+    return FILTER_SHARES if is_filter else SHARES
 
 
 def blend(victim: TransformerVictim, anchor: Weights, budget: Budget, shares: Sequence[float]) -> Blend:
