@@ -32,7 +32,9 @@ def in_fresh_process(*words):
     heavy = ["textattack_a2t.commands.attack", "sentence_transformers", "transformers.models.bert.modeling_bert"]
     context.set_forkserver_preload(["textattack_a2t", "textattack", "tests.commands.runs", *heavy])
     process = context.Process(target=_as_the_command, args=(list(map(str, words)), dict(os.environ)))
-    process.start()
+    # The server is not given this process's sys.path, and would import some other package named `tests`.
+    with mock.patch.dict(os.environ, PYTHONPATH=str(Path(__file__).parents[2])):
+        process.start()
     process.join(300)
     process.kill()
     return Ended(process.exitcode, Path("stdout").read_text(), Path("stderr").read_text())
