@@ -1,16 +1,12 @@
 """Attacks run through a shield, at its threshold."""
 
-import json
 from pathlib import Path
 
 import pytest
 
 from tests import tiny
-from tests.shield.filters import rows, spam_filter
+from tests.shield.filters import spam_filter, write_spam_shield
 from textattack_a2t import A2TError, attack
-from textattack_a2t.engine.decision import Decision
-from textattack_a2t.shield.building import draft_shield, finish_shield, write_shield
-from textattack_a2t.shield.standalone import DATA_FILE
 
 pytestmark = pytest.mark.slow
 SPAM = "the jackpot is yours, call us"
@@ -18,12 +14,7 @@ SPAM = "the jackpot is yours, call us"
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    decision = Decision(evaded=1)
-    folder = tmp_path_factory.mktemp("out") / "shield"
-    write_shield(finish_shield(draft_shield(spam_filter, decision, rows(30)[0]), spam_filter, decision, None), folder)
-    data = json.loads((folder / DATA_FILE).read_text(encoding="utf-8"))
-    (folder / DATA_FILE).write_text(json.dumps({**data, "threshold": 0.25}), encoding="utf-8")
-    return folder
+    return write_spam_shield(tmp_path_factory.mktemp("out") / "shield")
 
 
 def test_a_disguise_that_fools_the_model_does_not_fool_its_shield(folder):

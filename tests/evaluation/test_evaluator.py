@@ -1,17 +1,12 @@
 """A model behind its shield, beside the same model without it."""
 
-import json
-
 import pandas as pd
 import pytest
 
 from tests.evaluation.helpers import last_model, misspell
-from tests.shield.filters import rows, spam_filter
+from tests.shield.filters import rows, spam_filter, write_spam_shield
 from textattack_a2t import A2TError
-from textattack_a2t.engine.decision import Decision
 from textattack_a2t.evaluation.attacks import plan
-from textattack_a2t.shield.building import draft_shield, finish_shield, write_shield
-from textattack_a2t.shield.standalone import DATA_FILE
 
 pytestmark = pytest.mark.slow
 DATA = pd.DataFrame(zip(*rows(24), strict=True), columns=["text", "label"])
@@ -21,13 +16,7 @@ BOTH = {"plain": spam_filter, "shielded": spam_filter}
 
 @pytest.fixture(scope="module")
 def shield(tmp_path_factory):
-    """The folder of a shield for `spam_filter`, with a threshold of 0.25."""
-    decision = Decision(evaded=1)
-    folder = tmp_path_factory.mktemp("out") / "shield"
-    write_shield(finish_shield(draft_shield(spam_filter, decision, rows(30)[0]), spam_filter, decision, None), folder)
-    data = json.loads((folder / DATA_FILE).read_text(encoding="utf-8"))
-    (folder / DATA_FILE).write_text(json.dumps({**data, "threshold": 0.25}), encoding="utf-8")
-    return folder
+    return write_spam_shield(tmp_path_factory.mktemp("out") / "shield")
 
 
 def thresholds(report):

@@ -1,9 +1,14 @@
 """A toy spam filter and its rows, whose right answers can be worked out by hand. The rows are model-written."""
 
+import json
 import random
 import re
 
 import numpy as np
+
+from textattack_a2t.engine.decision import Decision
+from textattack_a2t.shield.building import draft_shield, finish_shield, write_shield
+from textattack_a2t.shield.standalone import DATA_FILE
 
 TRIGGERS = {"prize", "voucher", "jackpot", "winner", "claim"}
 HAM = [
@@ -41,3 +46,12 @@ def rows(count, seed=0):
     labels = [int(number % 3 == 0) for number in range(count)]
     texts = [f"{draw.choice(SPAM if label else HAM)} {draw.choice(DAYS)} {draw.randrange(10**6)}" for label in labels]
     return texts, labels
+
+
+def write_spam_shield(folder):
+    """Write a shield for `spam_filter` with a threshold of 0.25, and return its folder."""
+    decision = Decision(evaded=1)
+    write_shield(finish_shield(draft_shield(spam_filter, decision, rows(30)[0]), spam_filter, decision, None), folder)
+    data = json.loads((folder / DATA_FILE).read_text(encoding="utf-8"))
+    (folder / DATA_FILE).write_text(json.dumps({**data, "threshold": 0.25}), encoding="utf-8")
+    return folder
