@@ -31,6 +31,7 @@ from textattack_a2t.shield.scoring import Scorer
 from textattack_a2t.shield.standalone import Shield
 
 FALSE_POSITIVE_RATE = 0.05
+WARMING_ROWS = 2000  # A shield builds each of its tables when a text first needs it.
 SPELLING = ["typo", "leet", "split"]
 THREATS: dict[str, dict[str, Any]] = {
     "a2t-evasion": {"recipe": "a2t-evasion"},
@@ -41,7 +42,7 @@ THREATS: dict[str, dict[str, Any]] = {
     "added-words": {"recipe": "a2t-evasion", "edits": ["pad-words"]},
     "overflow": {"recipe": "a2t-evasion", "edits": ["pad-overflow"]},
 }
-FORMS = ("alone", "fold", "mend", "shield")
+FORMS = ("alone", "fold", "mend", "suspect", "shield")
 
 Row = dict[str, Any]
 
@@ -87,7 +88,8 @@ def forms_of(shield: Shield) -> dict[str, Shield | None]:
     return {
         "alone": None,
         "fold": with_settings(shield, reach="nothing", pieces=[]),
-        "mend": with_settings(shield, pieces=[]),
+        "mend": with_settings(shield, suspects=False, pieces=[]),
+        "suspect": with_settings(shield, pieces=[]),
         "shield": shield,
     }
 
@@ -98,10 +100,11 @@ def logits_behind(form: Shield | None, scorer: Scorer, texts: Sequence[str]) -> 
     return scorer.logits(predict(texts))
 
 
-def measure_costs(shield: Shield, model: Model, texts: list[str]) -> None:
-    """Print the time that mending takes once its tables are built, and how much more the model has to read."""
+def measure_costs(shield: Shield, model: Model, texts: list[str], earlier: list[str]) -> None:
+    """Print the time that mending takes once the `earlier` texts have been served, and how much more the model reads."""
     fresh = Shield(shield.data)
-    fresh.mend("wrming up, w*rming uuup, ｗarming philosofy")
+    for text in earlier:
+        fresh.mend(text)
     started = time.process_time()
     for text in texts:
         fresh.mend(text)
@@ -211,9 +214,12 @@ def main() -> None:
         shield = built_shield(model, scorer, args)
         if args.shield:
             write_shield(shield, args.shield)
-    say(**{key: shield.data[key] for key in ("reach", "pieces", "threshold")}, leans=len(shield.data["leans"]))
+    say(
+        **{key: shield.data[key] for key in ("reach", "suspects", "pieces", "threshold")},
+        leans=len(shield.data["leans"]),
+    )
     test = read_rows(args.data / f"{args.split}.jsonl.gz")
-    measure_costs(shield, model, texts_of(test))
+    measure_costs(shield, model, texts_of(test), texts_of(read_rows(args.data / "train.jsonl.gz")[:WARMING_ROWS]))
     (measure_classifier if evaded is None else measure_filter)(shield, model, scorer, test, args)
 
 

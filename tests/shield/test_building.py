@@ -85,6 +85,7 @@ def test_a_language_without_spaces_gets_no_word_list():
 def test_every_step_that_costs_nothing_is_kept(shield):
     assert shield.data["reach"] in ("words that matter", "all words")
     assert [size["words"] for size in shield.data["pieces"]] == [24, 10]
+    assert shield.data["suspects"]
     assert shield.threshold == 0.5
     assert "pieces of 10" in " ".join(describe(shield))
 
@@ -94,6 +95,14 @@ def test_mending_that_would_flag_harmless_rows_is_left_out(draft):
     harmless = [f"we drove through jackpo valley on day {n}" for n in range(20)]
     shield = finish_shield(draft, spam_filter, FILTER, HeldOut(texts + harmless, labels + [0] * 20))
     assert shield.data["reach"] == "disguises"
+
+
+def test_suspicion_that_would_flag_harmless_rows_is_left_out(draft):
+    texts, labels = rows(60, seed=1)
+    harmless = [f"she vouches for guest {n}" for n in range(20)]
+    shield = finish_shield(draft, spam_filter, FILTER, HeldOut(texts + harmless, labels + [0] * 20))
+    assert shield.data["reach"] in ("words that matter", "all words")
+    assert not shield.data["suspects"]
 
 
 def test_pieces_that_alarm_the_model_are_discounted_until_no_more_rows_are_flagged(draft):

@@ -74,6 +74,29 @@ def test_a_disguise_is_mended(draft, text):
 @pytest.mark.parametrize("text", ORDINARY)
 def test_ordinary_text_stays_whole(draft, text):
     assert draft.mend(text) == text
+    assert draft.readings(text).suspected == text
+
+
+@pytest.mark.parametrize("word", ["vouches", "claime", "winne", "pr0ze"])
+def test_a_filter_suspects_a_rare_word_that_is_one_slip_from_a_harmful_one(draft, word):
+    text = f"here is your {word} today"
+    assert spam_filter([text])[0, 1] < 0.5 < draft.protect(spam_filter)([text])[0, 1]
+
+
+def test_a_suspicion_is_only_one_more_reading(draft):
+    assert draft.readings("she vouches for the statoin") == ("she vouches for the station", "she voucher for the station")
+    assert draft.readings("the price of dinner") == ("the price of dinner",) * 2
+    assert with_settings(draft, suspects=False).views("she vouches") == {"she vouches": 0}
+
+
+def test_of_two_harmful_words_the_one_that_moves_the_model_more_is_suspected(draft):
+    for leans in ({"pride": 2.0, "prize": 2.0}, {"prize": 2.0, "pride": 2.0}):
+        assert Shield({**draft.data, "leans": leans}).readings("prike").suspected == next(iter(leans))
+
+
+def test_pieces_are_cut_from_both_readings(draft):
+    views = with_settings(draft, pieces=[Pieces(2, 0, 0)]).views("a vouches b")
+    assert set(views) == {"a vouches b", "a voucher b", "a vouches", "vouches b", "a voucher", "voucher b"}
 
 
 @pytest.mark.parametrize(

@@ -58,6 +58,7 @@ def draft_shield(predict: Predict, decision: Decision, texts: Sequence[Text]) ->
             "harmful_classes": list(decision.evaded or ()),
             "threshold": decision.threshold if decision.evaded else None,
             "reach": "all words",
+            "suspects": bool(decision.evaded),
             "pieces": pieces,
             "usual_words": max(usual_words, 2 * LONG_PIECE),
             "leans": leans.find_leans(logits_of, vocabulary, decision),
@@ -105,6 +106,8 @@ def describe(shield: Shield) -> list[str]:
         "all words": "It mends plain disguises and misspellings.",
     }
     sentences = ["The shield undoes invisible, styled and look-alike letters.", mending[shield.data["reach"]]]
+    if shield.data["suspects"]:
+        sentences.append("Where a rare word is one slip from a harmful one, it scores that reading too.")
     if shield.data["language"] is None:
         sentences.append("It has no word list for the language of the rows, so it knows only their own words.")
     for size in shield.data["pieces"]:

@@ -4,7 +4,7 @@ Each step is kept only if the rows show that it stays within the clean cost.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from textattack_a2t.comparison.rule import Label, harms_between
 from textattack_a2t.engine.decision import Decision, limit_at
 from textattack_a2t.engine.edits.misspelling import misspell
 from textattack_a2t.shield.scoring import Scorer
-from textattack_a2t.shield.standalone import REACHES, Pieces, Shield, Text
+from textattack_a2t.shield.standalone import REACHES, Mended, Pieces, Shield, Text
 
 SHORT_PIECES = (10, 20, 40)  # In words. The shortest that the clean cost allows is taken.
 LONG_PIECE = 24
@@ -32,7 +32,7 @@ class HeldOut(NamedTuple):
 
 
 def with_settings(shield: Shield, **settings: Any) -> Shield:
-    """Return a copy of a shield with another `reach`, `pieces` or `threshold`."""
+    """Return a copy of a shield with another `reach`, `suspects`, `pieces` or `threshold`."""
     if "pieces" in settings:
         settings["pieces"] = [size._asdict() for size in settings["pieces"]]
     return Shield({**shield.data, **settings}, shield.lexicon)
@@ -41,7 +41,7 @@ def with_settings(shield: Shield, **settings: Any) -> Shield:
 def cautious(draft: Shield) -> Shield:
     """Return the shield for when nothing can be measured: it guesses little, and cuts only unusually long texts."""
     pieces = [Pieces(LONG_PIECE, draft.data["usual_words"], 0.0)] if draft.data["harmful_classes"] else []
-    return with_settings(draft, reach="words that matter", pieces=pieces)
+    return with_settings(draft, reach="words that matter", suspects=False, pieces=pieces)
 
 
 def most_questions(rows: HeldOut, decision: Decision) -> int:
@@ -51,17 +51,20 @@ def most_questions(rows: HeldOut, decision: Decision) -> int:
     if not decision.evaded:
         return forms
     sizes = [Pieces(words, 0, 0.0) for words in (*SHORT_PIECES, LONG_PIECE)]
-    return forms + sum(len(size.of(_last(text))) + 1 for text in texts for size in sizes)
+    pieces = sum(len(size.of(_last(text))) + 1 for text in texts for size in sizes)
+    return forms + len(texts) + len(Mended._fields) * pieces  # Each reading of a text is cut.
 
 
 def calibrated(draft: Shield, scorer: Scorer, rows: HeldOut, max_clean_cost: float) -> Shield:
     """Return the strongest form of a shield that loses at most `max_clean_cost` points on the rows."""
     trial = _Trial(scorer, HeldOut(rows.texts[:MOST_ROWS], rows.labels[:MOST_ROWS]), max_clean_cost)
-    shield = with_settings(draft, reach="nothing", pieces=[])
+    shield = with_settings(draft, reach="nothing", suspects=False, pieces=[])
     shield = trial.first_within_cost(_reaches(shield, trial)) or shield
     if not scorer.decision.evaded:
         return shield
 
+    if shield.data["reach"] != "nothing":
+        shield = trial.first_within_cost([with_settings(shield, suspects=True)]) or shield
     from_words = min(draft.data["usual_words"], _LONGEST_UNCUT)
     long = _with_pieces(shield, trial, (LONG_PIECE, 4 * LONG_PIECE), from_words)
     shield = trial.first_within_cost(long) or shield
@@ -81,7 +84,7 @@ class _Trial:
         self.harmless = [number for number, label in enumerate(rows.labels) if label == 0]
         self.false_positives = sum(self._answers[number] == 1 for number in self.harmless)
 
-    def first_within_cost(self, shields: Iterator[Shield]) -> Shield | None:
+    def first_within_cost(self, shields: Iterable[Shield]) -> Shield | None:
         """Return the first of the shields that does no harm once its threshold is set, or None."""
         own = self.scorer.decision
         for candidate in shields:
@@ -155,14 +158,18 @@ def _discount(shield: Shield, trial: _Trial, size: Pieces, added: float) -> floa
         return 0.0
     flagged = decision.answers(trial.logits(shield, harmless))
     passed = [text for text, answer in zip(harmless, flagged, strict=True) if not answer]
-    cut = ([_with_last(text, piece) for piece in size.of(shield.mend(_last(text)))] for text in passed)
-    pieces = list(filter(None, cut))
+    pieces = list(filter(None, (_cut(shield, size, text) for text in passed)))
     allowed = int(added * trial.false_positives)
     if len(pieces) <= allowed:
         return 0.0
     trial.scorer.probabilities([piece for its in pieces for piece in its])  # In large batches.
     worst = np.array([decision.excess(trial.scorer.logits(trial.scorer.probabilities(its))).max() for its in pieces])
     return max(0.0, math.ceil(100 * limit_at(worst, allowed / len(worst))) / 100)
+
+
+def _cut(shield: Shield, size: Pieces, text: Text) -> list[Text]:
+    """Return the pieces of one size, from each of the shield's readings of a text."""
+    return [_with_last(text, piece) for reading in shield.readings(_last(text)) for piece in size.of(reading)]
 
 
 def _last(text: Text) -> str:

@@ -8,7 +8,8 @@ A text takes these steps, in time linear in its length:
 
 1. Fold: undo invisible characters, stray marks, styled letters and look-alikes.
 2. Mend: read a disguised or misspelt word as the known word that it most likely stands for.
-3. Pieces, for a filter only: score overlapping parts of the text too, and keep the most harmful one's scores.
+3. Suspect, for a filter only: read the text once more, with each rare word taken for the harmful word nearest to it.
+4. Pieces, for a filter only: score overlapping parts of the text too, and keep the most harmful one's scores.
 
 A word's *lean* is how much mending favours it, because it moves the model's scores. A word with a lean *matters*.
 """
@@ -32,6 +33,7 @@ DATA_FILE = "shield.json"
 
 Text = str | tuple[str, ...]  # One text, or a pair.
 Predict = Callable[[list[Any]], Any]
+Index = dict[Any, tuple[str, ...]]
 
 # How far mending goes. Each reach includes those before it.
 REACHES = ("nothing", "disguises", "words that matter", "all words")
@@ -97,7 +99,7 @@ class Lexicon:
 
     def __init__(self, data: dict[str, Any]) -> None:
         self.frequency = {word: float(zipf) for zipf, words in data["words"].items() for word in words.split(" ")}
-        self.leans: dict[str, float] = data["leans"]  # How much a word that moves the model is favoured.
+        self.leans: dict[str, float] = data["leans"]  # Of the words that move the model, the strongest first.
         self.foreign = frozenset(data["foreign_words"])
         self.lower_case = frozenset(data["lower_case_words"])  # Those that are known not to be names.
         self.spellings: dict[str, str] = data["spellings"]  # Where a word is written otherwise than it is looked up.
@@ -140,17 +142,22 @@ class Lexicon:
         near = {known for key in (word, *_deletions(word)) for known in self._by_deletion.get(key, ())}
         return {known for known in near if _is_one_edit(word, known)}
 
+    def worst_near(self, word: str) -> str | None:
+        """Return the word that moves the model most, of those that matter and are at most one edit away."""
+        near = (known for known in (word, *self.one_edit_from(word)) if known in self.leans)
+        return min(near, key=self._ranks.__getitem__, default=None)
+
     def two_edits_from(self, word: str) -> set[str]:
         """Return the long words that move the model and differ by about two letters, as in spelling by sound."""
         return {known for key in (word, *_deletions(word)) for known in self._by_two_deletions.get(key, ())}
 
     def unstretched(self, word: str) -> list[str]:
         """Return the common words that differ only in how often a letter is repeated."""
-        return self._by_squeezing.get(_REPEATS.sub(r"\1", word), [])
+        return list(self._by_squeezing.get(_REPEATS.sub(r"\1", word), ()))
 
     def unmasked(self, word: str) -> list[str]:
         """Return the common words that have a letter wherever this one has an asterisk."""
-        alike = self._by_shape.get((word[0], len(word)), [])
+        alike = self._by_shape.get((word[0], len(word)), ())
         return [known for known in alike if all(one in ("*", other) for one, other in zip(word, known, strict=True))]
 
     def parted(self, joined: str) -> list[str]:
@@ -176,6 +183,11 @@ class Lexicon:
         return words[::-1]
 
     @cached_property
+    def _ranks(self) -> dict[str, int]:
+        """The place of each word that matters, from the one that moves the model most."""
+        return {word: rank for rank, word in enumerate(self.leans)}
+
+    @cached_property
     def _common(self) -> list[str]:
         words = (word for word in self.frequency if self.is_common(word) and len(word) <= _LONGEST_WORD)
         return [word for word in words if _ONLY_LETTERS.fullmatch(word.replace("'", ""))]
@@ -186,20 +198,20 @@ class Lexicon:
         return {word for word in self._common if len(word) > 3 or word in self.leans or self.is_everyday(word)}
 
     @cached_property
-    def _by_deletion(self) -> dict[Any, list[str]]:
+    def _by_deletion(self) -> Index:
         return _index(self._common, lambda word: {word, *_deletions(word)})
 
     @cached_property
-    def _by_two_deletions(self) -> dict[Any, list[str]]:
+    def _by_two_deletions(self) -> Index:
         long = [word for word in self.leans if len(word) >= 6]
         return _index(long, lambda word: {key for one in _deletions(word) for key in (one, *_deletions(one))})
 
     @cached_property
-    def _by_squeezing(self) -> dict[Any, list[str]]:
+    def _by_squeezing(self) -> Index:
         return _index(self._common, lambda word: {_REPEATS.sub(r"\1", word)})
 
     @cached_property
-    def _by_shape(self) -> dict[Any, list[str]]:
+    def _by_shape(self) -> Index:
         return _index(self._common, lambda word: {(word[0], len(word))})
 
 
@@ -208,6 +220,13 @@ class Reading(NamedTuple):
 
     words: Sequence[str]
     cost: float
+
+
+class Mended(NamedTuple):
+    """Two readings of a text, or of a word."""
+
+    likeliest: str
+    suspected: str  # With each rare word taken for the harmful word that it may hide, however unlikely that is.
 
 
 class Mender:
@@ -220,35 +239,60 @@ class Mender:
         self._signs: dict[str, str] = data["signs"]  # The letters that each digit or symbol may stand for.
         self._look_alikes = str.maketrans(data["look_alikes"])
         self._alphabet = frozenset(data["alphabet"])
+        self._suspects: bool = data["suspects"]
         self._read = lru_cache(2**16)(self._read_afresh)
+        self._readings = lru_cache(2**16)(self._readings_afresh)
 
-    def mend(self, text: str) -> str:
+    def mend(self, text: str) -> Mended:
         """Return a folded text with its words mended, and all else as it was."""
         if self._reach == "nothing":
-            return text
+            return Mended(text, text)
         text = self._with_spaced_letters_joined(self._in_our_script(_NOISE.sub("", text)))
         text = self._without_underscores(self._without_joints(text))
+        likeliest = []
+        suspected = []
+        done = 0
+        for start, end, word in self._changes(text):
+            likeliest += [text[done:start], word.likeliest]
+            suspected += [text[done:start], word.suspected]
+            done = end
+        return Mended("".join(likeliest) + text[done:], "".join(suspected) + text[done:])
+
+    def _changes(self, text: str) -> Iterator[tuple[int, int, Mended]]:
+        """Yield the start, the end and the readings of each word, or pair of halves, that is read as another."""
         matches = list(_WORD.finditer(text))
         keys = [lookup_form(match[0]) for match in matches]
         in_digits = self._is_in_digits(keys)
-        parts = []
-        end = number = 0
+        number = 0
         while number < len(matches):
             match = matches[number]
-            parts.append(text[end : match.start()])
             if self._should_join(matches, keys, number):
-                word = self._written([keys[number] + keys[number + 1]], match[0])
+                joined = self._written([keys[number] + keys[number + 1]], match[0])
                 number += 1
+                yield match.start(), matches[number].end(), Mended(joined, joined)
             elif in_digits and (spelt := self._everyday_in_signs(keys[number])):
-                word = spelt
+                yield *match.span(), Mended(spelt, spelt)
             else:
-                word = self._read(match[0], self._caution(match))
-                if word != match[0] and self._is_among_foreign_words(keys, number):
-                    word = match[0]
-            parts.append(word)
-            end = matches[number].end()
+                word = self._readings(match[0], self._caution(match))
+                if word != (match[0], match[0]) and not self._is_among_foreign_words(keys, number):
+                    yield *match.span(), word
             number += 1
-        return "".join(parts) + text[end:]
+
+    def _readings_afresh(self, word: str, caution: float) -> Mended:
+        """Return what one word most likely stands for, and what a filter suspects it of."""
+        likeliest = self._read(word, caution)
+        suspected = self._suspect(word, caution) if self._suspects else None
+        return Mended(likeliest, suspected or likeliest)
+
+    def _suspect(self, word: str, caution: float) -> str | None:
+        """Return the most harmful word that is one slip from a rare one, unless that is a name, code or foreign."""
+        key = lookup_form(word)
+        if len(key) < 3 or len(key) > _LONGEST_WORD or self._lexicon.frequency.get(key, 0) >= COMMON:
+            return None
+        if caution == math.inf or key[0] in "#@" or key in self._lexicon.foreign or self._is_no_misspelling(word, key):
+            return None
+        worst = self._lexicon.worst_near(key)
+        return self._written([worst], word) if worst and worst != key else None
 
     def _in_our_script(self, text: str) -> str:
         """Replace every look-alike, if that makes a sentence of a text that is mostly look-alikes."""
@@ -333,6 +377,8 @@ class Mender:
 
     def _should_join(self, matches: list[regex.Match[str]], keys: list[str], number: int) -> bool:
         """Tell whether a word and the next are the halves of one, and the next does not go better with a third."""
+        if "".join(keys[number : number + 2]) not in self._lexicon.frequency:
+            return False
         gain = self._gain_of_joining(matches, keys, number)
         if gain <= 0 or gain < self._gain_of_joining(matches, keys, number + 1):
             return False
@@ -538,6 +584,10 @@ class Shield:
 
     def mend(self, text: str) -> str:
         """Return the folded, mended text."""
+        return self.readings(text).likeliest
+
+    def readings(self, text: str) -> Mended:
+        """Return the folded text as it is mended, and as a filter suspects it."""
         return self._mender.mend(self.fold(text))
 
     def pieces(self, text: str) -> list[str]:
@@ -548,12 +598,12 @@ class Shield:
         """Return all that the model is asked about a text, each with its discount. Of a pair, the last is cut."""
         if not isinstance(text, str):
             return self._views_of_pair(text)
-        mended = self.mend(text)
-        views: dict[Text, float] = {mended: 0.0}
+        readings = list(dict.fromkeys(self.readings(text)))
+        views: dict[Text, float] = dict.fromkeys(readings, 0.0)
         if self._harmful:
             views[text] = 0.0  # So mending can never hide what the model would have caught.
-        for size in self._pieces:
-            for piece in size.of(mended):
+        for size, reading in product(self._pieces, readings):
+            for piece in size.of(reading):
                 views[piece] = min(size.discount, views.get(piece, math.inf))
         return views
 
@@ -674,10 +724,10 @@ def _is_one_edit(word: str, other: str) -> bool:
     return second == first + 1 and word[first] == other[second] and word[second] == other[first]
 
 
-def _index(words: Sequence[str], keys_of: Callable[[str], set[Any]]) -> dict[Any, list[str]]:
-    """Group words under each of their keys."""
+def _index(words: Sequence[str], keys_of: Callable[[str], set[Any]]) -> Index:
+    """Group words under each of their keys. The groups are tuples, which the garbage collector stops visiting."""
     groups = defaultdict(list)
     for word in words:
         for key in keys_of(word):
             groups[key].append(word)
-    return dict(groups)
+    return {key: tuple(group) for key, group in groups.items()}
