@@ -27,8 +27,8 @@ def settings_of(folder):
     return stored["truncation"], stored["padding"]
 
 
-@pytest.mark.parametrize("has_settings", [False, True])
-def test_the_tokenizer_keeps_its_truncation_and_padding(train, wrapper, files, has_settings):
+@pytest.mark.parametrize(("mode", "has_settings"), [("paper", False), ("broad", True)])
+def test_the_tokenizer_keeps_its_truncation_and_padding(train, wrapper, files, mode, has_settings):
     if has_settings:
         wrapper.tokenizer.backend_tokenizer.enable_truncation(40)
         wrapper.tokenizer.backend_tokenizer.enable_padding(length=40)
@@ -37,8 +37,8 @@ def test_the_tokenizer_keeps_its_truncation_and_padding(train, wrapper, files, h
     if not has_settings:  # The tiny victim's own training has left some.
         tiny.wordpiece().save_pretrained("model")
     assert all(bool(setting) == has_settings for setting in settings_of("model"))
-    mode = ("--attack", "a2t", "--adversarial-mode", "broad", "--num-clean-epochs", 0, *files.flags[:6])
-    assert settings_of(train("model", *mode)) == settings_of("model")
+    flags = ("--attack", "a2t", "--adversarial-mode", mode, "--num-clean-epochs", 0, *files.flags[:6])
+    assert settings_of(train("model", *flags)) == settings_of("model")
 
 
 @pytest.mark.parametrize(("stated", "flags", "saved"), [(2048, [], 2048), (10**30, [], 2048), (2048, [99], 99)])
