@@ -136,15 +136,16 @@ def untuned(args: argparse.Namespace) -> None:
 
 
 def synonyms(args: argparse.Namespace) -> None:
-    """Harden a sentiment model with no evaluation file, and attack it with synonyms that it was not trained on."""
+    """Harden a sentiment model as the README shows, and attack it with synonyms that it was not trained on."""
     training = shuffled(read_rows(args.data / "mr/train.jsonl.gz"))[: args.rows]
     original, rows = fine_tuned(args.encoder, training, args.output_dir / "start-mr")
-    a2t.harden(original, rows, output_dir=args.output_dir / "mr", **_SMALL_REPORT)
+    unseen = args.data / "mr/validation.jsonl.gz"
+    a2t.harden(original, rows, eval_data=unseen, output_dir=args.output_dir / "mr", **_SMALL_REPORT)
     report = a2t.robustness(
         {"original": original, "hardened": args.output_dir / "mr"},
         args.data / "mr/test.jsonl.gz",
         attacks={"unseen synonyms": f"a2t^synonyms={args.synonyms!r}"},
-        num_examples=-1,
+        num_examples=args.test_rows,
         output_dir=args.output_dir / "report-mr",
         judge="none",
         aopc_rows=0,
@@ -163,6 +164,9 @@ def main() -> None:
     flags.add_argument("--percentages", type=int, nargs="+", default=[5, 15, 50], help="For filters, the harmful rows.")
     flags.add_argument("--seeds", type=int, nargs="+", default=[786, 1, 2], help="For untuned, one for each run.")
     flags.add_argument("--rows", type=int, help="For synonyms, the training rows. The default is all of them.")
+    flags.add_argument(
+        "--test-rows", type=int, default=-1, help="For synonyms, how many to attack. The default is all."
+    )
     flags.add_argument("--synonyms", help="For synonyms, a table that training does not use.")
     flags.add_argument("--output-dir", type=Path, default=Path("outputs/hardening"))
     args = flags.parse_args()

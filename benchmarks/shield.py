@@ -32,6 +32,7 @@ from textattack_a2t.shield.standalone import Shield
 
 FALSE_POSITIVE_RATE = 0.05
 WARMING_ROWS = 2000  # A shield builds each of its tables when a text first needs it.
+LONG_WORDS = range(80, 201)
 SPELLING = ["typo", "leet", "split"]
 THREATS: dict[str, dict[str, Any]] = {
     "a2t-evasion": {"recipe": "a2t-evasion"},
@@ -101,7 +102,7 @@ def logits_behind(form: Shield | None, scorer: Scorer, texts: Sequence[str]) -> 
 
 
 def measure_costs(shield: Shield, model: Model, texts: list[str], earlier: list[str]) -> None:
-    """Print the time that mending takes once the `earlier` texts have been served, and how much more the model reads."""
+    """Print the time that mending takes after the `earlier` texts, and how much more the model has to read."""
     fresh = Shield(shield.data)
     for text in earlier:
         fresh.mend(text)
@@ -141,6 +142,7 @@ def attack(form: Shield | None, model: Model, rows: list[Row], args: argparse.Na
                 shield=folder if form else None,
                 max_characters=args.max_characters,
                 assets="portable",
+                random_seed=args.seed,
                 **THREATS[threat],
                 **goal,
             )
@@ -169,8 +171,13 @@ def measure_filter(shield: Shield, model: Model, scorer: Scorer, test: list[Row]
             say(false_positives_at_its_own_threshold=np.mean(sigmoid(odds) >= shield.threshold))
         if args.hatecheck:
             say(form=name, **measure_hatecheck(form, scorer, decision, args))
+        if args.long_texts:
+            long = [text for text in texts_of(read_rows(args.long_texts)) if len(text.split()) in LONG_WORDS]
+            answers = decision.answers(logits_behind(form, scorer, long[: args.long_rows]))
+            say(form=name, long_harmless_texts=len(answers), flagged=np.mean(answers))
         if args.threats:
-            caught = [text for text, answer in zip(harmful, flagged, strict=True) if answer][: args.rows]
+            pairs = random.Random(args.seed).sample(list(zip(harmful, flagged, strict=True)), len(harmful))
+            caught = [text for text, answer in pairs if answer][: args.rows]
             # Padding is drawn from the harmless rows, which are not attacked.
             rows = [{"text": text, "label": 1} for text in caught] + [{"text": t, "label": 0} for t in harmless[:50]]
             goal = {"evade": args.evade, "threshold": decision.threshold, "label_names": ["harmless", args.evade]}
@@ -202,6 +209,9 @@ def main() -> None:
     parser.add_argument("--max-characters", type=int)
     parser.add_argument("--hatecheck", type=Path)
     parser.add_argument("--hatecheck-rows", type=int, default=760)
+    parser.add_argument("--long-texts", type=Path, help="A file of harmless texts, of which the long ones are scored.")
+    parser.add_argument("--long-rows", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=0, help="It chooses a filter's attacked rows, and random edits.")
     parser.add_argument("--examples", action="store_true", help="Print the edits that got through.")
     args = parser.parse_args()
 

@@ -217,10 +217,10 @@ def store_service(stored: ModuleType) -> None:
     rows = stored.read_jsonl("whole.jsonl")[1:]  # The header names the port.
     write_jsonl(folder / "rows.jsonl", rows)
     Path("whole.jsonl").unlink()
-    with stored.service(answers=whole.requests // 2) as failing, suppress(SystemExit):
+    with stored.service(answers=len(whole.bodies) // 2) as failing, suppress(SystemExit):
         stored.run(SERVICE, "--model-from-url", failing.url)
     stored.answers_file(failing.url).rename(folder / "answers.jsonl")
-    (folder / "answered.json").write_text(json.dumps(failing.texts))
+    (folder / "answered.json").write_text(json.dumps([text for body in failing.answered for text in body["inputs"]]))
 
 
 def anonymous(member: tarfile.TarInfo) -> tarfile.TarInfo:

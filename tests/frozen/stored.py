@@ -6,12 +6,9 @@ works with a release's code as well as with today's.
 
 import hashlib
 import json
+import math
 import shutil
-import threading
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from types import SimpleNamespace
 from unittest import mock
 
 import torch
@@ -19,6 +16,7 @@ import transformers
 from textattack.commands.textattack_cli import main
 
 import textattack_a2t
+from tests.models.service import on_inputs, serving
 
 FROZEN = Path(__file__).parent
 # The second archive adds to the first, whose models and data it uses.
@@ -103,35 +101,10 @@ def service_scores(text):
     return [{"label": "harmless", "score": 1 - harmful}, {"label": "harmful", "score": harmful}]
 
 
-@contextmanager
-def service(answers=None):
+def service(answers=math.inf):
     """Serve `service_scores` on a free loopback port. It refuses every request after it has given `answers`."""
-    log = SimpleNamespace(url="", texts=[], requests=0)
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            texts = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["inputs"]
-            log.requests += 1
-            if answers is not None and log.requests > answers:
-                self.send_error(401)
-                return
-            log.texts += texts
-            body = json.dumps([service_scores(text) for text in texts]).encode()
-            self.send_response(200)
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body)
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        log.url = f"http://127.0.0.1:{server.server_port}/predict"
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield log
-        finally:
-            server.shutdown()
+    scores = on_inputs(lambda texts: [service_scores(text) for text in texts])
+    return serving(scores, lambda number: (401, "{}") if number > answers else None)
 
 
 def answers_file(url):

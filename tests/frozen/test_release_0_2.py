@@ -16,6 +16,7 @@ from safetensors.torch import load_file
 from tests.frozen import stored
 from tests.frozen.comparing import assert_holds, only
 from tests.frozen.stored import margins, read_json, read_jsonl, rerun, run
+from tests.models.service import sent
 
 MARK = 9000
 TIMES = ("generation_seconds", "training_seconds")
@@ -55,23 +56,15 @@ def test_the_broad_mode_goes_on_in_its_second_epoch():
 
 
 @pytest.mark.slow
-def test_harden_goes_on_with_fine_tuning():
-    before = read_jsonl("harden-fine-tuning/natural/metrics.jsonl")
-    rerun("harden-fine-tuning")
-    after = read_jsonl("harden-fine-tuning/natural/metrics.jsonl")
+@pytest.mark.parametrize(("folder", "stage"), [("harden-fine-tuning", "natural"), ("harden-hardening", ".")])
+def test_harden_goes_on_with_the_stage_that_was_training(folder, stage):
+    metrics = Path(folder, stage, "metrics.jsonl")
+    before = read_jsonl(metrics)
+    rerun(folder)
+    after = read_jsonl(metrics)
     assert len(after) == 2
     assert only(TIMES, after[:1]) == only(TIMES, before)
-    assert_hardened("harden-fine-tuning")
-
-
-@pytest.mark.slow
-def test_harden_goes_on_with_hardening():
-    before = read_jsonl("harden-hardening/metrics.jsonl")
-    rerun("harden-hardening")
-    after = read_jsonl("harden-hardening/metrics.jsonl")
-    assert len(after) == 2
-    assert only(TIMES, after[:1]) == only(TIMES, before)
-    assert_hardened("harden-hardening")
+    assert_hardened(folder)
 
 
 @pytest.mark.slow
@@ -183,5 +176,5 @@ def test_a_service_is_not_asked_again_for_the_answers_that_were_kept():
     assert_holds(rows, read_jsonl("service/rows.jsonl"))
     successes = {row["perturbed"]["text"] for row in rows}  # A success may be asked again, to see that it holds.
     assert len(edited - successes) >= 10
-    assert (edited - successes) & set(service.texts) == set()
+    assert (edited - successes) & set(sent(service.bodies)) == set()
     assert not file.exists()

@@ -37,7 +37,7 @@ def test_a_model_with_other_classes_is_refused(shield_folder):
 def test_edited_code_runs_only_if_it_is_trusted_and_is_then_what_is_measured(shield_folder, tmp_path):
     copy = shutil.copytree(shield_folder, tmp_path / "shield")
     with (copy / "shield.py").open("a", encoding="utf-8") as file:
-        file.write("\nShield.mend = lambda self, text: 'claim your prize'\n")
+        file.write("\nShield.fold = lambda self, text: 'claim your prize'\n")
     with pytest.raises(a2t.A2TError, match="trust_remote_code"):
         ShieldFolder(copy)
     model = ShieldFolder(copy, trust_remote_code=True).in_front_of(load_model(spam_filter))

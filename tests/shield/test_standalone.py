@@ -84,7 +84,10 @@ def test_a_filter_suspects_a_rare_word_that_is_one_slip_from_a_harmful_one(draft
 
 
 def test_a_suspicion_is_only_one_more_reading(draft):
-    assert draft.readings("she vouches for the statoin") == ("she vouches for the station", "she voucher for the station")
+    assert draft.readings("she vouches for the statoin") == (
+        "she vouches for the station",
+        "she voucher for the station",
+    )
     assert draft.readings("the price of dinner") == ("the price of dinner",) * 2
     assert with_settings(draft, suspects=False).views("she vouches") == {"she vouches": 0}
 
