@@ -24,14 +24,26 @@ def thresholds(report):
     return [threshold and round(threshold, 6) for threshold in found]
 
 
-def test_every_attack_runs_through_the_shield_and_a_black_box_one_too(shield):
+def test_every_attack_runs_through_the_shield(shield):
     report = misspell(BOTH, DATA, attacks=HIDDEN, evade="spam", shield={"shielded": shield})
     plain, shielded = report.summary["models"].values()
-    assert [attack["recipe"] for attack in report.summary["attacks"].values()] == ["a2t-evasion", "a2t-black-box"]
-    assert [under["accuracy"]["value"] for under in plain["attacks"].values()] == [0, 0]
-    assert [under["accuracy"]["value"] for under in shielded["attacks"].values()] == [1, 1]
+    assert [attack["recipe"] for attack in report.summary["attacks"].values()] == ["a2t-evasion"]
+    assert [under["accuracy"]["value"] for under in plain["attacks"].values()] == [0]
+    assert [under["accuracy"]["value"] for under in shielded["attacks"].values()] == [1]
     assert (shielded["runs"][0]["shield"], shielded["against_first"]["outcome"]) == (str(shield), "better")
     assert thresholds(report) == [None, 0.25]
+
+
+def test_a_model_with_gradients_also_meets_a_black_box_search_behind_its_shield(shield, files):
+    data = DATA.head(2)
+    report = misspell({"m": files.victim}, data, attacks=HIDDEN, shield={"m": shield})
+    assert [attack["recipe"] for attack in report.summary["attacks"].values()] == ["a2t-evasion", "a2t-black-box"]
+
+
+def test_the_lack_of_gradients_is_said_once_for_a_model(log):
+    attacks = {**HIDDEN, "digits": "a2t-evasion^edits=['leet']"}
+    misspell({"m": spam_filter}, DATA, attacks=attacks, evade="spam", num_examples=1)
+    assert log.text.count("The model gives no gradients") == 1
 
 
 def test_a_given_threshold_is_the_shields_only_if_no_other_model_could_be_meant(shield):
@@ -40,12 +52,13 @@ def test_a_given_threshold_is_the_shields_only_if_no_other_model_could_be_meant(
     assert thresholds(misspell({"shielded": spam_filter}, DATA, **options)) == [0.6]
 
 
-def test_the_command_takes_one_models_shield_without_a_name(cli, shield, tmp_path):
+def test_the_command_takes_one_models_shield_without_a_name(cli, shield, tmp_path, capsys):
     (tmp_path / "filter.py").write_text("from tests.shield.filters import spam_filter as model")
     DATA.to_csv("rows.csv", index=False)
     flags = ["--dataset-from-file", "rows.csv", "--attacks", HIDDEN["hidden"], "--evade", "spam", "--aopc-rows", 0]
     cli("robustness", "--models", "filter.py", *flags, "-n", 2, "--shield", shield, "--fail-under", 100)
     assert (tmp_path / "report/failures.jsonl").read_text() == ""
+    assert capsys.readouterr().out.splitlines()[-1].startswith("The gate is passed. filter.py's worst-case recall, 100")
 
 
 def test_rows_stored_without_the_shield_are_not_used_behind_it(shield, tmp_path):

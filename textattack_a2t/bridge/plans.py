@@ -33,7 +33,7 @@ from textattack_a2t.models.victims import victim_of
 from textattack_a2t.overrides import behaves_as
 
 SEARCHES: dict[str, Search] = {"greedy": greedy_search, "turbo": turbo_search, "strong": strong_search}
-_told: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()  # The warnings that each search has given.
+_told: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()  # The warnings given about each search or model.
 
 
 class EngineSearch(Printed, SearchMethod):
@@ -74,7 +74,7 @@ def compiled(attack: Attack) -> Plan:
     warn = partial(_warn_once, method)
     black_box = method.is_black_box or not victim.has_gradients
     if black_box and not method.is_black_box:
-        warn("The model gives no gradients, so words are ranked by deleting them, as in a2t-black-box.")
+        _warn_once(function.model, "The model gives no gradients, so words are ranked by deleting them.")
     engines_goal = own_goal(function)
     foreign_goal = partial(foreign.ForeignGoal, function=function, fed=_is_fed(function))
     plan = Plan(
@@ -161,7 +161,8 @@ def _is_fed(function: Any) -> bool:
     return bool(part_of(function)) or behaves_as(function, ClassificationGoalFunction, *calls)
 
 
-def _warn_once(search: Any, message: str) -> None:
-    if message not in _told.setdefault(search, set()):
-        _told[search].add(message)
+def _warn_once(subject: Any, message: str) -> None:
+    """Log a warning about a search or a model, unless it has been given already."""
+    if message not in _told.setdefault(subject, set()):
+        _told[subject].add(message)
         logger.warning(message)

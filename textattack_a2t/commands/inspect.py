@@ -14,6 +14,7 @@ from textattack.shared import AttackedText, logger
 from textattack_a2t.commands import flags, inputs
 from textattack_a2t.data.cells import integer_of
 from textattack_a2t.errors import at_least
+from textattack_a2t.escapes import visible
 from textattack_a2t.options.data import DataOptions
 from textattack_a2t.options.flags import flags_of, options_from
 from textattack_a2t.options.serving import ModelOptions
@@ -89,10 +90,12 @@ class PeekDatasetCommand(peek_dataset_command.PeekDatasetCommand):
         """Run the command."""
         options = options_from(DataOptions, flags.take(args, _FLAGS))
         dataset = inputs.read_data(DatasetArgs(**vars(args)), options).matched(None)
-        with replaced(
-            DatasetArgs, "_create_dataset_from_args", lambda _: dataset
-        ):  # The parent has no argument for it.
+        # The parent loads the data itself, and has no argument for it.
+        with replaced(DatasetArgs, "_create_dataset_from_args", lambda _: dataset):
             super().run(args)
+        if dataset.label_names:
+            names = (f"{number} is {name}" for number, name in enumerate(dataset.label_names))
+            logger.info(visible(f"Labels: {', '.join(names)}."))
 
     @staticmethod
     def register_subcommand(main_parser: Any) -> None:

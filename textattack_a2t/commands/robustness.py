@@ -63,10 +63,13 @@ class RobustnessCommand:
         except KeyboardInterrupt:
             raise KeyboardInterrupt("The same command goes on from the rows that are finished.") from None
         print(visible(f"{report.to_text()}\nThe report is {Path(options['output_dir'], 'report.html')}."))
-        failed = [check["message"] for check in report.summary["gate"] if not check["passed"]]
+        checks = report.summary["gate"]
+        failed = [check["message"] for check in checks if not check["passed"]]
         if failed:
             print(visible(f"textattack: {' '.join(failed)}"), file=sys.stderr)
             sys.exit(BELOW_THE_BAR)
+        if checks:
+            print(visible(" ".join(["The gate is passed.", *(check["message"] for check in checks)])))
 
     @staticmethod
     def register_subcommand(main_parser: Any) -> None:

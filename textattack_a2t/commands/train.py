@@ -62,6 +62,9 @@ class TrainModelCommand(train_model_command.TrainModelCommand):
         train_model_command.TrainModelCommand.register_subcommand(main_parser)
         parser = flags.extend(main_parser, "train", TrainModelCommand(), flags_of(CommandArgs, DataOptions, Options))
         parser.set_defaults(**{name: vars(TrainingArgs)[name] for name in TrainingArgs.__annotations__})
+        parser._option_string_actions["--num-train-adv-examples"].help = (  # TextAttack's help gives its own default.
+            f"The number or share of adversarial examples to find in each epoch. The default is {GAMMA}."
+        )
 
 
 def _train(args: CommandArgs, data_options: DataOptions, options: Options) -> None:

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -76,13 +77,9 @@ class Evaluator:
         self._gate = gate
         self._processes = processes
         settings, goal, options = request.settings, request.goal, request.options
-        planned = plan(
-            settings.attacks,
-            strict=settings.strict,
-            edits=options.edits,
-            evading=goal.evade is not None,
-            black_box_too=bool(request.shields),
-        )
+        evading = goal.evade is not None
+        make_plan = partial(plan, settings.attacks, strict=settings.strict, edits=options.edits, evading=evading)
+        planned = make_plan()  # A wrong name is refused before any model is loaded.
         request.model_options.require_service(has_service(request.models))
         self._runs = find_runs(
             request.models,
@@ -91,6 +88,8 @@ class Evaluator:
             shields=request.shields,
             training_records=request.training_records,
         )
+        if request.shields and any(run.has_gradients for run in self._runs):
+            planned = make_plan(black_box_too=True)
         self.sample = Sample(request.rows, self._runs, goal.evade, settings.num_examples, settings.random_seed)
         domains = {
             name: Sample(rows, self._runs, goal.evade, settings.num_examples, settings.random_seed, needs_evaded=False)

@@ -43,6 +43,11 @@ class Run:
         """Where the model came from, in a form that is safe to show."""
         return self.source.name if isinstance(self.source, Model) else str(self.source)
 
+    @property
+    def has_gradients(self) -> bool:
+        """Whether the model gives gradients, as every stored one does."""
+        return not isinstance(self.source, Model) or self.source.victim.has_gradients
+
 
 class Loader:
     """Loads the runs' models, and keeps at most one stored model in memory."""
