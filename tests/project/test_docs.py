@@ -57,6 +57,8 @@ def test_the_walkthrough_runs_as_it_is_written(cli, files, capsys, monkeypatch):
         fewer = ["--attacks", "a2t-evasion", "-n", "10", *files.flags] if words[0] == "harden" else []
         cli(*words, *fewer)
     assert json.loads(Path("out/gate/summary.json").read_text())["gate"][0]["passed"]
+    with pytest.raises(SystemExit, match="3"):
+        cli(*(word for word in words if word not in ("--shield", "filter=out/spam/shield")))
 
     [program] = re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
     monkeypatch.setattr("sys.path", sys.path.copy())
