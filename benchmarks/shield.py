@@ -106,13 +106,15 @@ def measure_costs(shield: Shield, model: Model, texts: list[str], earlier: list[
     fresh = Shield(shield.data)
     for text in earlier:
         fresh.mend(text)
-    started = time.process_time()
+    milliseconds = []
     for text in texts:
+        started = time.process_time()
         fresh.mend(text)
-    milliseconds = 1000 * (time.process_time() - started) / len(texts)
+        milliseconds.append(1000 * (time.process_time() - started))
+    say(mean_milliseconds_to_mend=np.mean(milliseconds), median=np.median(milliseconds))
     views = [view for text in texts for view in shield.views(text)]
     size = (lambda text: len(model.wrapper.tokenizer(text)["input_ids"])) if model.can_train else len
-    say(milliseconds_to_mend=milliseconds, read=sum(map(size, views)) / sum(map(size, texts)))
+    say(read=sum(map(size, views)) / sum(map(size, texts)))
 
 
 def measure_hatecheck(form: Shield | None, scorer: Scorer, decision: Decision, args: argparse.Namespace) -> Row:

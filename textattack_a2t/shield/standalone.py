@@ -69,7 +69,9 @@ _LEFT_ALONE = "|".join(
     )
 )
 _LETTERS = r"[\p{L}\p{M}\p{N}@$]++"
-_WORD = regex.compile(rf"(?:{_LEFT_ALONE})(*SKIP)(*FAIL)|#?{_LETTERS}(?:(?:[*!]++|['’._-]){_LETTERS})*+")
+_PLAIN_WORD = r"[A-Za-z]++(?!\S)"  # Most words are like this, so trying it first saves time.
+_ANY_WORD = rf"#?{_LETTERS}(?:(?:[*!]++|['’._-]){_LETTERS})*+"
+_WORD = regex.compile(rf"(?=\S)(?:{_PLAIN_WORD}|(?:{_LEFT_ALONE})(*SKIP)(*FAIL)|{_ANY_WORD})")
 _SPACED = regex.compile(
     r"(?<![\p{L}\p{N}'’])(?:\S(?: \S){2,}|[\p{L}\p{N}](?P<mark>[._*/-])[\p{L}\p{N}](?:(?P=mark)[\p{L}\p{N}])+)"
     r"(?![\p{L}\p{N}'’])"
@@ -698,6 +700,8 @@ def _compiled(pattern: str) -> regex.Pattern[str]:
 
 def lookup_form(word: str) -> str:
     """Return the form under which a word is looked up."""
+    if word.isascii():
+        return word.lower()
     return unicodedata.normalize("NFC", word).casefold().replace("’", "'")
 
 
