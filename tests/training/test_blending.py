@@ -67,7 +67,7 @@ def test_a_new_adapters_merged_weights_are_blended(wrapper):
 
 @pytest.mark.parametrize(
     ("labels", "evaded", "share"),
-    [([0, 1], None, 0.6), ([0, 1], 1, 0.4), ([0, 0, 1], None, 0.4), ([0, 1, 2], None, 0.6)],
+    [([0, 1], None, 0.6), ([0, 1], 1, 0.2), ([0, 0, 1], None, 0.2), ([0, 1, 2], None, 0.6)],
 )
 def test_with_no_rows_to_measure_on_a_filter_keeps_less_of_its_training(labels, evaded, share):
     rows = examples(("a text", label) for label in labels)

@@ -30,6 +30,7 @@ UNTUNED_SHARE = 0.6  # Where there are no rows to measure the cost on.
 # A filter ranks texts worse with more than this, by less than a few hundred validation rows can show.
 FILTER_SHARE = 0.4
 FILTER_SHARES = tuple(share for share in SHARES if share <= FILTER_SHARE)
+UNTUNED_FILTER_SHARE = 0.2  # Nothing can then catch a loss of recall, and with more there is one on new kinds of text.
 MOST_CALIBRATION_ROWS = 2000
 _ENOUGH_FALSE_POSITIVES = 10  # With fewer, where a threshold falls is mostly luck.
 
@@ -112,7 +113,7 @@ def shares_for(budget: Budget) -> Sequence[float]:
     is_imbalanced = counts.keys() == {0, 1} and min(counts.values()) < calibration.CLEARLY_RARER * counts.total()
     is_filter = bool(budget.decision.evaded) or is_imbalanced
     if not budget.unseen:
-        return [FILTER_SHARE if is_filter else UNTUNED_SHARE]
+        return [UNTUNED_FILTER_SHARE if is_filter else UNTUNED_SHARE]
     return FILTER_SHARES if is_filter else SHARES
 
 
