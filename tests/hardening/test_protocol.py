@@ -15,6 +15,7 @@ import transformers
 import textattack_a2t
 from tests import tiny
 from tests.frozen.stored import service
+from tests.models.service import sent
 from tests.training import filters
 from tests.training.filters import write_rows
 from textattack_a2t.hardening import protocol
@@ -127,7 +128,8 @@ def test_a_bare_encoder_learns_rows_with_several_labels(harden, files):
     assert summary["models"]["hardened"]["clean_accuracy"]["value"] > 0.8
 
 
-def test_one_label_of_many_from_a_file_that_has_only_that_one(harden, log):
+def test_one_label_of_many_from_a_file_that_has_only_that_one(harden, log, monkeypatch):
+    monkeypatch.setattr(blending, "UNTUNED_FILTER_SHARE", 0.4)  # This model starts from nothing, and must learn it all.
     names = {0: "rude", 1: "glad", 2: "sad"}
     for part in tiny.untrained("bert", id2label=names, problem_type="multi_label_classification"):
         part.save_pretrained("model")
@@ -196,9 +198,9 @@ def test_a_service_is_told_of_before_it_is_sent_any_row(harden, log, monkeypatch
 
         def counted(*arguments):
             [announced] = re.findall(r"at most ([\d,]+) texts\. The report", log.text)
-            probes = len(mock.texts)
+            probes = len(sent(mock.bodies))
             make(*arguments)
-            assert probes < 20 < len(mock.texts) - probes <= int(announced.replace(",", ""))
+            assert probes < 20 < len(sent(mock.bodies)) - probes <= int(announced.replace(",", ""))
 
         monkeypatch.setattr(protocol.shielding, "make", counted)
         attacks = ["leet=a2t-evasion^edits=['leet']"]

@@ -273,11 +273,11 @@ class Mender:
                 number += 1
                 yield match.start(), matches[number].end(), Mended(joined, joined)
             elif in_digits and (spelt := self._everyday_in_signs(keys[number])):
-                yield *match.span(), Mended(spelt, spelt)
+                yield match.start(), match.end(), Mended(spelt, spelt)
             else:
                 word = self._readings(match[0], self._caution(match))
                 if word != (match[0], match[0]) and not self._is_among_foreign_words(keys, number):
-                    yield *match.span(), word
+                    yield match.start(), match.end(), word
             number += 1
 
     def _readings_afresh(self, word: str, caution: float) -> Mended:
