@@ -51,10 +51,8 @@ def fine_tuned(encoder: str, rows: list[Row], folder: Path, *flags: object) -> t
     data.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
     command = ["train", "--model-name-or-path", encoder, "--dataset-from-file", data, "--resume", *flags]
     command += ["--num-epochs", 2, "--learning-rate", 1e-4, "--output-dir", folder / "original"]
-    model = folder / "original" / "best_model"
-    if not (folder / "original" / "README.md").exists():  # A run writes this last.
-        subprocess.run([sys.executable, "-m", "textattack", *map(str, command)], check=True)
-    return model, data
+    subprocess.run([sys.executable, "-m", "textattack", *map(str, command)], check=True)
+    return folder / "original" / "best_model", data
 
 
 def margins(model: Path, rows: list[Row]) -> np.ndarray:

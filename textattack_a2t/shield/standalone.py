@@ -101,7 +101,7 @@ class Lexicon:
 
     def __init__(self, data: dict[str, Any]) -> None:
         self.frequency = {word: float(zipf) for zipf, words in data["words"].items() for word in words.split(" ")}
-        self.leans: dict[str, float] = data["leans"]  # Of the words that move the model, the strongest first.
+        self.leans: dict[str, float] = data["leans"]  # Each word that matters, with its lean. The strongest is first.
         self.foreign = frozenset(data["foreign_words"])
         self.lower_case = frozenset(data["lower_case_words"])  # Those that are known not to be names.
         self.spellings: dict[str, str] = data["spellings"]  # Where a word is written otherwise than it is looked up.
@@ -287,7 +287,7 @@ class Mender:
         return Mended(likeliest, suspected or likeliest)
 
     def _suspect(self, word: str, caution: float) -> str | None:
-        """Return the most harmful word that is one slip from a rare one, unless that is a name, code or foreign."""
+        """Return the most harmful word within one slip of a rare word. Leave names, code and foreign words."""
         key = lookup_form(word)
         if len(key) < 3 or len(key) > _LONGEST_WORD or self._lexicon.frequency.get(key, 0) >= COMMON:
             return None

@@ -27,10 +27,10 @@ Weights = dict[str, torch.Tensor]
 
 SHARES = (0.8, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1)  # Of the trained weights in the average, in the order tried.
 UNTUNED_SHARE = 0.6  # Where there are no rows to measure the cost on.
-# A filter ranks texts worse with more than this, by less than a few hundred validation rows can show.
+# A larger share lowers a filter's recall slightly, and a few hundred validation rows cannot detect that loss.
 FILTER_SHARE = 0.4
 FILTER_SHARES = tuple(share for share in SHARES if share <= FILTER_SHARE)
-UNTUNED_FILTER_SHARE = 0.2  # Nothing can then catch a loss of recall, and with more there is one on new kinds of text.
+UNTUNED_FILTER_SHARE = 0.2  # Where no cost can be measured. A larger share loses recall on new kinds of text.
 MOST_CALIBRATION_ROWS = 2000
 _ENOUGH_FALSE_POSITIVES = 10  # With fewer, where a threshold falls is mostly luck.
 
