@@ -15,8 +15,8 @@ from textattack import Attack
 from textattack.models.wrappers import ModelWrapper
 
 import textattack_a2t as a2t
+from textattack_a2t.assets.acceptance import FITTED
 from textattack_a2t.assets.models import sharing
-from textattack_a2t.attacks.components.fluent import FITTED
 from textattack_a2t.audit.swords import Rated, rated_words
 from textattack_a2t.bridge.span_text import SpanText
 from textattack_a2t.data.sources import read_source

@@ -12,7 +12,8 @@ from textattack.shared import AttackedText
 from tests import tiny
 from tests.simulated_gpu import simulated_gpu
 from textattack_a2t import A2TFluent, attack, audit_constraint
-from textattack_a2t.attacks.components.fluent import FITTED, FitsInContext, keeps_grammar
+from textattack_a2t.assets.acceptance import FITTED
+from textattack_a2t.attacks.components.fluent import FitsInContext, keeps_grammar
 from textattack_a2t.engine.candidates import Candidate, Row
 from textattack_a2t.engine.checks import fit
 from textattack_a2t.engine.checks.reader import FEATURES

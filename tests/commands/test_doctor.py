@@ -20,4 +20,12 @@ def test_doctor(cli, capsys, monkeypatch, tmp_path):
     monkeypatch.setattr(inventory.hub, "try_to_load_from_cache", lambda name, _: fetched.get(name))
     capsys.readouterr()
     cli("doctor", "--fetch", "--assets", "portable")
-    assert (len(fetched), capsys.readouterr().out.count(f"at {tmp_path}\n")) == (4, 4)
+    assert (len(fetched), capsys.readouterr().out.count(f"at {tmp_path}\n")) == (5, 5)
+
+
+@pytest.mark.parametrize("preset", ["portable", "paper"])
+def test_either_preset_lists_the_fluent_attacks_models(cli, capsys, preset):
+    cli("doctor", "--assets", preset)
+    shown = capsys.readouterr().out
+    assert "distilbert/distilbert-base-uncased" in shown
+    assert "sentence-transformers/all-MiniLM-L6-v2" in shown

@@ -13,6 +13,7 @@ import nltk
 from textattack.shared import utils
 
 from textattack_a2t.assets import models, synonyms, taggers
+from textattack_a2t.assets.acceptance import FITTED
 from textattack_a2t.assets.download import textattack_cache
 from textattack_a2t.assets.presets import CAUSAL_LM, MASKED_LM, NLI_MODEL, PRESETS
 from textattack_a2t.errors import A2TError, brief
@@ -66,12 +67,14 @@ def assets(preset: str | None) -> list[Asset]:
     shared = [
         _on_hub(MASKED_LM, "masked LM", *_TRANSFORMER),
         _on_hub(NLI_MODEL, "finding contradictions", *_TRANSFORMER),
+        _on_hub(FITTED["masked_lm"], "a2t-fluent's masked LM", *_TRANSFORMER),
         _on_hub(CAUSAL_LM, "a2t-fluent's second opinion", *_TRANSFORMER),
     ]
     if preset == "portable":
         return [*portable, *shared]
     if preset == "paper":
-        return [*shared, *paper]
+        fluent_encoder = _on_hub(FITTED["sentence_encoder"], "a2t-fluent's sentence encoder", *_TRANSFORMER)
+        return [*shared, fluent_encoder, *paper]
     return [*portable, *shared, *paper]
 
 

@@ -14,6 +14,7 @@ from textattack.models.wrappers import ModelWrapper
 from textattack.shared import logger
 from textattack.transformations import CompositeTransformation, Transformation, WordSwapMaskedLM
 
+from textattack_a2t.assets.acceptance import FITTED
 from textattack_a2t.assets.models import sharing
 from textattack_a2t.assets.presets import MASKED_LM
 from textattack_a2t.attacks.components import editable, fluent, strict
@@ -153,7 +154,7 @@ class A2TFluent(AttackRecipe):
         goal, chosen = _goal_and_options(model_wrapper, options, assets=assets, synonyms=synonyms, masked_lm=masked_lm)
 
         def rewording() -> _Rewording:
-            has_default_lm = chosen.masked_lm in (None, fluent.FITTED["masked_lm"])
+            has_default_lm = chosen.masked_lm in (None, FITTED["masked_lm"])
             judges = chosen_models(chosen.second_opinion, by_default=has_default_lm)
             with sharing():  # The two checks use one sentence encoder.
                 fit = fluent.FitsInContext(chosen.masked_lm, chosen.sentence_encoder, chosen.min_acceptance)

@@ -1,12 +1,10 @@
 """The parts of a2t-fluent."""
 
-import json
-from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
 from textattack.shared import logger
 
+from textattack_a2t.assets.acceptance import FITTED
 from textattack_a2t.assets.models import load_encoder, load_masked_lm
 from textattack_a2t.assets.synonyms import ANTONYMS, SYNSETS, load_table
 from textattack_a2t.attacks.components.swaps import SynonymSwap
@@ -17,9 +15,6 @@ from textattack_a2t.engine.checks.reader import Reader
 from textattack_a2t.engine.edits.in_context import InContext
 from textattack_a2t.options.attack import Options
 from textattack_a2t.options.flags import given
-
-# The acceptance model's weights and threshold, and the names of the two models that they were fitted for.
-FITTED: dict[str, Any] = json.loads((files("textattack_a2t.assets") / "acceptance.json").read_bytes())
 
 
 class FitsInContext(CheckAdapter, printed_name="FitsInContext"):
