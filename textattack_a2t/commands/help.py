@@ -30,9 +30,8 @@ _PAGES = {
         lists_recipes=True,
     ),
     "harden": _Page(
-        "--model MODEL --dataset-from-file FILE",
+        "--model-from-huggingface MODEL --dataset-from-file FILE --output-dir FOLDER",
         (
-            "--model",
             *_MODEL,
             *_DATA,
             "--eval-dataset-from-file",

@@ -1,5 +1,7 @@
 """Advice is for the last model and its kind, the worst threat first."""
 
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -78,6 +80,15 @@ def test_a_shielded_model_is_served_and_not_hardened_again(two_filters):
     assert not any("harden" in step.command for step in found)
     note = overview_table(two_filters).note
     assert "The model “mending” is “plain” behind a shield" in note and "no shield in front of “plain”." in note
+
+
+def test_the_advised_code_imports_the_shield_from_its_folder(two_filters, tmp_path):
+    (tmp_path / "shield").mkdir()
+    (tmp_path / "shield/shield.py").write_text("def protect(predict): return 'protected ' + predict")
+    alone, shielded = two_filters.models.values()
+    shielded.runs = [replace(alone.runs[0], shield="shield")]
+    program = f"predict = 'model'; {steps(two_filters)[0].command}; print(classify)"
+    assert subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True) == "protected model\n"
 
 
 def test_a_worse_model_is_advised_against(two_filters):

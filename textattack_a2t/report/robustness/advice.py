@@ -96,11 +96,13 @@ def _choice_of_model(summary: Summary) -> Iterator[Step]:
     elif comparison.outcome == "better" and shield_of(model):
         text = (
             f"The figures of {name} hold only behind the shield. Copy the folder {shield_of(model)} to where you "
-            "serve the model, and wrap the function that turns texts into probabilities, as below."
+            "serve the model. In the code below, give its path, and as predict your function from texts to "
+            "probabilities."
         )
         if summary.evaded is not None:
             text += " Flag a text at shield.threshold, unless that is None."
-        yield Step("Serve the model behind its shield", text, "import shield; predict = shield.protect(predict)")
+        importing = f"import sys; sys.path.insert(0, {shield_of(model)!r}); import shield"
+        yield Step("Serve the model behind its shield", text, f"{importing}; classify = shield.protect(predict)")
 
 
 def _only_its_threshold_is_off(model: ModelSummary, comparison: Comparison) -> bool:
@@ -169,7 +171,9 @@ def _step(summary: Summary, action: Action, target: str, run: RunSummary) -> Ste
         if run.kind == "service":
             return Step(f"Ask for a fix to {target}", f"Send {examples} to those who train the service.")
         return Step(f"Retrain {target}", f"Add {examples} to the training rows, and test on other rows afterwards.")
-    shield = "a Python file that you put in front of the model, to undo disguises and score long texts in pieces"
+    shield = "a Python file that you put in front of the model, to undo disguises"
+    if summary.evaded is not None:
+        shield += " and score long texts in pieces"
     if action == "harden":
         does = "This command trains a copy of the model on attacked versions of your rows. It also writes a shield"
     else:
