@@ -26,6 +26,12 @@ def test_attacker_leaves_the_global_random_state(wrapper, build):
     assert draws(lambda: tiny.run_attack(attack, tiny.reviews(4), shuffle=True)) == draws(lambda: None)
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_run_with_no_success_gets_no_warning_from_numpy(wrapper, build):
+    results = tiny.run_attack(build(wrapper, synonyms={"film": ["film"]}), tiny.reviews(3))
+    assert not any(isinstance(result, textattack.attack_results.SuccessfulAttackResult) for result in results)
+
+
 def test_a_parallel_runs_csv_keeps_formulas_as_text(wrapper, build, tmp_path):
     """TextAttack's own loop, with a call in place of a worker on a GPU."""
 

@@ -137,7 +137,7 @@ def test_the_rate_ends_at_zero_when_examples_fall_short(train, wrapper, build, l
     attack = build(wrapper, synonyms={"film": ["film"]})
     metrics = train(attack, learning_rate=1e-6, gamma=1.0, gradient_accumulation_steps=3, num_warmup_steps=0)
     assert [m["learning_rate"] for m in metrics] == pytest.approx([1e-6 * left / 18 for left in (15, 10, 5, 0)])
-    assert "The data ended at 0 of 50" in log.text
+    assert "gave only 0 of the 50" in log.text
 
 
 def test_accumulation_with_a_remainder_equals_one_large_batch(files, tmp_path):

@@ -4,6 +4,7 @@ The plugin routes four of TextAttack's methods to the functions here, each of wh
 """
 
 import copy
+import warnings
 from collections import OrderedDict, deque
 from collections.abc import Callable, Generator
 from contextlib import closing
@@ -59,7 +60,10 @@ def attack_dataset(original: Callable[[Attacker], list[AttackResult]], attacker:
     """Stand in for `Attacker.attack_dataset`: leave the caller's random state as it was, and warn at the end."""
     if not _is_ours(attacker):
         return original(attacker)
-    with keeping_random_state():
+    with keeping_random_state(), warnings.catch_warnings():
+        # TextAttack's summary takes a mean over the successes, and one over the attacked rows, even if there are none.
+        warnings.filterwarnings("ignore", "Mean of empty slice", module=r"textattack\.metrics")
+        warnings.filterwarnings("ignore", "invalid value encountered in scalar divide", module=r"numpy\..*_methods")
         results = original(attacker)
     if isinstance(attacker.attack.goal_function, ClassificationGoalFunction) and not attacker.attack_args.silent:
         diagnostics.warn_about_records([record_of(number, result) for number, result in enumerate(results)])

@@ -79,9 +79,14 @@ class CSVLogger(loggers.CSVLogger):
         super().flush()
 
 
+def assets_in_words(assets: dict[str, Any]) -> str:
+    """Return the assets as one line for a log."""
+    return visible(", ".join(f"{part}={name}" for part, name in assets.items()))
+
+
 def prepare_loggers(logs: list[loggers.Logger], assets: dict[str, Any], *, resumed: bool) -> None:
     """Make each of TextAttack's file logs name the assets, and put our CSV logger in the place of TextAttack's."""
-    described = visible(", ".join(f"{part}={name}" for part, name in assets.items()))
+    described = assets_in_words(assets)
     for position, log in enumerate(logs):
         if type(log) in (loggers.CSVLogger, CSVLogger):
             logs[position] = CSVLogger(log, described, resumed=resumed)

@@ -122,7 +122,10 @@ class Gate:
             f"Against {baseline_name}, {name} {harm.message}{'' if harm.certain else ', which may be chance'}."
             for harm in harms
         ]
-        message = " ".join(sentences) or f"On clean rows, {name} is within the allowance of {baseline_name}."
+        message = " ".join(sentences) or (
+            f"On clean rows, {name} is no worse than {baseline_name} by more than "
+            f"{summary.settings.max_clean_cost:g} points."
+        )
         return GateCheck(name="clean-rows", passed=not any(harm.certain for harm in harms), message=message)
 
 
@@ -159,7 +162,7 @@ def _drop_check(title: str, subject: str, baseline_name: str, change: rule.Chang
     if not passed and not gap.significant:
         sentences.append(f"That drop may be chance. {advice}, and this run has {rows:,}.")
     elif passed and (gap.low is None or gap.low <= -size):
-        sentences.append(f"A larger drop is not ruled out. {advice}, and this run has {rows:,}.")
+        sentences.append(f"A drop of {100 * size:g} points is not ruled out. {advice}, and this run has {rows:,}.")
     return GateCheck(name=title, passed=passed, message=" ".join(sentences))
 
 

@@ -13,6 +13,7 @@ from textattack.datasets import Dataset
 from textattack.shared import logger
 from tqdm.auto import tqdm
 
+from textattack_a2t.bridge.loggers import assets_in_words
 from textattack_a2t.engine.runtime.tokenizing import keeping_settings
 from textattack_a2t.training import adapters, interrupts
 from textattack_a2t.training.job import Job
@@ -54,7 +55,7 @@ class EpochTrainer:
                 f"Steps: {steps:,}, of {rows_a_step} rows each."
             )
             if job.record["assets"]:
-                logger.info(f"Assets: {job.record['assets']}")
+                logger.info(f"Assets: {assets_in_words(job.record['assets'])}")
 
     def train(self, keeper: Keeper, adversarial: Dataset | None, objective: Objective | None) -> None:
         """Take the steps of the keeper's present epoch that have not been taken yet."""

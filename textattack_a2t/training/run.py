@@ -78,9 +78,10 @@ class Run:
         epoch.generation_seconds = generated.seconds
         epoch.generated = True
         if len(generated.examples) < self._wanted and self._args.num_train_adv_examples != -1:
+            outcomes = ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in generated.outcomes.items())
             logger.warning(
-                f"The data ended at {len(generated.examples)} of {self._wanted} adversarial examples, with the "
-                f"outcomes {generated.outcomes}. Training goes on with those."
+                f"Attacking every training row gave only {len(generated.examples)} of the {self._wanted} adversarial "
+                f"examples wanted ({outcomes}). Training goes on with those."
             )
 
     def _objective_for(self, epoch: int) -> Objective | None:

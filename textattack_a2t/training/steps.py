@@ -161,7 +161,8 @@ def _accuracy(name: str, steps: Iterable[tuple[torch.Tensor, torch.Tensor]]) -> 
     if (answers == answers[0]).all() and not (targets == targets[0]).all():
         logger.warning(
             f"The model gives one answer to all {len(targets)} {name}, so its accuracy, clean or under attack, is "
-            "only that answer's share. Try more epochs, another --learning-rate or a lower --consistency-weight."
+            "only that answer's share. If that lasts to the end, try more epochs or another --learning-rate. In the "
+            "online and broad modes, a lower --consistency-weight may help too."
         )
     return (answers == targets).reshape(len(targets), -1).all(1).sum().item() / len(targets)
 
