@@ -3,7 +3,7 @@
 import math
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from textattack.datasets import Dataset
 from textattack.models.wrappers import HuggingFaceModelWrapper
@@ -55,6 +55,7 @@ def answer(wrapper, text):
 
 @pytest.mark.slow
 @settings(max_examples=25)
+@example(["<SPLIT> <SPLIT> good good 👩‍🎤good "], 3)  # To BERT, the last word is unknown whatever is swapped in it.
 @given(st.lists(TEXTS, min_size=1, max_size=4), st.integers(1, 30))
 def test_an_attack(attack, texts, budget):
     goal = attack.goal_function

@@ -76,6 +76,15 @@ def test_greedy_keeps_only_improvements_and_returns_the_most_similar_success():
     assert (outcome, text, session.queries, len(victim.asked)) == ("succeeded", "x a b best closest", 8, 8)
 
 
+def test_a_tiny_gain_is_kept_only_if_the_victim_can_see_the_edit():
+    class Blind(Weights):
+        def as_read(self, rows):
+            return [text.replace("unseen", "a") for [text] in rows]
+
+    victim = Blind(x=-5, unseen=1e-7, seen=1e-7)
+    assert run(swapping(victim, {"a": ["unseen"], "b": ["seen"]}), "x a b")[:2] == ("failed", "x a seen")
+
+
 @pytest.mark.parametrize(
     ("budget", "outcome", "text"),
     [(2, "out_of_budget", "x p b"), (3, "out_of_budget", "x q b"), (4, "failed", "x q r")],

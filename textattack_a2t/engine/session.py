@@ -23,6 +23,7 @@ from textattack_a2t.errors import A2TError
 
 Outcome = Literal["succeeded", "failed", "out_of_budget", "skipped", "not_attackable"]
 LONG = 60  # The number of words past which a window is much cheaper than the text.
+_ROUNDING = 1e-3  # More than another batch can move a text's margin in float32.
 _REACH = 4  # The words on each side of an edit in its window.
 _CONTEXT = 200  # The characters that a window keeps of a pair's other text.
 
@@ -203,6 +204,16 @@ class Session:
             if answers[number].fools:
                 break
         return answers
+
+    def improves(self, new: Scored, best: Scored) -> bool:
+        """Tell whether a text is nearer to the goal than the best so far.
+
+        Texts that the victim reads alike can differ by rounding alone, which must not use up an edit.
+        """
+        if not best.margin < new.margin < best.margin + _ROUNDING:
+            return new.margin > best.margin
+        new_form, best_form = self.plan.victim.as_read([new.candidate.columns, best.candidate.columns])
+        return new_form != best_form
 
     def attempt(self, candidates: list[Candidate], best: Scored) -> Steps[Attempt]:
         """Check and score candidates. The best is the first that fools the victim, or else the nearest so far."""

@@ -105,7 +105,7 @@ class _Search:
             [scored] = answers
             if scored.fools:
                 return "succeeded", scored
-            improved = scored.margin > self._best.margin
+            improved = self._session.improves(scored, self._best)
             loser = self._best if improved else scored
             if improved:
                 self._best = scored

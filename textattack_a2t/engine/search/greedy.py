@@ -28,7 +28,7 @@ def greedy_search(session: Session, original: Scored, *, leaders_only: bool = Fa
         allowed = yield from session.check(proposed)
         scored = yield from session.score(allowed)
         scored.sort(key=lambda one: -one.margin)
-        improved = bool(scored) and scored[0].margin > best.margin
+        improved = bool(scored) and session.improves(scored[0], best)
         if leaders_only:
             successes = list(takewhile(lambda one: one.fools, scored)) if improved else []
         else:

@@ -41,7 +41,7 @@ def window_search(session: Session, original: Scored) -> Steps[Found]:
             [scored] = answers
             if scored.fools:
                 return "succeeded", scored
-            if scored.margin > best.margin:
+            if session.improves(scored, best):
                 best = scored
     return outcome, best
 
