@@ -2,6 +2,7 @@
 
 import os
 import socket
+import statistics
 import subprocess
 import sys
 from pathlib import Path
@@ -42,19 +43,26 @@ def fooled(build, model, tokenizer):
     return outcomes.count("succeeded")
 
 
-@pytest.mark.parametrize("lora", [False, True])
 @pytest.mark.slow
-def test_it_hardens(wrapper, build, tmp_path, lora):
-    model, before = wrapper.model, fooled(build, wrapper.model, wrapper.tokenizer)
-    settings = {"eval_strategy": "epoch"}
-    if lora:
-        torch.manual_seed(1)  # On so small a model, how far an adapter gets depends on where it starts.
-        model = peft.get_peft_model(model, peft.LoraConfig(task_type="SEQ_CLS", target_modules="all-linear"))
-        settings.update(learning_rate=5e-3, gradient_checkpointing=True, num_train_epochs=20)
-        settings.update(ours={"hardened_share": 1})
-    trainer_of(model, wrapper.tokenizer, tmp_path, **settings).train()
-    model = model.merge_and_unload() if lora else model
-    assert fooled(build, model, wrapper.tokenizer) < before / 2
+def test_it_hardens(wrapper, build, tmp_path):
+    before = fooled(build, wrapper.model, wrapper.tokenizer)
+    trainer_of(wrapper.model, wrapper.tokenizer, tmp_path, eval_strategy="epoch").train()
+    assert fooled(build, wrapper.model, wrapper.tokenizer) < before / 2
+
+
+@pytest.mark.slow
+def test_it_hardens_through_an_adapter(files, wrapper, build, tmp_path):
+    def fooled_after_training(seed):
+        torch.manual_seed(seed)
+        adapter = peft.LoraConfig(task_type="SEQ_CLS", target_modules="all-linear", r=32, lora_alpha=128)
+        model = peft.get_peft_model(tiny.load_wrapper(files.natural).model, adapter)
+        settings = {"learning_rate": 3e-3, "num_train_epochs": 20, "gradient_checkpointing": True}
+        trainer_of(model, wrapper.tokenizer, tmp_path, ours={"hardened_share": 1}, **settings).train()
+        return fooled(build, model.merge_and_unload(), wrapper.tokenizer)
+
+    # On so small a model, how far one adapter gets depends on where it starts and on the processor's rounding.
+    after = statistics.mean(map(fooled_after_training, range(3)))
+    assert after < fooled(build, wrapper.model, wrapper.tokenizer) / 2
 
 
 @pytest.mark.slow
