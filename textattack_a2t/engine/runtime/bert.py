@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from torch.overrides import handle_torch_function, has_torch_function
 
 from textattack_a2t.engine.runtime.batching import Tokens, joined
 from textattack_a2t.engine.runtime.modules import modules_of
@@ -97,9 +98,16 @@ def embed(base: Any, words: torch.Tensor, positions: torch.Tensor, types: torch.
 def feed_forward(layer: Layer, x: torch.Tensor, attended: torch.Tensor) -> torch.Tensor:
     """Return a layer's output from its input and its attention's output. All three are [tokens, width]."""
     x = layer.attention_norm(layer.project_dropout(linear(layer.project, attended)) + x)
-    # Run GELU on the transpose to bypass oneDNN, which caches a kernel for every shape and so fragments the heap.
-    activated = layer.activation(linear(layer.expand, x).T).T
+    activated = activate(layer.activation, linear(layer.expand, x))
     return layer.norm(layer.dropout(linear(layer.contract, activated)) + x)
+
+
+def activate(activation: Function, x: torch.Tensor) -> torch.Tensor:
+    """Return the activation of x, [tokens, width]. The int8 mode takes this call over, and may overwrite x."""
+    if has_torch_function((x,)):
+        return handle_torch_function(activate, (x,), activation, x)
+    # Run GELU on the transpose to bypass oneDNN, which caches a kernel for every shape and so fragments the heap.
+    return activation(x.T).T
 
 
 def classifier_head(model: Any, first: torch.Tensor) -> torch.Tensor:

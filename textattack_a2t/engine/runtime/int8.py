@@ -12,7 +12,7 @@ import torch
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
-from textattack_a2t.engine.runtime import products
+from textattack_a2t.engine.runtime import bert, products
 
 # Taken now, because a benchmark replaces these attributes to count their calls.
 _LINEAR = functional.linear
@@ -153,9 +153,8 @@ class Mode(TorchFunctionMode):
             weight = self._weights.of([layer.weight for layer in layers])
             if weight:
                 return self._linear(x, weight, torch.cat([layer.bias for layer in layers]))
-        if func is functional.gelu and args[0].dim() == 2 and args[0].T.is_contiguous() and args[0].numel():
-            # `bert.feed_forward` transposes to avoid oneDNN, whose GELU is three times as fast but differs in rounding.
-            return torch.cat([func(rows, **kwargs) for rows in args[0].T.split(_GELU_ROWS)]).T
+        if func is bert.activate:
+            return _activate(*args)
         if func is _ATTENTION and len(args) > 2 and _suits_bfloat16(query=args[0], key=args[1]):
             return func(*(x.bfloat16() for x in args[:3]), *args[3:], **kwargs).to(args[0].dtype)
         return func(*args, **kwargs)
@@ -168,6 +167,16 @@ class Mode(TorchFunctionMode):
                 self._last = _LastInput(x, version, _Input.of(x))
             y = weight.matrix.apply(self._last.quantised, bias).unflatten(0, x.shape[:-1])
         return _WithBackward.apply(x, y, weight) if x.requires_grad else y
+
+
+def _activate(activation: bert.Function, x: torch.Tensor) -> torch.Tensor:
+    """Like `bert.activate`, with oneDNN's GELU, which is three times as fast but differs in rounding."""
+    blocks = x.split(_GELU_ROWS)
+    if x.requires_grad:
+        return torch.cat([activation(block) for block in blocks])
+    for block in blocks:  # Overwriting x saves a second tensor, which would not fit in the processor's cache.
+        block.copy_(activation(block))
+    return x
 
 
 def _quantised(weight: torch.Tensor, largest: int) -> _Matrix:
