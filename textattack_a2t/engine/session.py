@@ -23,7 +23,7 @@ from textattack_a2t.errors import A2TError
 
 Outcome = Literal["succeeded", "failed", "out_of_budget", "skipped", "not_attackable"]
 LONG = 60  # The number of words past which a window is much cheaper than the text.
-_ROUNDING = 1e-3  # More than another batch can move a text's margin in float32.
+_ROUNDING = 1e-3  # A smaller gain in margin may be float32's rounding, which differs between batches.
 _REACH = 4  # The words on each side of an edit in its window.
 _CONTEXT = 200  # The characters that a window keeps of a pair's other text.
 
@@ -208,10 +208,12 @@ class Session:
     def improves(self, new: Scored, best: Scored) -> bool:
         """Tell whether a text is nearer to the goal than the best so far.
 
-        Texts that the victim reads alike can differ by rounding alone, which must not use up an edit.
+        A tiny gain does not count if the victim reads both texts alike, since it is then only rounding.
         """
-        if not best.margin < new.margin < best.margin + _ROUNDING:
-            return new.margin > best.margin
+        if new.margin <= best.margin:
+            return False
+        if new.margin >= best.margin + _ROUNDING:
+            return True
         new_form, best_form = self.plan.victim.as_read([new.candidate.columns, best.candidate.columns])
         return new_form != best_form
 
